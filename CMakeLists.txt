@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.18)
+project(heliox VERSION 0.1.0 LANGUAGES C)
+
+option(HELIOX_TESTS "Build the tests" ON)
+option(HELIOX_WERROR "Treat warnings as errors" OFF)
+option(HELIOX_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wvla -Wformat=2
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+# A fused multiply-add would round differently, and encoding must give the same words everywhere.
+add_compile_options(-ffp-contract=off)
+if(HELIOX_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(HELIOX_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+
+# Tests link the archive, which keeps the internal names that the shared library hides.
+add_library(heliox_static STATIC ${library_sources})
+target_include_directories(heliox_static PUBLIC include src)
+target_link_libraries(heliox_static PUBLIC PkgConfig::sodium Threads::Threads m ${CMAKE_DL_LIBS})
+set_target_properties(heliox_static PROPERTIES OUTPUT_NAME heliox)
+set_source_files_properties(src/base/version.c PROPERTIES
+                            COMPILE_DEFINITIONS HX_VERSION="${PROJECT_VERSION}")
+
+if(HELIOX_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

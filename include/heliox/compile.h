@@ -1,0 +1,63 @@
+/* Capture, transform, link and run:
+ *
+ *     HX_AUTO hx_program *program = hx_program_create(params);
+ *     HX_AUTO hx_value *x = hx_program_input(program, example);
+ *     HX_AUTO hx_value *y = my_circuit(engine, keys, x);
+ *     HX_AUTO hx_plan *plan = hx_compile(engine, hx_program_output(program, y));
+ *     HX_AUTO hx_runner *runner = hx_runner_create(plan, device);
+ *     HX_AUTO hx_values *results = hx_run(runner, &input, 1, keys);
+ *
+ * No pass changes a word: a plan gives exactly what the same calls give eagerly. */
+#ifndef HELIOX_COMPILE_H
+#define HELIOX_COMPILE_H
+
+#include <heliox/engine.h>
+
+HX_BEGIN_DECLARATIONS
+
+/* A list of operations in SSA form. One thread at a time may record into it. A concrete operand of
+ * a recorded operation becomes a material of the Program; an evaluation key leaves only its
+ * description, and is supplied to each run. */
+typedef struct hx_program hx_program;
+
+HX_API HX_CHECKED hx_program *hx_program_create(const hx_params *params);
+
+/* Adds an input with the state of `example`, but of any key set, and returns its symbol. */
+HX_API HX_CHECKED hx_value *hx_program_input(hx_program *program, const hx_value *example);
+
+/* Adds a symbol to the outputs. In place: returns `program` itself, or NULL. */
+HX_API HX_CHECKED hx_program *hx_program_output(hx_program *program, const hx_value *value);
+
+/* In MLIR's generic form. */
+HX_API HX_CHECKED hx_text *hx_program_print(const hx_program *program);
+
+/* A new Program, after the comma-separated passes:
+ *   eliminate-dead   drops operations that no output needs
+ *   merge-rescale    joins a relinearization to the rescale that alone uses it
+ *   lower            replaces `ckks` operations by `rns` and `ntt` ones
+ *   fuse             groups those into regions, each planned as a whole */
+HX_API HX_CHECKED hx_program *hx_program_transform(const hx_program *program, const char *passes);
+HX_API const char *hx_default_passes(void);
+
+/* A Program with an implementation prepared for each operation. Immutable and device-neutral. */
+typedef struct hx_plan hx_plan;
+
+HX_API HX_CHECKED hx_plan *hx_link(hx_engine *engine, const hx_program *program);    /* as it is */
+HX_API HX_CHECKED hx_plan *hx_compile(hx_engine *engine, const hx_program *program); /* defaults */
+
+/* The passes over memory that one run makes; on a GPU, each is a kernel. */
+HX_API size_t hx_plan_kernels(const hx_plan *plan);
+
+/* A plan on one device, with its materials moved there and its kernels built. It serves one thread
+ * at a time. */
+typedef struct hx_runner hx_runner;
+
+HX_API HX_CHECKED hx_runner *hx_runner_create(const hx_plan *plan, hx_device *device);
+
+/* Inputs and keys must be on the runner's device, of one key set, and in the captured states.
+ * Every missing key is named before anything runs. */
+HX_API HX_CHECKED hx_values *hx_run(hx_runner *runner, const hx_value *const *inputs, size_t count,
+                                    const hx_keys *keys);
+
+HX_END_DECLARATIONS
+#endif

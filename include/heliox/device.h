@@ -1,0 +1,55 @@
+/* Devices, and the strided arrays that live on them. */
+#ifndef HELIOX_DEVICE_H
+#define HELIOX_DEVICE_H
+
+#include <heliox/base.h>
+
+HX_BEGIN_DECLARATIONS
+
+/* Devices last as long as the process: releasing one is allowed, and does nothing. */
+typedef struct hx_device hx_device;
+
+/* "cpu" is the host with its best instruction set; "cpu:portable" and "cpu:avx2" name one.
+ * "cuda" is "cuda:0". Fails with HX_ERROR_DEVICE, and the reason, where the machine lacks it. */
+HX_API HX_CHECKED hx_device *hx_device_get(const char *name);
+
+HX_API const char *hx_device_name(const hx_device *device);        /* "cpu:avx2", "cuda:0" */
+HX_API const char *hx_device_description(const hx_device *device); /* the maker's model name */
+
+/* GPU work is asynchronous: its faults surface here, or when words are read. */
+HX_API HX_CHECKED hx_status hx_synchronize(hx_device *device);
+
+/* Bytes held on the device, whether in use or pooled for reuse, and the most held so far. All CPU
+ * devices share one pool. Trimming returns the pooled bytes to the system and restarts the peak. */
+HX_API size_t hx_device_bytes(const hx_device *device);
+HX_API size_t hx_device_peak_bytes(const hx_device *device);
+HX_API HX_CHECKED hx_status hx_device_trim(hx_device *device);
+
+typedef enum hx_dtype {
+    HX_UINT32 = 1,
+    HX_UINT64 = 2,
+    HX_FLOAT64 = 3,
+    HX_COMPLEX128 = 4 /* two doubles, the real part first */
+} hx_dtype;
+
+#define HX_MAX_RANK 8
+
+typedef struct hx_tensor hx_tensor;
+
+/* Copies row-major data into a new tensor on the CPU. No extent may be 0. */
+HX_API HX_CHECKED hx_tensor *hx_tensor_create(hx_dtype dtype, const void *data, const size_t *shape,
+                                              size_t rank);
+HX_API HX_CHECKED hx_tensor *hx_tensor_vector(const double *data, size_t count);
+
+HX_API hx_dtype hx_tensor_dtype(const hx_tensor *tensor);
+HX_API size_t hx_tensor_rank(const hx_tensor *tensor);
+HX_API size_t hx_tensor_extent(const hx_tensor *tensor, size_t axis);
+HX_API size_t hx_tensor_bytes(const hx_tensor *tensor); /* as hx_tensor_read lays them out */
+HX_API hx_device *hx_tensor_device(const hx_tensor *tensor);
+
+/* Copies the elements out in row-major order, from any device. `bytes` is the room in `out`, and
+ * must be at least hx_tensor_bytes. */
+HX_API HX_CHECKED hx_status hx_tensor_read(const hx_tensor *tensor, void *out, size_t bytes);
+
+HX_END_DECLARATIONS
+#endif

@@ -1,0 +1,21 @@
+/* Heliox: CKKS homomorphic encryption, one operation at a time or as a compiled Program.
+ *
+ * Rules for every call:
+ * - A call returns a new object, or NULL and a thread-local error. With no object to return, it
+ *   gives an hx_status.
+ * - A NULL operand fails the call and keeps the error that caused it, so a circuit needs one
+ *   check, at its end. NULL never means "optional".
+ * - Operands are borrowed and never changed. An object keeps alive what it needs.
+ * - Arguments come in one order: engine, operands, keys, options.
+ * - A query of a bad handle sets the error and returns 0, false or NULL. */
+#ifndef HELIOX_HELIOX_H
+#define HELIOX_HELIOX_H
+
+#include <heliox/base.h>
+#include <heliox/compile.h>
+#include <heliox/device.h>
+#include <heliox/engine.h>
+#include <heliox/params.h>
+#include <heliox/values.h>
+
+#endif

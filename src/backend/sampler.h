@@ -1,0 +1,19 @@
+/* Random polynomials, on the host. */
+#ifndef HX_BACKEND_SAMPLER_H
+#define HX_BACKEND_SAMPLER_H
+
+#include "base/random.h"
+#include "params/params.h"
+
+/* Each fills `words`, a contiguous [row, N], with canonical residues that depend on the seed alone,
+ * not on the thread count. Use each seed once. */
+typedef void hx_sampler(const hx_params *params, const hx_seed *seed, hx_basis primes, void *words);
+
+/* Uniform modulo each prime. A row depends only on the seed and its prime's id. */
+hx_sampler hx_sample_uniform;
+
+/* One small polynomial modulo each prime, in constant time, with its temporaries wiped. */
+hx_sampler hx_sample_ternary;  /* -1, 0 and 1, equally likely */
+hx_sampler hx_sample_gaussian; /* discrete, sigma 3.19 */
+
+#endif

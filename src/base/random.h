@@ -1,0 +1,20 @@
+/* Cryptographic randomness and wiping, from libsodium. */
+#ifndef HX_BASE_RANDOM_H
+#define HX_BASE_RANDOM_H
+
+#include "base/error.h"
+
+typedef struct hx_seed {
+    unsigned char bytes[32];
+} hx_seed;
+
+/* From the operating system on every call, so a forked child shares nothing with its parent. */
+HX_CHECKED hx_status hx_seed_draw(hx_seed *seed);
+
+/* The ChaCha20 key stream of a seed, from 64-byte block `first_block` of the numbered stream. */
+void hx_seed_expand(const hx_seed *seed, uint64_t stream, uint64_t first_block, void *out,
+                    size_t bytes);
+
+void hx_wipe(void *memory, size_t bytes);
+
+#endif

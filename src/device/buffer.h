@@ -1,0 +1,26 @@
+/* Device memory. It is pooled, since faulting in fresh pages costs as much as the arithmetic. */
+#ifndef HX_DEVICE_BUFFER_H
+#define HX_DEVICE_BUFFER_H
+
+#include "device/device.h"
+
+typedef enum hx_secrecy {
+    HX_PUBLIC,
+    HX_SECRET /* host only; wiped on release, and never pooled */
+} hx_secrecy;
+
+typedef struct hx_buffer {
+    hx_object object;
+    hx_device *device;
+    void *data; /* an address on the device, aligned to 64 bytes */
+    size_t bytes;
+    hx_secrecy secrecy;
+} hx_buffer;
+
+/* Uninitialised. When the device is full, the pool is trimmed before the call gives up. */
+HX_CHECKED hx_buffer *hx_buffer_create(hx_device *device, size_t bytes, hx_secrecy secrecy);
+
+/* A public buffer with a copy of the host's bytes. */
+HX_CHECKED hx_buffer *hx_buffer_upload(hx_device *device, const void *host, size_t bytes);
+
+#endif

@@ -1,0 +1,120 @@
+/* Residue arithmetic in one word size, for the CPU and the GPU alike: NVRTC compiles this very
+ * text, so it includes nothing. Define HX_WORD_BITS as 32 or 64 first.
+ *
+ * R is 2^32 or 2^62, and every prime q is below R/4, so a word holds lazy values up to 4q.
+ * Nothing here branches on a residue. */
+#ifndef HX_MATH_WORD_H
+#define HX_MATH_WORD_H
+
+#ifdef __CUDACC__
+#define HX_INLINE static __device__ __forceinline__
+#else
+#define HX_INLINE static inline __attribute__((always_inline, unused))
+#endif
+
+#if HX_WORD_BITS == 32
+#define HX_R_BITS 32
+typedef unsigned int word;
+typedef int signed_word;
+typedef unsigned long long wide;
+typedef long long signed_wide;
+#elif HX_WORD_BITS == 64
+#define HX_R_BITS 62
+typedef unsigned long long word;
+typedef long long signed_word;
+typedef __uint128_t wide;
+typedef __int128_t signed_wide;
+#else
+#error "define HX_WORD_BITS as 32 or 64"
+#endif
+
+#define HX_SPARE_BITS (HX_WORD_BITS - HX_R_BITS)
+
+typedef struct modulus {
+    word q;
+    word inverse; /* 1/q mod 2^HX_WORD_BITS */
+} modulus;
+
+/* A constant factor w < q, with floor(w * 2^HX_WORD_BITS / q). */
+typedef struct shoup_factor {
+    word value, quotient;
+} shoup_factor;
+
+/* x mod bound. Needs x < 2*bound. */
+HX_INLINE word below(word x, word bound)
+{
+    word less = x - bound;
+    return less < x ? less : x;
+}
+
+/* x mod q. Needs x < 4q. */
+HX_INLINE word canonical(word x, word q)
+{
+    return below(below(x, 2 * q), q);
+}
+
+/* The representative in (-q/2, q/2). Needs x < q. */
+HX_INLINE signed_word centred(word x, word q)
+{
+    return (signed_word)(below(x + q / 2, q) - q / 2);
+}
+
+HX_INLINE word multiply_high(word a, word b)
+{
+    return (word)((wide)a * b >> HX_WORD_BITS);
+}
+
+/* (t - m*q)/R + q with m = t/q mod R, which is t/R mod q. It lies in (0, t/R + q], so a sum of
+ * products below 4k*q^2 gives a result below (k + 1)q. Needs t < 12q^2. */
+HX_INLINE word montgomery_reduce(wide t, modulus m)
+{
+    word multiple = (word)t * m.inverse << HX_SPARE_BITS;
+    return (word)(t >> HX_R_BITS) - multiply_high(multiple, m.q) + m.q;
+}
+
+/* a*b/R mod q, below 2q. Needs a*b < 4q^2. */
+HX_INLINE word montgomery_lazy(word a, word b, modulus m)
+{
+    return montgomery_reduce((wide)a * b, m);
+}
+
+/* (t - m*q)/R with m = t/q mod R centred, in (-2q, 2q). Needs |t| < 3qR/2. */
+HX_INLINE signed_word montgomery_reduce_signed(signed_wide t, modulus m)
+{
+    signed_word multiple = (signed_word)((word)t * m.inverse << HX_SPARE_BITS);
+    signed_word high = (signed_word)((signed_wide)multiple * (signed_word)m.q >> HX_WORD_BITS);
+    return (signed_word)(t >> HX_R_BITS) - high;
+}
+
+/* x*w mod q, below 2q, for any word x. */
+HX_INLINE word shoup_lazy(word x, shoup_factor w, word q)
+{
+    return x * w.value - multiply_high(x, w.quotient) * q;
+}
+
+/* sum / 2^shift to the nearest integer, halves away from zero, so that it commutes with negation.
+ */
+HX_INLINE signed_word round_fixed_point(signed_wide sum, unsigned shift)
+{
+    return (signed_word)((sum + ((signed_wide)1 << (shift - 1)) - (sum < 0)) >> shift);
+}
+
+/* Harvey's butterflies (J. Symbolic Comput. 60, 2014), around a product with the twiddle.
+ * Forward: (x, y) = (x + p, x - p) with p = y*w below 2q. x and both results are below 4q. */
+HX_INLINE void forward_butterfly(word *x, word *y, word product, word q)
+{
+    word low = below(*x, 2 * q);
+    *x = low + product;
+    *y = low - product + 2 * q;
+}
+
+/* Inverse: x = x + y below 2q; returns x - y below 4q, for the caller to multiply. Needs both
+ * below 2q. */
+HX_INLINE word inverse_butterfly(word *x, word y, word q)
+{
+    word difference = *x - y + 2 * q;
+    *x = below(*x + y, 2 * q);
+    return difference;
+}
+
+#endif

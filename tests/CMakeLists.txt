@@ -1,0 +1,17 @@
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(gmp REQUIRED IMPORTED_TARGET gmp)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC heliox_static PkgConfig::cmocka PkgConfig::gmp)
+
+# tests/<layer>/test_<topic>.c is the program <layer>_<topic>, and the test <layer>/<topic>.
+file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+foreach(source ${test_sources})
+  string(REGEX REPLACE "/test_(.*)\\.c$" "/\\1" name ${source})
+  string(REPLACE "/" "_" program ${name})
+  add_executable(${program} ${source})
+  target_link_libraries(${program} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${program})
+endforeach()

@@ -34,8 +34,14 @@ pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 
+# The text that NVRTC compiles at run time.
+file(GLOB kernel_texts CONFIGURE_DEPENDS src/math/word.h src/kernel/cuda/*.cuh)
+set(embed ${PROJECT_SOURCE_DIR}/tools/embed.cmake)
+add_custom_command(OUTPUT embedded.c DEPENDS ${embed} ${kernel_texts} VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -P ${embed} embedded.c ${kernel_texts})
+
 # Tests link the archive, which keeps the internal names that the shared library hides.
-add_library(heliox_static STATIC ${library_sources})
+add_library(heliox_static STATIC ${library_sources} embedded.c)
 target_include_directories(heliox_static PUBLIC include src)
 target_link_libraries(heliox_static PUBLIC PkgConfig::sodium Threads::Threads m ${CMAKE_DL_LIBS})
 set_target_properties(heliox_static PROPERTIES OUTPUT_NAME heliox)
@@ -46,3 +52,8 @@ if(HELIOX_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+foreach(folder cli examples)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

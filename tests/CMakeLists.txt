@@ -1,6 +1,10 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 pkg_check_modules(gmp REQUIRED IMPORTED_TARGET gmp)
 
+configure_file(environment.cmake.in environment.cmake @ONLY)
+set_property(DIRECTORY ${PROJECT_SOURCE_DIR}
+             PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)

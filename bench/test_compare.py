@@ -1,0 +1,36 @@
+"""Tests the arithmetic of compare.py on made-up libraries, so that it needs no peer."""
+
+import json
+import sys
+import unittest
+
+import compare
+
+
+def library(multiply: float, rotate: float) -> list[str]:
+    operations = {
+        name: {"best_seconds": seconds, "median_seconds": 10 + seconds, "bits": 20}
+        for name, seconds in (("multiply", multiply), ("rotate", rotate))
+    }
+    report = json.dumps({"version": "1", "settings": "made up", "operations": operations})
+    return [sys.executable, "-c", f"print({report!r})"]
+
+
+class Speedups(unittest.TestCase):
+    def test_each_operation_is_compared_with_its_faster_peer(self) -> None:
+        commands = {"Heliox": library(1, 2), "SEAL": library(5, 16), "OpenFHE": library(7, 12)}
+        outcomes = compare.take_turns(commands, rounds=2)
+        self.assertEqual(compare.speedups(outcomes), {"multiply": 5, "rotate": 6})
+
+    def test_a_peer_that_fails_leaves_its_reason_and_no_ratio(self) -> None:
+        failures = {
+            "wrong result": [sys.executable, "-c", "raise SystemExit('wrong result')"],
+            "exit status 3": [sys.executable, "-c", "raise SystemExit(3)"],
+            "Expecting value": [sys.executable, "-c", "print('no JSON')"],
+            "No such file": [sys.executable + "-absent"],
+        }
+        for reason, command in failures.items():
+            commands = {"Heliox": library(1, 1), "SEAL": library(5, 5), "OpenFHE": command}
+            outcomes = compare.take_turns(commands, rounds=1)
+            self.assertIn(reason, outcomes["OpenFHE"].failure)
+            self.assertIsNone(compare.speedups(outcomes))

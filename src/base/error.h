@@ -34,6 +34,12 @@ static inline hx_status hx_failure(void)
 #define hx_check_pointer(call, argument, pointer) \
     ((pointer) != NULL || hx_fail_false(HX_ERROR_ARGUMENT, "%s: %s is NULL", call, argument))
 
+static inline bool hx_check_index(const char *call, const char *what, size_t index, size_t count)
+{
+    return index < count || hx_fail_false(HX_ERROR_ARGUMENT, "%s: there is no %s %zu among %zu",
+                                          call, what, index, count);
+}
+
 /* Copies a caller's size-prefixed options into `out`. Fields that the caller's version lacks
  * become 0; fields that ours lacks must be 0. */
 HX_CHECKED hx_status hx_read_options(const char *call, const void *options, void *out, size_t size);

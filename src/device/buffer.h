@@ -12,8 +12,8 @@ typedef enum hx_secrecy {
 typedef struct hx_buffer {
     hx_object object;
     hx_device *device;
-    void *data; /* an address on the device, aligned to 64 bytes */
-    size_t bytes;
+    void *data;   /* an address on the device, aligned to 64 bytes */
+    size_t bytes; /* at least what was asked for */
     hx_secrecy secrecy;
 } hx_buffer;
 

@@ -1,0 +1,42 @@
+#include "device/buffer.h"
+
+#include "base/random.h"
+#include "device/pool.h"
+
+static void destroy_buffer(void *object)
+{
+    hx_buffer *buffer = object;
+    if (!buffer->data)
+        return;
+    if (buffer->secrecy == HX_SECRET)
+        hx_wipe(buffer->data, buffer->bytes);
+    hx_pool_return(buffer->device, (hx_block){buffer->data, buffer->bytes}, buffer->secrecy);
+}
+
+static const hx_class buffer_class = {.name = "hx_buffer", .destroy = destroy_buffer};
+
+hx_buffer *hx_buffer_create(hx_device *device, size_t bytes, hx_secrecy secrecy)
+{
+    if (secrecy == HX_SECRET && device->kind != HX_DEVICE_CPU)
+        return hx_fail_null(HX_ERROR_SECURITY,
+                            "secret keys and decrypted plaintexts stay on the host, and cannot go "
+                            "to %s",
+                            device->name);
+    HX_AUTO hx_buffer *buffer = hx_object_create(&buffer_class, sizeof *buffer);
+    if (!buffer)
+        return NULL;
+    hx_block block = hx_pool_take(device, bytes > 0 ? bytes : 1, secrecy);
+    buffer->device = device;
+    buffer->data = block.data;
+    buffer->bytes = block.bytes;
+    buffer->secrecy = secrecy;
+    return block.data ? hx_take(&buffer) : NULL;
+}
+
+hx_buffer *hx_buffer_upload(hx_device *device, const void *host, size_t bytes)
+{
+    HX_AUTO hx_buffer *buffer = hx_buffer_create(device, bytes, HX_PUBLIC);
+    if (!buffer || device->methods->upload(device, buffer->data, host, bytes) != HX_OK)
+        return NULL;
+    return hx_take(&buffer);
+}

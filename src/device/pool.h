@@ -1,0 +1,21 @@
+/* Keeps a device's freed blocks for reuse, and counts its memory. */
+#ifndef HX_DEVICE_POOL_H
+#define HX_DEVICE_POOL_H
+
+#include "device/buffer.h"
+
+typedef struct hx_block {
+    void *data; /* NULL after a failure */
+    size_t bytes;
+} hx_block;
+
+/* Lasts as long as the process. */
+HX_CHECKED hx_pool *hx_pool_create(void);
+hx_pool *hx_host_pool(void);
+
+/* A block of at least `bytes`. One for secrets comes straight from the device and goes straight
+ * back. */
+HX_CHECKED hx_block hx_pool_take(hx_device *device, size_t bytes, hx_secrecy secrecy);
+void hx_pool_return(hx_device *device, hx_block block, hx_secrecy secrecy);
+
+#endif

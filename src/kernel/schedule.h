@@ -30,15 +30,15 @@ typedef enum hx_opcode {
     HX_CONSTANT,      /* constants[prime id] in every word; canonical */
     HX_COPY,          /* a */
     HX_ADD,           /* a + b */
-    HX_SUBTRACT,      /* a - b + multiple*q, where a may be HX_NONE for zero */
+    HX_SUBTRACT,      /* a - b + multiple*q */
     HX_BELOW,         /* below(a, multiple*q) */
     HX_PRODUCT,       /* the wide sum previous + a*b, below 12; only ever read by the next two */
     HX_REDUCE         /* montgomery_reduce of the wide sum a */
 } hx_opcode;
 
 /* It runs only for the primes of `rows`. For any other its value is that of `previous`, or zero
- * where that is HX_NONE. Operands are the indices of earlier instructions. Only HX_COPY and
- * HX_PRODUCT have a `previous`, and that of a product is a product. */
+ * where that is HX_NONE. Operands are earlier instructions' indices, or HX_NONE for zero. Only
+ * HX_COPY and HX_PRODUCT have a `previous`, and that of a product is a product. */
 typedef struct hx_instruction {
     hx_opcode opcode;
     uint32_t a, b, previous;

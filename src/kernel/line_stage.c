@@ -1,0 +1,330 @@
+/* Instructions are first written for every row they could serve, with the range of each value
+ * tracked so that it is reduced only where a bound demands it. A backward sweep then cuts each down
+ * to the rows that reach a store. */
+#include "kernel/line_stage.h"
+
+#include "math/modular.h"
+
+#define MAX_WORD_BOUND 4
+#define MAX_WIDE_BOUND 12 /* what montgomery_reduce takes */
+
+typedef struct emitter {
+    const hx_stage_writer *writer;
+    const hx_graph *graph;
+    uint32_t stage;
+    HX_ARRAY(hx_instruction) code; /* `place` is still a node; so is a constant's */
+    bool failed;
+} emitter;
+
+static const hx_instruction blank = {
+    .a = HX_NONE, .b = HX_NONE, .previous = HX_NONE, .place = HX_NONE, .galois = 1};
+
+static const hx_instruction *at(const emitter *e, uint32_t value)
+{
+    return value == HX_NONE ? &blank : &e->code.items[value];
+}
+
+static bool same_instruction(const hx_instruction *x, const hx_instruction *y)
+{
+    return x->opcode == y->opcode && x->a == y->a && x->b == y->b && x->previous == y->previous &&
+           x->place == y->place && x->galois == y->galois && x->multiple == y->multiple &&
+           hx_basis_equal(x->rows, y->rows);
+}
+
+/* Stages are short, so a search finds an equal instruction faster than a table would. */
+static uint32_t emit(emitter *e, hx_instruction instruction)
+{
+    for (uint32_t i = 0; i < e->code.count; i++)
+        if (same_instruction(&e->code.items[i], &instruction))
+            return i;
+    if (hx_append(&e->code, instruction))
+        return (uint32_t)e->code.count - 1;
+    e->failed = true;
+    return HX_NONE;
+}
+
+static hx_instruction operation(hx_opcode opcode, uint32_t a, uint32_t b, hx_basis rows,
+                                uint32_t bound)
+{
+    hx_instruction instruction = blank;
+    instruction.opcode = opcode;
+    instruction.a = a;
+    instruction.b = b;
+    instruction.rows = rows;
+    instruction.bound = bound;
+    return instruction;
+}
+
+static uint32_t emit_access(emitter *e, hx_opcode opcode, uint32_t a, hx_node x, uint32_t galois,
+                            hx_basis rows)
+{
+    uint32_t bound = opcode == HX_FORWARD_LINES ? MAX_WORD_BOUND : 1;
+    hx_instruction instruction = operation(opcode, a, HX_NONE, rows, bound);
+    instruction.place = x;
+    instruction.galois = galois;
+    return emit(e, instruction);
+}
+
+/* The rows where a value may be other than zero. */
+static hx_basis support(const emitter *e, uint32_t value)
+{
+    hx_basis rows = HX_NO_PRIMES;
+    for (; value != HX_NONE; value = at(e, value)->previous)
+        rows = hx_basis_union(rows, at(e, value)->rows);
+    return rows;
+}
+
+static bool is_wide(const emitter *e, uint32_t value)
+{
+    return at(e, value)->opcode == HX_PRODUCT;
+}
+
+/* The value as a word below bound*q. */
+static uint32_t narrow(emitter *e, uint32_t value, uint32_t bound)
+{
+    if (is_wide(e, value)) {
+        uint32_t reduced = (uint32_t)hx_divide_up(at(e, value)->bound, MAX_WORD_BOUND) + 1;
+        value = emit(e, operation(HX_REDUCE, value, HX_NONE, support(e, value), reduced));
+    }
+    while (at(e, value)->bound > bound) {
+        uint32_t half = at(e, value)->bound > 2 ? 2 : 1;
+        hx_instruction below = operation(HX_BELOW, value, HX_NONE, support(e, value), half);
+        below.multiple = half;
+        value = emit(e, below);
+    }
+    return value;
+}
+
+static uint32_t fetch(emitter *e, hx_node x, uint32_t galois);
+
+static uint32_t fetch_word(emitter *e, hx_node x, uint32_t galois, uint32_t bound)
+{
+    return narrow(e, fetch(e, x, galois), bound);
+}
+
+/* sum + the product node, where `sum` is wide or HX_NONE. HX_NONE if the bound has no room. */
+static uint32_t accumulate(emitter *e, uint32_t sum, const hx_node_data *product, uint32_t galois)
+{
+    uint32_t a = fetch_word(e, product->a, galois, 2);
+    uint32_t b = fetch_word(e, product->b, galois, 2);
+    uint32_t bound = at(e, sum)->bound + at(e, a)->bound * at(e, b)->bound;
+    if (bound > MAX_WIDE_BOUND)
+        return HX_NONE;
+    hx_instruction instruction = operation(HX_PRODUCT, a, b, product->rows, bound);
+    instruction.previous = sum;
+    return emit(e, instruction);
+}
+
+static bool is_inlined_product(const emitter *e, hx_node x)
+{
+    return e->writer->staging->plans[x].inlined &&
+           hx_node_at(e->graph, x)->kind == HX_NODE_MULTIPLY;
+}
+
+/* a + b, or a - b, with both brought low enough for the result to stay below 4q. */
+static uint32_t combine(emitter *e, hx_opcode opcode, uint32_t a, uint32_t b, hx_basis rows)
+{
+    a = narrow(e, a, MAX_WORD_BOUND);
+    b = narrow(e, b, MAX_WORD_BOUND);
+    /* 0 - 0 + q reaches q, so a missing operand still counts as one q. */
+    while (!e->failed && HX_MAX(at(e, a)->bound, 1) + at(e, b)->bound > MAX_WORD_BOUND) {
+        uint32_t *larger = at(e, a)->bound > at(e, b)->bound ? &a : &b;
+        *larger = narrow(e, *larger, 2);
+    }
+    hx_instruction instruction =
+        operation(opcode, a, b, rows, HX_MAX(at(e, a)->bound, 1) + at(e, b)->bound);
+    instruction.multiple = opcode == HX_SUBTRACT ? at(e, b)->bound : 0;
+    return emit(e, instruction);
+}
+
+static uint32_t compute_sum(emitter *e, const hx_node_data *node, uint32_t galois)
+{
+    hx_node first = node->a;
+    hx_node second = node->b;
+    if (is_inlined_product(e, first) && !is_inlined_product(e, second)) {
+        first = node->b;
+        second = node->a;
+    }
+    uint32_t a = fetch(e, first, galois);
+    bool unshared = is_inlined_product(e, first) || e->writer->staging->plans[first].readers == 1;
+    if (is_wide(e, a) && unshared && is_inlined_product(e, second)) {
+        uint32_t sum = accumulate(e, a, hx_node_at(e->graph, second), galois);
+        if (sum != HX_NONE)
+            return sum;
+    }
+    uint32_t b = fetch(e, second, galois);
+    hx_basis b_rows = hx_node_at(e->graph, second)->rows;
+    if (!hx_basis_disjoint(hx_node_at(e->graph, first)->rows, b_rows))
+        return combine(e, HX_ADD, a, b, node->rows);
+    a = narrow(e, a, MAX_WORD_BOUND);
+    b = narrow(e, b, MAX_WORD_BOUND);
+    hx_instruction join =
+        operation(HX_COPY, b, HX_NONE, b_rows, HX_MAX(at(e, a)->bound, at(e, b)->bound));
+    join.previous = a;
+    return emit(e, join);
+}
+
+static uint32_t compute(emitter *e, hx_node x, uint32_t galois)
+{
+    const hx_node_data *node = hx_node_at(e->graph, x);
+    switch ((hx_node_kind)node->kind) {
+    case HX_NODE_CONSTANT:
+        return emit_access(e, HX_CONSTANT, HX_NONE, x, 1, node->rows);
+    case HX_NODE_RESTRICT:
+    case HX_NODE_COPY: {
+        uint32_t a = fetch_word(e, node->a, galois, MAX_WORD_BOUND);
+        return emit(e, operation(HX_COPY, a, HX_NONE, node->rows, at(e, a)->bound));
+    }
+    case HX_NODE_AUTOMORPHISM:
+        return fetch(e, node->a, hx_compose_galois(e->graph->params, galois, node->number));
+    case HX_NODE_ADD:
+        return compute_sum(e, node, galois);
+    case HX_NODE_SUBTRACT: {
+        uint32_t a = node->a == HX_NONE ? HX_NONE : fetch(e, node->a, galois);
+        return combine(e, HX_SUBTRACT, a, fetch(e, node->b, galois), node->rows);
+    }
+    case HX_NODE_MULTIPLY:
+        return accumulate(e, HX_NONE, node, galois);
+    case HX_NODE_FORWARD_LINES:
+        return emit_access(e, HX_FORWARD_LINES, HX_NONE, node->a, galois, node->rows);
+    case HX_NODE_INVERSE_LINES:
+        return fetch_word(e, node->a, galois, 2);
+    case HX_NODE_INPUT:
+    case HX_NODE_COLUMNS:
+        break;
+    }
+    return emit_access(e, HX_LOAD, HX_NONE, x, galois, node->rows);
+}
+
+/* The value of x through an automorphism, from registers or from memory. */
+static uint32_t fetch(emitter *e, hx_node x, uint32_t galois)
+{
+    const hx_node_plan *plan = &e->writer->staging->plans[x];
+    if (plan->inlined)
+        return compute(e, x, galois);
+    if (plan->stage == e->stage)
+        return e->writer->values[x];
+    uint32_t remaining = plan->galois == galois ? 1 : galois;
+    return emit_access(e, HX_LOAD, HX_NONE, x, remaining, hx_node_at(e->graph, x)->rows);
+}
+
+static void emit_node(emitter *e, hx_node x)
+{
+    const hx_stage_writer *writer = e->writer;
+    uint32_t value = compute(e, x, writer->staging->plans[x].galois);
+    writer->values[x] = value;
+    if (writer->places[x] == HX_NONE)
+        return;
+    hx_basis rows = writer->schedule->places.items[writer->places[x]].rows;
+    if (hx_node_at(e->graph, x)->kind == HX_NODE_INVERSE_LINES)
+        emit_access(e, HX_INVERSE_LINES, value, x, 1, rows);
+    else
+        emit_access(e, HX_STORE, narrow(e, value, 1), x, 1, rows);
+}
+
+static void want(hx_basis *wanted, uint32_t value, hx_basis rows)
+{
+    if (value != HX_NONE)
+        wanted[value] = hx_basis_union(wanted[value], rows);
+}
+
+/* Leaves each instruction only the rows that are read. `wanted` also has those read as zero. */
+static void trim_rows(emitter *e, hx_basis *wanted)
+{
+    for (size_t i = e->code.count; i-- > 0;) {
+        hx_instruction *instruction = &e->code.items[i];
+        if (instruction->opcode == HX_STORE || instruction->opcode == HX_INVERSE_LINES)
+            wanted[i] = instruction->rows;
+        instruction->rows = hx_basis_common(instruction->rows, wanted[i]);
+        want(wanted, instruction->a, instruction->rows);
+        want(wanted, instruction->b, instruction->rows);
+        want(wanted, instruction->previous,
+             instruction->opcode == HX_PRODUCT ? wanted[i]
+                                               : hx_basis_minus(wanted[i], instruction->rows));
+    }
+}
+
+static const uint64_t *tabulate(hx_schedule *schedule, const hx_factor *factor, hx_basis rows)
+{
+    const hx_params *params = schedule->params;
+    uint64_t *constants = hx_allocate(HX_MAX_PRIMES, sizeof *constants);
+    if (!constants || !hx_append(&schedule->constants, constants)) {
+        hx_free(constants);
+        return NULL;
+    }
+    HX_FOR_EACH_PRIME (id, rows) {
+        uint64_t q = params->primes[id].q;
+        uint64_t numerator = hx_mod_multiply(hx_mod_of_double(factor->integer, q),
+                                             hx_product_mod(params, factor->times, id), q);
+        uint64_t denominator = hx_product_mod(params, factor->over, id);
+        uint64_t *side = factor->r_power < 0 ? &denominator : &numerator;
+        uint64_t exponent = (uint64_t)(factor->r_power < 0 ? -factor->r_power : factor->r_power);
+        *side = hx_mod_multiply(*side, hx_mod_power(params->primes[id].r, exponent, q), q);
+        constants[id] = hx_mod_multiply(numerator, hx_mod_inverse(denominator, q), q);
+    }
+    return constants;
+}
+
+/* Turns the node in `place` into a real place, or into constants. */
+static bool bind_place(const emitter *e, hx_instruction *instruction)
+{
+    hx_node x = instruction->place;
+    if (x == HX_NONE)
+        return true;
+    if (instruction->opcode != HX_CONSTANT) {
+        instruction->place = hx_read_place(e->writer, x, instruction->rows);
+        return instruction->place != HX_NONE;
+    }
+    instruction->place = HX_NONE;
+    instruction->constants =
+        tabulate(e->writer->schedule, &hx_node_at(e->graph, x)->factor, instruction->rows);
+    return instruction->constants != NULL;
+}
+
+static uint32_t renamed(const uint32_t *names, uint32_t value)
+{
+    return value == HX_NONE ? HX_NONE : names[value];
+}
+
+/* Drops what runs on no row, and copies that change nothing. */
+static hx_status compact(emitter *e, const hx_basis *wanted, hx_line_stage *stage)
+{
+    HX_LOCAL uint32_t *names = hx_allocate(e->code.count, sizeof *names);
+    stage->instructions = hx_allocate(e->code.count, sizeof *stage->instructions);
+    if (!names || !stage->instructions)
+        return hx_failure();
+    for (size_t i = 0; i < e->code.count; i++) {
+        hx_instruction instruction = e->code.items[i];
+        instruction.a = renamed(names, instruction.a);
+        instruction.b = renamed(names, instruction.b);
+        instruction.previous = renamed(names, instruction.previous);
+        if (hx_basis_is_empty(instruction.rows)) {
+            names[i] = instruction.previous;
+        } else if (instruction.opcode == HX_COPY && hx_basis_equal(instruction.rows, wanted[i])) {
+            names[i] = instruction.a;
+        } else {
+            if (!bind_place(e, &instruction))
+                return hx_failure();
+            names[i] = (uint32_t)stage->count;
+            stage->instructions[stage->count++] = instruction;
+            stage->rows = hx_basis_union(stage->rows, instruction.rows);
+        }
+    }
+    return HX_OK;
+}
+
+hx_status hx_write_line_stage(const hx_stage_writer *writer, const hx_node *nodes, size_t count,
+                              hx_line_stage *stage)
+{
+    emitter e = {.writer = writer,
+                 .graph = writer->staging->graph,
+                 .stage = writer->staging->plans[nodes[0]].stage};
+    for (size_t i = 0; i < count && !e.failed; i++)
+        emit_node(&e, nodes[i]);
+    HX_LOCAL hx_instruction *code = e.code.items;
+    HX_LOCAL hx_basis *wanted = hx_allocate(e.code.count, sizeof *wanted);
+    if (e.failed || !wanted)
+        return hx_failure();
+    trim_rows(&e, wanted);
+    return compact(&e, wanted, stage);
+}

@@ -1,0 +1,128 @@
+/* The primitives for 32-bit words in AVX2 and FMA: the vector vocabulary, and the table. */
+#include "kernel/cpu/primitives.h"
+
+#ifdef __x86_64__
+
+#include <immintrin.h>
+
+#define AVX2 __attribute__((target("avx2,fma")))
+#define AVX2_INLINE static inline __attribute__((always_inline)) AVX2
+#define HX_UNROLL _Pragma("GCC unroll 8")
+
+#define LANES ((size_t)8)
+#define GRAIN_VECTORS (HX_CPU_GRAIN / LANES)
+
+typedef uint32_t word;
+typedef __m256i vector;
+
+/* Eight 64-bit sums. */
+typedef struct wide_vector {
+    vector even, odd;
+} wide_vector;
+
+typedef struct fold_bounds {
+    bool any;
+    vector first, second;
+} fold_bounds;
+
+AVX2_INLINE vector load(const void *words, size_t index)
+{
+    return _mm256_load_si256((const vector *)((const word *)words + index));
+}
+
+AVX2_INLINE void store(void *words, size_t index, vector x)
+{
+    _mm256_store_si256((vector *)((word *)words + index), x);
+}
+
+AVX2_INLINE vector broadcast(uint64_t value)
+{
+    return _mm256_set1_epi32((int)(word)value);
+}
+
+AVX2_INLINE vector plus(vector a, vector b)
+{
+    return _mm256_add_epi32(a, b);
+}
+
+AVX2_INLINE vector minus(vector a, vector b)
+{
+    return _mm256_sub_epi32(a, b);
+}
+
+/* x mod bound. Needs x < 2*bound. */
+AVX2_INLINE vector below(vector x, vector bound)
+{
+    return _mm256_min_epu32(x, minus(x, bound));
+}
+
+/* Moves the odd words to where the widening multiplies read. */
+AVX2_INLINE vector odd_words(vector x)
+{
+    return _mm256_shuffle_epi32(x, 0xf5);
+}
+
+/* In each half, the words of a and then of b that a _MM_SHUFFLE pattern names. */
+#define PICK(a, b, pattern) \
+    _mm256_castps_si256(_mm256_shuffle_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b), pattern))
+
+AVX2_INLINE wide_vector wide_zero(void)
+{
+    return (wide_vector){_mm256_setzero_si256(), _mm256_setzero_si256()};
+}
+
+AVX2_INLINE wide_vector wide_plus(wide_vector sum, vector even, vector odd)
+{
+    return (wide_vector){_mm256_add_epi64(sum.even, even), _mm256_add_epi64(sum.odd, odd)};
+}
+
+AVX2_INLINE vector high_words(vector even, vector odd)
+{
+    return _mm256_blend_epi32(odd_words(even), odd, 0xaa);
+}
+
+AVX2_INLINE fold_bounds bounds_of(hx_cpu_result to)
+{
+    uint64_t q = to.prime->q;
+    return (fold_bounds){to.fold.first != 0, broadcast(to.fold.first * q),
+                         broadcast(to.fold.second * q)};
+}
+
+AVX2_INLINE vector fold(vector x, fold_bounds bounds)
+{
+    return bounds.any ? below(below(x, bounds.first), bounds.second) : x;
+}
+
+#include "kernel/cpu/avx2_lifts.inc"
+#include "kernel/cpu/avx2_pointwise.inc"
+#include "kernel/cpu/avx2_transforms.inc"
+
+const hx_cpu_primitives *hx_cpu_avx2(void)
+{
+    static const hx_cpu_primitives table = {
+        .word_bytes = sizeof(word),
+        .prepare_twiddles = prepare_twiddles,
+        .copy = copy,
+        .add = add,
+        .subtract = subtract,
+        .fill = fill,
+        .dot = dot,
+        .permute = permute,
+        .forward_columns = forward_columns,
+        .forward_line = forward_line,
+        .inverse_line = inverse_line,
+        .inverse_columns = inverse_columns,
+        .lift_terms = lift_terms,
+        .lift_targets = lift_targets,
+    };
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &table : NULL;
+}
+
+#else
+
+const hx_cpu_primitives *hx_cpu_avx2(void)
+{
+    return NULL;
+}
+
+#endif

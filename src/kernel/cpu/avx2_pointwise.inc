@@ -1,0 +1,99 @@
+/* Part of avx2.c: arithmetic word by word, and automorphisms. */
+
+static AVX2 void copy(hx_cpu_result to, const void *x)
+{
+    fold_bounds bounds = bounds_of(to);
+    for (size_t i = 0; i < to.count; i += LANES)
+        store(to.words, i, fold(load(x, i), bounds));
+}
+
+static AVX2 void add(hx_cpu_result to, const void *a, const void *b)
+{
+    fold_bounds bounds = bounds_of(to);
+    for (size_t i = 0; i < to.count; i += LANES)
+        store(to.words, i, fold(plus(load(a, i), load(b, i)), bounds));
+}
+
+static AVX2 void subtract(hx_cpu_result to, const void *a, const void *b, unsigned multiple)
+{
+    fold_bounds bounds = bounds_of(to);
+    vector lifted = broadcast(multiple * to.prime->q);
+    for (size_t i = 0; i < to.count; i += LANES) {
+        vector negated = minus(lifted, load(b, i));
+        store(to.words, i, fold(a ? plus(load(a, i), negated) : negated, bounds));
+    }
+}
+
+static AVX2 void fill(hx_cpu_result to, uint64_t value)
+{
+    for (size_t i = 0; i < to.count; i += LANES)
+        store(to.words, i, broadcast(value));
+}
+
+AVX2_INLINE wide_vector multiply_add(wide_vector sum, vector a, vector b, vector b_odd)
+{
+    return wide_plus(sum, _mm256_mul_epu32(a, b), _mm256_mul_epu32(odd_words(a), b_odd));
+}
+
+AVX2_INLINE void add_product(wide_vector *sums, const hx_cpu_product *product, size_t start)
+{
+    const word *a = (const word *)product->a + start;
+    if (product->b) {
+        HX_UNROLL
+        for (size_t v = 0; v < GRAIN_VECTORS; v++) {
+            vector b = load(product->b, start + v * LANES);
+            sums[v] = multiply_add(sums[v], load(a, v * LANES), b, odd_words(b));
+        }
+    } else {
+        vector constant = broadcast(product->constant);
+        HX_UNROLL
+        for (size_t v = 0; v < GRAIN_VECTORS; v++)
+            sums[v] = multiply_add(sums[v], load(a, v * LANES), constant, constant);
+    }
+}
+
+/* As in word.h. */
+AVX2_INLINE vector montgomery_reduce(wide_vector t, vector q, vector inverse)
+{
+    vector even = _mm256_mul_epu32(_mm256_mul_epu32(t.even, inverse), q);
+    vector odd = _mm256_mul_epu32(_mm256_mul_epu32(t.odd, inverse), q);
+    return plus(high_words(minus(t.even, even), minus(t.odd, odd)), q);
+}
+
+static AVX2 void dot(hx_cpu_result to, const hx_cpu_product *products, size_t count)
+{
+    fold_bounds bounds = bounds_of(to);
+    vector q = broadcast(to.prime->q), inverse = broadcast(to.prime->inverse);
+    for (size_t start = 0; start < to.count; start += HX_CPU_GRAIN) {
+        wide_vector sums[GRAIN_VECTORS] = {wide_zero(), wide_zero(), wide_zero(), wide_zero()};
+        add_product(sums, &products[0], start);
+        for (size_t j = 1; j < count; j++)
+            add_product(sums, &products[j], start);
+        HX_UNROLL
+        for (size_t v = 0; v < GRAIN_VECTORS; v++)
+            store(to.words, start + v * LANES,
+                  fold(montgomery_reduce(sums[v], q, inverse), bounds));
+    }
+}
+
+/* A word's lane is the top three bits of its reversed index. So a vector comes from one vector,
+ * and those three bits of its first word's source say in which of eight orders. */
+static AVX2 void permute(hx_cpu_result to, const void *x, const hx_cpu_shape *shape, size_t galois,
+                         size_t offset)
+{
+    static const uint8_t reversed_lane[LANES] = {0, 4, 2, 6, 1, 5, 3, 7};
+    _Alignas(vector) word orders[LANES][LANES];
+    for (size_t first = 0; first < LANES; first++)
+        for (size_t lane = 0; lane < LANES; lane++)
+            orders[first][lane] =
+                reversed_lane[(galois * reversed_lane[lane] + reversed_lane[first]) % LANES];
+
+    fold_bounds bounds = bounds_of(to);
+    const uint16_t *reversed = shape->reversed;
+    for (size_t k = 0; k < to.count; k += LANES) {
+        size_t source = reversed[(galois * reversed[k] + offset) & (to.count - 1)];
+        vector words = load(x, source - source % LANES);
+        words = _mm256_permutevar8x32_epi32(words, load(orders[source % LANES], 0));
+        store(to.words, k, fold(words, bounds));
+    }
+}

@@ -1,0 +1,128 @@
+/* Running a column stage. The workspace holds a block of target tiles, and then the terms. */
+#include "kernel/cpu/stages.h"
+
+#include <string.h>
+
+static size_t tile_bytes(const hx_cpu_tables *tables)
+{
+    return tables->shape.tile_stride * tables->primitives->word_bytes;
+}
+
+hx_cpu_demand hx_cpu_columns_demand(const hx_column_stage *stage, const hx_cpu_tables *tables)
+{
+    const hx_cpu_shape *shape = &tables->shape;
+    size_t term_tiles = 0, sweeps = 0;
+    for (size_t j = 0; j < stage->count; j++) {
+        const hx_column_job *job = &stage->jobs[j];
+        size_t terms = stage->lift ? hx_cpu_term_tiles(job->lift) : 0;
+        term_tiles = HX_MAX(term_tiles, terms);
+        sweeps += hx_basis_count(job->rows) * (shape->log_lines + terms);
+    }
+    return (hx_cpu_demand){.items = stage->count * (shape->length / shape->width),
+                           .words = sweeps * shape->lines * shape->length,
+                           .workspace_bytes =
+                               (HX_CPU_TARGET_BLOCK + term_tiles) * tile_bytes(tables)};
+}
+
+typedef struct column_item {
+    const hx_cpu_run *run;
+    const hx_column_stage *stage;
+    const hx_column_job *job;
+    size_t entry, column;
+} column_item;
+
+static column_item item_at(const hx_column_stage *stage, const hx_cpu_run *run, size_t index)
+{
+    const hx_cpu_shape *shape = &run->tables->shape;
+    size_t column = index * shape->width, job = column >> shape->log_length;
+    return (column_item){.run = run,
+                         .stage = stage,
+                         .job = &stage->jobs[job % stage->count],
+                         .entry = job / stage->count,
+                         .column = column & (shape->length - 1)};
+}
+
+static char *columns_of(const column_item *item, uint32_t place, unsigned id)
+{
+    return hx_cpu_address(item->run, place, item->entry, id, item->column);
+}
+
+/* Brings one row of the source into a tile, below 2q. */
+static void read_tile(const column_item *item, unsigned id, char *tile)
+{
+    const hx_cpu_tables *tables = item->run->tables;
+    const hx_cpu_shape *shape = &tables->shape;
+    const char *columns = columns_of(item, item->job->source, id);
+    if (item->stage->inverse) {
+        tables->primitives->inverse_columns(tile, columns, shape, &tables->primes[id]);
+        return;
+    }
+    size_t word_bytes = tables->primitives->word_bytes;
+    for (size_t line = 0; line < shape->lines; line++)
+        memcpy(tile + line * shape->width * word_bytes, columns + line * shape->length * word_bytes,
+               shape->width * word_bytes);
+}
+
+/* Sends a tile, below 4q, to one row of the target. */
+static void write_tile(const column_item *item, unsigned id, char *tile)
+{
+    const hx_cpu_tables *tables = item->run->tables;
+    const hx_cpu_shape *shape = &tables->shape;
+    char *columns = columns_of(item, item->job->target, id);
+    if (item->stage->forward) {
+        tables->primitives->forward_columns(columns, tile, shape, &tables->primes[id]);
+        return;
+    }
+    size_t word_bytes = tables->primitives->word_bytes;
+    for (size_t line = 0; line < shape->lines; line++) {
+        hx_cpu_result to = {columns + line * shape->length * word_bytes, shape->width,
+                            &tables->primes[id], HX_FOLD_TO_CANONICAL};
+        tables->primitives->copy(to, tile + line * shape->width * word_bytes);
+    }
+}
+
+static void transform_rows(const column_item *item, char *tile)
+{
+    const hx_cpu_tables *tables = item->run->tables;
+    HX_FOR_EACH_PRIME (id, item->job->rows) {
+        read_tile(item, id, tile);
+        if (item->stage->inverse) {
+            const hx_cpu_prime *prime = &tables->primes[id];
+            hx_cpu_result to = {tile, tables->shape.lines * tables->shape.width, prime, HX_NO_FOLD};
+            tables->primitives->dot(to, &(hx_cpu_product){.a = tile, .constant = prime->over_n}, 1);
+        }
+        write_tile(item, id, tile);
+    }
+}
+
+static void lift_rows(const column_item *item, char *targets)
+{
+    const hx_cpu_tables *tables = item->run->tables;
+    const hx_lift *lift = item->job->lift;
+    size_t stride = tile_bytes(tables);
+    char *terms = targets + HX_CPU_TARGET_BLOCK * stride;
+    for (size_t g = 0; g < lift->group_count; g++) {
+        const hx_lift_group *group = &lift->groups[g];
+        for (size_t k = 0; k < group->source_count; k++)
+            read_tile(item, group->sources[k].prime, terms + (group->first_term + k) * stride);
+    }
+    tables->primitives->lift_terms(terms, lift, &tables->shape, tables->primes);
+    for (size_t t = 0; t < lift->target_count; t++) {
+        if (t % HX_CPU_TARGET_BLOCK == 0)
+            tables->primitives->lift_targets(targets, t, terms, lift, &tables->shape,
+                                             tables->primes);
+        write_tile(item, lift->targets[t].prime, targets + t % HX_CPU_TARGET_BLOCK * stride);
+    }
+}
+
+void hx_cpu_columns_run(const hx_column_stage *stage, const hx_cpu_run *run, size_t first,
+                        size_t end, void *workspace)
+{
+    for (size_t index = first; index < end; index++) {
+        column_item item = item_at(stage, run, index);
+        if (stage->lift)
+            lift_rows(&item, workspace);
+        else
+            transform_rows(&item, workspace);
+    }
+}

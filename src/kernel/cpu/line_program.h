@@ -1,0 +1,48 @@
+/* A line stage specialised for a class of rows, in which the same instructions are active: a list
+ * of calls to primitives, with no zero operands and no needless copies. */
+#ifndef HX_KERNEL_CPU_LINE_PROGRAM_H
+#define HX_KERNEL_CPU_LINE_PROGRAM_H
+
+#include "kernel/cpu/primitives.h"
+#include "kernel/schedule.h"
+
+typedef enum hx_step_kind {
+    HX_STEP_READ, /* only names a line of a place, for later steps to read where it lies */
+    HX_STEP_FILL,
+    HX_STEP_COPY,
+    HX_STEP_ADD,
+    HX_STEP_SUBTRACT,
+    HX_STEP_NEGATE,
+    HX_STEP_DOT,
+    HX_STEP_PERMUTE,
+    HX_STEP_FORWARD,
+    HX_STEP_INVERSE
+} hx_step_kind;
+
+/* Each step gives one line, which lies in a place or else in a slot of the workspace. */
+typedef struct hx_step {
+    hx_step_kind kind;
+    hx_cpu_fold fold;
+    uint32_t place; /* or HX_NONE */
+    uint32_t slot;
+    uint32_t galois;           /* of a permutation, and of the read and transform that feed it */
+    uint32_t multiple;         /* of a subtraction or negation */
+    const uint64_t *constants; /* of a fill, by prime id; NULL for zero */
+
+    /* Earlier steps. A dot product has them in pairs, and the second of a pair is HX_NONE where
+     * `factors` has constants in its stead. */
+    uint32_t operand_count;
+    uint32_t operands[2 * HX_CPU_MAX_PRODUCTS];
+    const uint64_t *factors[HX_CPU_MAX_PRODUCTS];
+} hx_step;
+
+typedef struct hx_line_program {
+    hx_step *steps;
+    uint32_t step_count, slot_count;
+} hx_line_program;
+
+/* For the class of the prime `id`. The caller frees the steps with hx_free. */
+HX_CHECKED bool hx_line_program_build(hx_line_program *program, const hx_line_stage *stage,
+                                      unsigned id);
+
+#endif

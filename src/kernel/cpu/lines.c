@@ -1,0 +1,179 @@
+/* Running a line stage. */
+#include "kernel/cpu/stages.h"
+
+#include "math/modular.h"
+
+/* The rows in which the same instructions are active as in that of `id`. */
+static hx_basis class_of(const hx_line_stage *stage, unsigned id)
+{
+    hx_basis alike = stage->rows;
+    for (size_t i = 0; i < stage->count; i++) {
+        hx_basis rows = stage->instructions[i].rows;
+        alike = hx_basis_has(rows, id) ? hx_basis_common(alike, rows) : hx_basis_minus(alike, rows);
+    }
+    return alike;
+}
+
+bool hx_cpu_lines_load(hx_cpu_lines *lines, const hx_line_stage *stage)
+{
+    for (hx_basis left = stage->rows; !hx_basis_is_empty(left);) {
+        unsigned first = hx_basis_next(left, 0);
+        size_t index = lines->programs.count;
+        if (!hx_append(&lines->programs, (hx_line_program){0}) ||
+            !hx_line_program_build(&lines->programs.items[index], stage, first))
+            return false;
+        hx_basis alike = class_of(stage, first);
+        HX_FOR_EACH_PRIME (id, alike) {
+            lines->ids[lines->row_count] = (uint8_t)id;
+            lines->program_of[lines->row_count++] = (uint8_t)index;
+        }
+        left = hx_basis_minus(left, alike);
+    }
+    return true;
+}
+
+void hx_cpu_lines_free(hx_cpu_lines *lines)
+{
+    for (size_t i = 0; i < lines->programs.count; i++)
+        hx_free(lines->programs.items[i].steps);
+    hx_free(lines->programs.items);
+}
+
+static size_t slot_bytes(const hx_cpu_tables *tables)
+{
+    return tables->shape.length * tables->primitives->word_bytes + HX_CPU_PADDING_BYTES;
+}
+
+hx_cpu_demand hx_cpu_lines_demand(const hx_cpu_lines *lines, const hx_cpu_tables *tables)
+{
+    const hx_cpu_shape *shape = &tables->shape;
+    hx_cpu_demand demand = {.items = lines->row_count * shape->lines};
+    for (unsigned row = 0; row < lines->row_count; row++) {
+        const hx_line_program *program = &lines->programs.items[lines->program_of[row]];
+        size_t bytes = program->slot_count * slot_bytes(tables);
+        demand.workspace_bytes = HX_MAX(demand.workspace_bytes, bytes);
+        for (uint32_t i = 0; i < program->step_count; i++) {
+            hx_step_kind kind = program->steps[i].kind;
+            bool transform = kind == HX_STEP_FORWARD || kind == HX_STEP_INVERSE;
+            demand.words += (transform ? shape->log_length : 1) * shape->lines * shape->length;
+        }
+    }
+    return demand;
+}
+
+typedef struct line_item {
+    const hx_cpu_run *run;
+    const hx_line_program *program;
+    char *workspace;
+    size_t entry, line;
+    unsigned id;
+} line_item;
+
+/* Entries come innermost, so that a batch reads keys and twiddles from the cache. */
+static line_item item_at(const hx_cpu_lines *lines, const hx_cpu_run *run, size_t index,
+                         void *workspace)
+{
+    size_t line = index / run->batch, row = line >> run->tables->shape.log_lines;
+    return (line_item){.run = run,
+                       .program = &lines->programs.items[lines->program_of[row]],
+                       .workspace = workspace,
+                       .entry = index % run->batch,
+                       .line = line & (run->tables->shape.lines - 1),
+                       .id = lines->ids[row]};
+}
+
+/* Under an automorphism g, word k comes from word rev(g*rev(k) + (g - 1)/2 mod N). This is the
+ * reversed source of the line's first word: its low bits give the line, the others the offset. */
+static size_t reversed_source(const line_item *item, size_t galois)
+{
+    return galois * hx_bit_reverse((uint32_t)item->line, item->run->tables->shape.log_lines) +
+           galois / 2;
+}
+
+static size_t source_line(const line_item *item, size_t galois)
+{
+    if (galois == 1)
+        return item->line;
+    return hx_bit_reverse((uint32_t)reversed_source(item, galois),
+                          item->run->tables->shape.log_lines);
+}
+
+static void *words_of(const line_item *item, const hx_step *step)
+{
+    const hx_cpu_tables *tables = item->run->tables;
+    if (step->place == HX_NONE)
+        return item->workspace + step->slot * slot_bytes(tables);
+    size_t line = step->kind == HX_STEP_READ ? source_line(item, step->galois) : item->line;
+    return hx_cpu_address(item->run, step->place, item->entry, item->id,
+                          line * tables->shape.length);
+}
+
+static const void *operand(const line_item *item, const hx_step *step, size_t k)
+{
+    return words_of(item, &item->program->steps[step->operands[k]]);
+}
+
+static void run_dot(const line_item *item, const hx_step *step, hx_cpu_result to)
+{
+    hx_cpu_product products[HX_CPU_MAX_PRODUCTS];
+    size_t count = step->operand_count / 2;
+    for (size_t j = 0; j < count; j++) {
+        products[j] = (hx_cpu_product){.a = operand(item, step, 2 * j)};
+        if (step->factors[j])
+            products[j].constant = step->factors[j][item->id];
+        else
+            products[j].b = operand(item, step, 2 * j + 1);
+    }
+    item->run->tables->primitives->dot(to, products, count);
+}
+
+static void run_step(const line_item *item, const hx_step *step)
+{
+    const hx_cpu_tables *tables = item->run->tables;
+    const hx_cpu_primitives *primitives = tables->primitives;
+    const hx_cpu_shape *shape = &tables->shape;
+    hx_cpu_result to = {words_of(item, step), shape->length, &tables->primes[item->id], step->fold};
+    switch (step->kind) {
+    case HX_STEP_READ:
+        break;
+    case HX_STEP_FILL:
+        primitives->fill(to, step->constants ? step->constants[item->id] : 0);
+        break;
+    case HX_STEP_COPY:
+        primitives->copy(to, operand(item, step, 0));
+        break;
+    case HX_STEP_ADD:
+        primitives->add(to, operand(item, step, 0), operand(item, step, 1));
+        break;
+    case HX_STEP_SUBTRACT:
+        primitives->subtract(to, operand(item, step, 0), operand(item, step, 1), step->multiple);
+        break;
+    case HX_STEP_NEGATE:
+        primitives->subtract(to, NULL, operand(item, step, 0), step->multiple);
+        break;
+    case HX_STEP_DOT:
+        run_dot(item, step, to);
+        break;
+    case HX_STEP_PERMUTE:
+        primitives->permute(to, operand(item, step, 0), shape, step->galois,
+                            reversed_source(item, step->galois) >> shape->log_lines);
+        break;
+    case HX_STEP_FORWARD:
+        primitives->forward_line(to, operand(item, step, 0), shape,
+                                 source_line(item, step->galois));
+        break;
+    case HX_STEP_INVERSE:
+        primitives->inverse_line(to, operand(item, step, 0), shape, item->line);
+        break;
+    }
+}
+
+void hx_cpu_lines_run(const hx_cpu_lines *lines, const hx_cpu_run *run, size_t first, size_t end,
+                      void *workspace)
+{
+    for (size_t index = first; index < end; index++) {
+        line_item item = item_at(lines, run, index, workspace);
+        for (uint32_t i = 0; i < item.program->step_count; i++)
+            run_step(&item, &item.program->steps[i]);
+    }
+}

@@ -1,0 +1,228 @@
+/* The primitives in plain C. Define HX_WORD_BITS, and PORTABLE_TABLE as the table's name. */
+#include "kernel/cpu/primitives.h"
+#include "math/word.h"
+
+#include <string.h>
+
+static modulus modulus_of(const hx_cpu_prime *prime)
+{
+    return (modulus){(word)prime->q, (word)prime->inverse};
+}
+
+static void apply_fold(hx_cpu_result to)
+{
+    word *words = to.words;
+    word first = to.fold.first * (word)to.prime->q, second = to.fold.second * (word)to.prime->q;
+    for (size_t i = 0; first != 0 && i < to.count; i++)
+        words[i] = below(below(words[i], first), second);
+}
+
+static void copy(hx_cpu_result to, const void *x)
+{
+    for (size_t i = 0; i < to.count; i++)
+        ((word *)to.words)[i] = ((const word *)x)[i];
+    apply_fold(to);
+}
+
+static void add(hx_cpu_result to, const void *a, const void *b)
+{
+    for (size_t i = 0; i < to.count; i++)
+        ((word *)to.words)[i] = ((const word *)a)[i] + ((const word *)b)[i];
+    apply_fold(to);
+}
+
+static void subtract(hx_cpu_result to, const void *a, const void *b, unsigned multiple)
+{
+    word lifted = multiple * (word)to.prime->q;
+    for (size_t i = 0; i < to.count; i++)
+        ((word *)to.words)[i] = (a ? ((const word *)a)[i] : 0) - ((const word *)b)[i] + lifted;
+    apply_fold(to);
+}
+
+static void fill(hx_cpu_result to, uint64_t value)
+{
+    for (size_t i = 0; i < to.count; i++)
+        ((word *)to.words)[i] = (word)value;
+}
+
+static void dot(hx_cpu_result to, const hx_cpu_product *products, size_t count)
+{
+    modulus m = modulus_of(to.prime);
+    for (size_t start = 0; start < to.count; start += HX_CPU_GRAIN) {
+        wide sums[HX_CPU_GRAIN] = {0};
+        for (size_t j = 0; j < count; j++) {
+            const word *a = products[j].a, *b = products[j].b;
+            word constant = (word)products[j].constant;
+            for (size_t i = 0; i < HX_CPU_GRAIN; i++)
+                sums[i] += (wide)a[start + i] * (b ? b[start + i] : constant);
+        }
+        for (size_t i = 0; i < HX_CPU_GRAIN; i++)
+            ((word *)to.words)[start + i] = montgomery_reduce(sums[i], m);
+    }
+    apply_fold(to);
+}
+
+static void permute(hx_cpu_result to, const void *x, const hx_cpu_shape *shape, size_t galois,
+                    size_t offset)
+{
+    const uint16_t *reversed = shape->reversed;
+    for (size_t k = 0; k < to.count; k++) {
+        size_t source = reversed[(galois * reversed[k] + offset) & (to.count - 1)];
+        ((word *)to.words)[k] = ((const word *)x)[source];
+    }
+    apply_fold(to);
+}
+
+static void prepare_twiddles(void *twiddles, const uint64_t *powers, size_t n, uint64_t q)
+{
+    shoup_factor *factors = twiddles;
+    for (size_t k = 0; k < n; k++)
+        factors[k] = (shoup_factor){(word)powers[k], (word)(((wide)powers[k] << HX_WORD_BITS) / q)};
+}
+
+/* The stages that take `count` words down to groups of `last`. The first uses twiddle `root`. */
+static void forward_stages(word *x, size_t count, size_t last, const hx_cpu_prime *prime,
+                           size_t root)
+{
+    const shoup_factor *twiddles = prime->forward_twiddles;
+    word q = (word)prime->q;
+    for (size_t half = count / 2, groups = 1; half >= last; half /= 2, groups *= 2) {
+        for (size_t group = 0; group < groups; group++) {
+            shoup_factor w = twiddles[root * groups + group];
+            word *low = x + 2 * half * group, *high = low + half;
+            for (size_t i = 0; i < half; i++)
+                forward_butterfly(&low[i], &high[i], shoup_lazy(high[i], w, q), q);
+        }
+    }
+}
+
+static void inverse_stages(word *x, size_t count, size_t last, const hx_cpu_prime *prime,
+                           size_t root)
+{
+    const shoup_factor *twiddles = prime->inverse_twiddles;
+    word q = (word)prime->q;
+    for (size_t half = last, groups = count / last / 2; groups > 0; half *= 2, groups /= 2) {
+        for (size_t group = 0; group < groups; group++) {
+            shoup_factor w = twiddles[root * groups + group];
+            word *low = x + 2 * half * group, *high = low + half;
+            for (size_t i = 0; i < half; i++)
+                high[i] = shoup_lazy(inverse_butterfly(&low[i], high[i], q), w, q);
+        }
+    }
+}
+
+static void copy_columns(word *to, size_t to_stride, const word *from, size_t from_stride,
+                         const hx_cpu_shape *shape)
+{
+    for (size_t line = 0; line < shape->lines; line++)
+        memcpy(to + line * to_stride, from + line * from_stride, shape->width * sizeof(word));
+}
+
+static void forward_columns(void *columns, void *tile, const hx_cpu_shape *shape,
+                            const hx_cpu_prime *prime)
+{
+    forward_stages(tile, shape->lines * shape->width, shape->width, prime, 1);
+    copy_columns(columns, shape->length, tile, shape->width, shape);
+}
+
+static void forward_line(hx_cpu_result to, const void *x, const hx_cpu_shape *shape, size_t line)
+{
+    memcpy(to.words, x, to.count * sizeof(word));
+    forward_stages(to.words, to.count, 1, to.prime, shape->lines + line);
+    apply_fold(to);
+}
+
+static void inverse_line(hx_cpu_result to, const void *x, const hx_cpu_shape *shape, size_t line)
+{
+    memcpy(to.words, x, to.count * sizeof(word));
+    inverse_stages(to.words, to.count, 1, to.prime, shape->lines + line);
+}
+
+static void inverse_columns(void *tile, const void *columns, const hx_cpu_shape *shape,
+                            const hx_cpu_prime *prime)
+{
+    copy_columns(tile, shape->width, columns, shape->length, shape);
+    inverse_stages(tile, shape->lines * shape->width, shape->width, prime, 1);
+}
+
+static void accumulate(signed_wide *sums, const signed_word *term, int64_t weight)
+{
+    for (size_t i = 0; i < HX_CPU_GRAIN; i++)
+        sums[i] += (signed_wide)term[i] * (signed_word)weight;
+}
+
+/* One grain of (sums + the row's weights times `count` terms) / R, below 4q. */
+static void weigh_terms(word *to, signed_wide *sums, const hx_lift_row *row, size_t count,
+                        const signed_word *terms, size_t stride, modulus m)
+{
+    for (size_t j = 0; j < count; j++) {
+        for (size_t i = 0; j > 0 && j % HX_LIFT_RUN == 0 && i < HX_CPU_GRAIN; i++)
+            sums[i] = (signed_wide)montgomery_reduce_signed(sums[i], m) * (signed_word)row->radix;
+        accumulate(sums, terms + j * stride, row->weights[j]);
+    }
+    for (size_t i = 0; i < HX_CPU_GRAIN; i++)
+        to[i] = (word)montgomery_reduce_signed(sums[i], m) + 2 * m.q;
+}
+
+/* One grain of a group's terms. */
+static void group_terms(signed_word *terms, size_t stride, const hx_lift_group *group,
+                        const hx_cpu_prime *primes)
+{
+    signed_word *term = terms + group->first_term * stride;
+    signed_wide estimates[HX_CPU_GRAIN] = {0};
+    for (size_t k = 0; k < group->source_count; k++, term += stride) {
+        const hx_lift_row *source = &group->sources[k];
+        modulus m = modulus_of(&primes[source->prime]);
+        signed_wide sums[HX_CPU_GRAIN] = {0};
+        word lazy[HX_CPU_GRAIN];
+        accumulate(sums, term, source->normalizer);
+        weigh_terms(lazy, sums, source, group->first_term, terms, stride, m);
+        for (size_t i = 0; i < HX_CPU_GRAIN; i++)
+            term[i] = centred(canonical(lazy[i], m.q), m.q);
+        if (group->shift != 0)
+            accumulate(estimates, term, source->reciprocal);
+    }
+    for (size_t i = 0; group->shift != 0 && i < HX_CPU_GRAIN; i++)
+        term[i] = round_fixed_point(estimates[i], group->shift);
+}
+
+static void lift_terms(void *terms, const hx_lift *lift, const hx_cpu_shape *shape,
+                       const hx_cpu_prime *primes)
+{
+    for (size_t start = 0; start < shape->lines * shape->width; start += HX_CPU_GRAIN)
+        for (size_t g = 0; g < lift->group_count; g++)
+            group_terms((signed_word *)terms + start, shape->tile_stride, &lift->groups[g], primes);
+}
+
+static void lift_targets(void *targets, size_t first, const void *terms, const hx_lift *lift,
+                         const hx_cpu_shape *shape, const hx_cpu_prime *primes)
+{
+    size_t count = HX_MIN(HX_CPU_TARGET_BLOCK, lift->target_count - first);
+    size_t stride = shape->tile_stride;
+    for (size_t start = 0; start < shape->lines * shape->width; start += HX_CPU_GRAIN) {
+        for (size_t t = 0; t < count; t++) {
+            const hx_lift_row *target = &lift->targets[first + t];
+            signed_wide sums[HX_CPU_GRAIN] = {0};
+            weigh_terms((word *)targets + t * stride + start, sums, target, lift->term_count,
+                        (const signed_word *)terms + start, stride,
+                        modulus_of(&primes[target->prime]));
+        }
+    }
+}
+
+const hx_cpu_primitives PORTABLE_TABLE = {
+    .word_bytes = sizeof(word),
+    .prepare_twiddles = prepare_twiddles,
+    .copy = copy,
+    .add = add,
+    .subtract = subtract,
+    .fill = fill,
+    .dot = dot,
+    .permute = permute,
+    .forward_columns = forward_columns,
+    .forward_line = forward_line,
+    .inverse_line = inverse_line,
+    .inverse_columns = inverse_columns,
+    .lift_terms = lift_terms,
+    .lift_targets = lift_targets,
+};

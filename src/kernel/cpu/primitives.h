@@ -1,0 +1,110 @@
+/* The leaf loops of the CPU executor: the only code that knows a word size or an instruction set.
+ *
+ * Arrays are aligned to 64 bytes, and counts are multiples of HX_CPU_GRAIN words. Bounds are
+ * exclusive. Tables must agree modulo q and keep within the bounds, but may differ in their lazy
+ * representatives. No branch or address may depend on a residue. */
+#ifndef HX_KERNEL_CPU_PRIMITIVES_H
+#define HX_KERNEL_CPU_PRIMITIVES_H
+
+#include "base/memory.h"
+#include "kernel/lift.h"
+
+#define HX_CPU_GRAIN 32
+#define HX_CPU_MAX_PRODUCTS 12
+#define HX_CPU_TARGET_BLOCK 4
+
+/* A row is `lines` lines of `length` words. A tile is `width` adjacent words of every line, packed
+ * line after line. All three are powers of two, with at least 4 lines of at least 256 words. */
+typedef struct hx_cpu_shape {
+    unsigned log_lines, log_length;
+    size_t lines, length, width;
+    size_t tile_stride;       /* in words, between the tiles of an array */
+    const uint16_t *reversed; /* the bit reversal of each index into a line */
+} hx_cpu_shape;
+
+typedef struct hx_cpu_prime {
+    uint64_t q;
+    uint64_t inverse; /* 1/q mod 2^64 */
+    uint64_t over_n;  /* R/N mod q */
+    const void *forward_twiddles, *inverse_twiddles;
+} hx_cpu_prime;
+
+/* A result x becomes below(below(x, first*q), second*q). Zero changes nothing, and a `first` of
+ * zero comes with a `second` of zero. */
+typedef struct hx_cpu_fold {
+    uint8_t first, second;
+} hx_cpu_fold;
+
+#define HX_NO_FOLD ((hx_cpu_fold){0, 0})
+#define HX_FOLD_TO_CANONICAL ((hx_cpu_fold){2, 1})
+
+/* Where a primitive puts `count` words modulo `prime`. */
+typedef struct hx_cpu_result {
+    void *words;
+    size_t count;
+    const hx_cpu_prime *prime;
+    hx_cpu_fold fold;
+} hx_cpu_result;
+
+/* a*b, or a*constant where b is NULL. */
+typedef struct hx_cpu_product {
+    const void *a, *b;
+    uint64_t constant;
+} hx_cpu_product;
+
+typedef struct hx_cpu_primitives {
+    size_t word_bytes;
+
+    /* Turns the N entries of hx_root_powers into 2N words, in any form. */
+    void (*prepare_twiddles)(void *twiddles, const uint64_t *powers, size_t n, uint64_t q);
+
+    /* Word by word; the result may be in an operand's memory. Before the fold, the results are
+     * exactly x, a + b and a - b + multiple*q, where a NULL `a` is zero. */
+    void (*copy)(hx_cpu_result to, const void *x);
+    void (*add)(hx_cpu_result to, const void *a, const void *b);
+    void (*subtract)(hx_cpu_result to, const void *a, const void *b, unsigned multiple);
+    void (*fill)(hx_cpu_result to, uint64_t value); /* takes no fold */
+
+    /* montgomery_reduce of a sum of 1 to HX_CPU_MAX_PRODUCTS products, which is below 12q^2. */
+    void (*dot)(hx_cpu_result to, const hx_cpu_product *products, size_t count);
+
+    /* One line of an automorphism, between separate arrays:
+     * to[k] = x[reversed[(galois * reversed[k] + offset) mod length]]. */
+    void (*permute)(hx_cpu_result to, const void *x, const hx_cpu_shape *shape, size_t galois,
+                    size_t offset);
+
+    /* A forward NTT takes every tile of a row through forward_columns, and then every line through
+     * forward_line; words are below 4q throughout. `columns` points at the tile's first word in
+     * the row. The tile is overwritten. */
+    void (*forward_columns)(void *columns, void *tile, const hx_cpu_shape *shape,
+                            const hx_cpu_prime *prime);
+    void (*forward_line)(hx_cpu_result to, const void *x, const hx_cpu_shape *shape, size_t line);
+
+    /* The reverse, without the 1/N. Words are below 2q throughout, and there is no fold. */
+    void (*inverse_line)(hx_cpu_result to, const void *x, const hx_cpu_shape *shape, size_t line);
+    void (*inverse_columns)(void *tile, const void *columns, const hx_cpu_shape *shape,
+                            const hx_cpu_prime *prime);
+
+    /* `terms` is an array of hx_cpu_term_tiles tiles, with each source, below 2q, at the index of
+     * its term. Turns them into the lift's terms, in any form. `primes` is indexed by id. */
+    void (*lift_terms)(void *terms, const hx_lift *lift, const hx_cpu_shape *shape,
+                       const hx_cpu_prime *primes);
+
+    /* Fills an array of tiles with the targets from `first` on, below 4q: HX_CPU_TARGET_BLOCK of
+     * them, or all that are left. */
+    void (*lift_targets)(void *targets, size_t first, const void *terms, const hx_lift *lift,
+                         const hx_cpu_shape *shape, const hx_cpu_prime *primes);
+} hx_cpu_primitives;
+
+/* A tile for each term, and two for each run of terms that a table may use as it likes. */
+static inline size_t hx_cpu_term_tiles(const hx_lift *lift)
+{
+    return lift->term_count + 2 * hx_divide_up(lift->term_count, HX_LIFT_RUN);
+}
+
+extern const hx_cpu_primitives hx_cpu_portable32, hx_cpu_portable64;
+
+/* For 32-bit words. NULL where the machine lacks AVX2 or FMA. */
+const hx_cpu_primitives *hx_cpu_avx2(void);
+
+#endif

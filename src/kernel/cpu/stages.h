@@ -1,0 +1,53 @@
+/* The two kinds of stage on a CPU. Each splits into items that can run in any order. */
+#ifndef HX_KERNEL_CPU_STAGES_H
+#define HX_KERNEL_CPU_STAGES_H
+
+#include "kernel/cpu/line_program.h"
+#include "kernel/cpu/tables.h"
+#include "kernel/kernel.h"
+
+/* One run of a schedule. */
+typedef struct hx_cpu_run {
+    const hx_cpu_tables *tables;
+    const hx_place *places;
+    const hx_view *views;
+    size_t batch;
+} hx_cpu_run;
+
+/* Word `index` of the row of prime `id`, in one batch entry of a place. */
+static inline void *hx_cpu_address(const hx_cpu_run *run, uint32_t place, size_t entry, unsigned id,
+                                   size_t index)
+{
+    const hx_view *view = &run->views[place];
+    index +=
+        entry * view->batch_stride + hx_basis_row(run->places[place].rows, id) * view->row_stride;
+    return (char *)view->data + index * run->tables->primitives->word_bytes;
+}
+
+/* What a stage needs, for one batch entry. */
+typedef struct hx_cpu_demand {
+    size_t items;
+    size_t words;           /* that its primitives go through, roughly */
+    size_t workspace_bytes; /* for each worker; a multiple of 64 */
+} hx_cpu_demand;
+
+/* An item is one line of one row. */
+typedef struct hx_cpu_lines {
+    HX_ARRAY(hx_line_program) programs;
+    unsigned row_count;
+    uint8_t ids[HX_MAX_PRIMES], program_of[HX_MAX_PRIMES]; /* by row */
+} hx_cpu_lines;
+
+/* `lines` starts as zeros, and must be freed even after a failure. */
+HX_CHECKED bool hx_cpu_lines_load(hx_cpu_lines *lines, const hx_line_stage *stage);
+void hx_cpu_lines_free(hx_cpu_lines *lines);
+hx_cpu_demand hx_cpu_lines_demand(const hx_cpu_lines *lines, const hx_cpu_tables *tables);
+void hx_cpu_lines_run(const hx_cpu_lines *lines, const hx_cpu_run *run, size_t first, size_t end,
+                      void *workspace);
+
+/* An item is one tile of all rows of a job. */
+hx_cpu_demand hx_cpu_columns_demand(const hx_column_stage *stage, const hx_cpu_tables *tables);
+void hx_cpu_columns_run(const hx_column_stage *stage, const hx_cpu_run *run, size_t first,
+                        size_t end, void *workspace);
+
+#endif

@@ -1,0 +1,91 @@
+#include "kernel/cpu/tables.h"
+
+#include "base/threads.h"
+#include "math/modular.h"
+
+#define MIN_LOG_LINES 2
+#define TILE_WORDS 1024
+
+static void destroy_tables(void *object)
+{
+    hx_release(((hx_cpu_tables *)object)->twiddles);
+}
+
+static const hx_class tables_class = {.name = "hx_cpu_tables", .destroy = destroy_tables};
+
+static const hx_cpu_primitives *choose_primitives(hx_isa isa, unsigned word_bits)
+{
+    if (word_bits == 64)
+        return &hx_cpu_portable64;
+    const hx_cpu_primitives *vectorised = isa == HX_ISA_AVX2 ? hx_cpu_avx2() : NULL;
+    return vectorised ? vectorised : &hx_cpu_portable32;
+}
+
+static void choose_shape(hx_cpu_tables *tables, unsigned log_n)
+{
+    hx_cpu_shape *shape = &tables->shape;
+    shape->log_length = HX_MIN(log_n - MIN_LOG_LINES, HX_CPU_MAX_LOG_LENGTH);
+    shape->log_lines = log_n - shape->log_length;
+    shape->length = (size_t)1 << shape->log_length;
+    shape->lines = (size_t)1 << shape->log_lines;
+    shape->width = HX_MIN(TILE_WORDS / shape->lines, shape->length);
+    shape->tile_stride =
+        shape->lines * shape->width + HX_CPU_PADDING_BYTES / tables->primitives->word_bytes;
+    shape->reversed = tables->reversed;
+    for (uint32_t k = 0; k < shape->length; k++)
+        tables->reversed[k] = (uint16_t)hx_bit_reverse(k, shape->log_length);
+}
+
+typedef struct construction {
+    hx_cpu_tables *tables;
+    const hx_params *params;
+    uint64_t *powers; /* N for each worker */
+} construction;
+
+static const void *make_twiddles(const construction *work, unsigned id, bool inverse,
+                                 unsigned worker)
+{
+    const hx_cpu_primitives *primitives = work->tables->primitives;
+    size_t n = work->params->n, bytes = 2 * n * primitives->word_bytes;
+    char *twiddles = (char *)work->tables->twiddles->data + (2 * id + inverse) * bytes;
+    uint64_t *powers = work->powers + worker * n;
+    hx_root_powers(work->params, id, inverse, powers);
+    primitives->prepare_twiddles(twiddles, powers, n, work->params->primes[id].q);
+    return twiddles;
+}
+
+static void make_prime(void *context, size_t id, unsigned worker)
+{
+    const construction *work = context;
+    const hx_prime *given = &work->params->primes[id];
+    hx_cpu_prime *prime = &work->tables->primes[id];
+    prime->q = given->q;
+    prime->inverse = hx_word_inverse(given->q);
+    prime->over_n = hx_mod_multiply(given->r, hx_mod_inverse(work->params->n, given->q), given->q);
+    prime->forward_twiddles = make_twiddles(work, (unsigned)id, false, worker);
+    prime->inverse_twiddles = make_twiddles(work, (unsigned)id, true, worker);
+}
+
+hx_cpu_tables *hx_cpu_tables_create(const hx_params *params, hx_device *device)
+{
+    HX_AUTO hx_cpu_tables *tables = hx_object_create(&tables_class, sizeof *tables);
+    if (!tables)
+        return NULL;
+    tables->device = device;
+    tables->primitives = choose_primitives(device->isa, params->word_bits);
+    choose_shape(tables, params->log_n);
+
+    size_t prime_count = hx_basis_count(hx_basis_union(params->q, params->special));
+    size_t bytes = prime_count * 4 * params->n * tables->primitives->word_bytes;
+    tables->twiddles = hx_buffer_create(device, bytes, HX_PUBLIC);
+    if (!tables->twiddles)
+        return NULL;
+
+    unsigned workers = hx_threads();
+    workers = (unsigned)HX_MIN(workers, prime_count);
+    HX_LOCAL uint64_t *powers = hx_allocate(workers * params->n, sizeof *powers);
+    if (!powers)
+        return NULL;
+    hx_parallel_for(prime_count, workers, make_prime, &(construction){tables, params, powers});
+    return hx_take(&tables);
+}

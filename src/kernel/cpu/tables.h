@@ -1,0 +1,25 @@
+/* What all schedules of one parameter set share on a CPU. */
+#ifndef HX_KERNEL_CPU_TABLES_H
+#define HX_KERNEL_CPU_TABLES_H
+
+#include "device/buffer.h"
+#include "kernel/cpu/primitives.h"
+
+#define HX_CPU_MAX_LOG_LENGTH 12
+
+/* Added between the arrays of a workspace, so that equal indices fall into different cache sets. */
+#define HX_CPU_PADDING_BYTES 128
+
+typedef struct hx_cpu_tables {
+    hx_object object;
+    hx_device *device;
+    const hx_cpu_primitives *primitives;
+    hx_cpu_shape shape;
+    hx_cpu_prime primes[HX_MAX_PRIMES];
+    hx_buffer *twiddles; /* 4N words for each prime */
+    uint16_t reversed[1 << HX_CPU_MAX_LOG_LENGTH];
+} hx_cpu_tables;
+
+HX_CHECKED hx_cpu_tables *hx_cpu_tables_create(const hx_params *params, hx_device *device);
+
+#endif

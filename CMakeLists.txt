@@ -34,11 +34,17 @@ pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 
+# Makes the C file `output`, which holds each of the other files as a string.
+function(heliox_embed output)
+  set(script ${PROJECT_SOURCE_DIR}/tools/embed.cmake)
+  add_custom_command(OUTPUT ${output} DEPENDS ${script} ${ARGN} VERBATIM
+                     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+                     COMMAND ${CMAKE_COMMAND} -P ${script} ${CMAKE_CURRENT_BINARY_DIR}/${output} ${ARGN})
+endfunction()
+
 # The text that NVRTC compiles at run time.
 file(GLOB kernel_texts CONFIGURE_DEPENDS src/math/word.h src/kernel/cuda/*.cuh)
-set(embed ${PROJECT_SOURCE_DIR}/tools/embed.cmake)
-add_custom_command(OUTPUT embedded.c DEPENDS ${embed} ${kernel_texts} VERBATIM
-                   COMMAND ${CMAKE_COMMAND} -P ${embed} embedded.c ${kernel_texts})
+heliox_embed(embedded.c ${kernel_texts})
 
 # Tests link the archive, which keeps the internal names that the shared library hides.
 add_library(heliox_static STATIC ${library_sources} embedded.c)

@@ -1,6 +1,7 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 pkg_check_modules(gmp REQUIRED IMPORTED_TARGET gmp)
 
+add_subdirectory(standin)
 configure_file(environment.cmake.in environment.cmake @ONLY)
 set_property(DIRECTORY ${PROJECT_SOURCE_DIR}
              PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
@@ -9,6 +10,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC heliox_static PkgConfig::cmocka PkgConfig::gmp)
+add_dependencies(test_support standin_driver standin_nvrtc)
 
 # tests/<layer>/test_<topic>.c is the program <layer>_<topic>, and the test <layer>/<topic>.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)

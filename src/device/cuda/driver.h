@@ -1,0 +1,67 @@
+/* The part of NVIDIA's driver API that Heliox uses, declared here so that no toolkit is needed to
+ * build. Device addresses are 64-bit integers there, and pointers of the same size here. */
+#ifndef HX_DEVICE_CUDA_DRIVER_H
+#define HX_DEVICE_CUDA_DRIVER_H
+
+#include "base/error.h"
+
+typedef int hx_cu_result;
+
+enum {
+    HX_CU_SUCCESS = 0,
+    HX_CU_OUT_OF_MEMORY = 2,
+
+    HX_CU_STREAM_NON_BLOCKING = 1,
+
+    HX_CU_DEVICE_MULTIPROCESSORS = 16,
+    HX_CU_DEVICE_MAJOR = 75,
+    HX_CU_DEVICE_MINOR = 76,
+    HX_CU_DEVICE_SHARED_PER_MULTIPROCESSOR = 81,
+    HX_CU_DEVICE_SHARED_PER_BLOCK_OPT_IN = 97,
+
+    HX_CU_FUNCTION_STATIC_SHARED = 1,
+    HX_CU_FUNCTION_MAX_DYNAMIC_SHARED = 8
+};
+
+typedef struct hx_cuda_driver {
+    hx_cu_result (*init)(unsigned flags);
+    hx_cu_result (*version)(int *version);
+    hx_cu_result (*error_name)(hx_cu_result result, const char **name);
+    hx_cu_result (*error_string)(hx_cu_result result, const char **string);
+    hx_cu_result (*device_count)(int *count);
+    hx_cu_result (*device_get)(int *card, int ordinal);
+    hx_cu_result (*device_name)(char *name, int bytes, int card);
+    hx_cu_result (*device_attribute)(int *value, int attribute, int card);
+    hx_cu_result (*context_retain)(void **context, int card);
+    hx_cu_result (*context_push)(void *context);
+    hx_cu_result (*context_pop)(void **context);
+    hx_cu_result (*stream_create)(void **stream, unsigned flags);
+    hx_cu_result (*stream_synchronize)(void *stream);
+    hx_cu_result (*allocate)(void **data, size_t bytes);
+    hx_cu_result (*free)(void *data);
+    hx_cu_result (*upload)(void *to, const void *host, size_t bytes, void *stream);
+    hx_cu_result (*download)(void *host, const void *from, size_t bytes, void *stream);
+    hx_cu_result (*module_load)(void **module, const void *image);
+    hx_cu_result (*module_unload)(void *module);
+    hx_cu_result (*module_function)(void **function, void *module, const char *name);
+    hx_cu_result (*function_get)(int *value, int attribute, void *function);
+    hx_cu_result (*function_set)(void *function, int attribute, int value);
+    hx_cu_result (*launch)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                           unsigned block_x, unsigned block_y, unsigned block_z,
+                           unsigned shared_bytes, void *stream, void **parameters, void **extra);
+} hx_cuda_driver;
+
+/* Valid once hx_driver_start has succeeded. */
+extern hx_cuda_driver hx_driver;
+
+/* Call it once. */
+HX_CHECKED hx_status hx_driver_start(void);
+
+/* Fails in the child of a process that had started the driver, where any call to it may hang. */
+HX_CHECKED hx_status hx_driver_check_process(const char *device);
+
+/* Raises "<device>: cannot <action>: <the driver's reason>", and returns its code. */
+hx_status hx_driver_fail(hx_cu_result result, const char *device, const char *action, ...)
+    HX_PRINTF(3, 4);
+
+#endif

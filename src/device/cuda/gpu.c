@@ -1,0 +1,185 @@
+/* Opening a GPU, and its memory. */
+#include "device/cuda/gpu.h"
+
+#include "device/cuda/nvrtc.h"
+#include "device/pool.h"
+
+#include <stdio.h>
+
+hx_status hx_gpu_enter(const hx_gpu *gpu)
+{
+    HX_TRY(hx_driver_check_process(gpu->device.name));
+    hx_cu_result result = hx_driver.context_push(gpu->context);
+    return result ? hx_driver_fail(result, gpu->device.name, "enter its context") : HX_OK;
+}
+
+void hx_gpu_leave(void)
+{
+    void *context;
+    hx_driver.context_pop(&context);
+}
+
+/* Waits for the stream, then leaves. `result` is that of the last call that queued work. */
+static hx_status finish(const hx_gpu *gpu, hx_cu_result result, const char *action)
+{
+    if (result == HX_CU_SUCCESS)
+        result = hx_driver.stream_synchronize(gpu->stream);
+    hx_gpu_leave();
+    return result ? hx_driver_fail(result, gpu->device.name, "%s", action) : HX_OK;
+}
+
+static void *allocate(hx_device *device, size_t bytes)
+{
+    if (hx_gpu_enter((hx_gpu *)device) != HX_OK)
+        return NULL;
+    void *data;
+    hx_cu_result result = hx_driver.allocate(&data, HX_MAX(bytes, 1));
+    hx_gpu_leave();
+    if (result == HX_CU_SUCCESS)
+        return data;
+    hx_driver_fail(result, device->name, "allocate %zu bytes", bytes);
+    return NULL;
+}
+
+static void free_data(hx_device *device, void *data, size_t bytes)
+{
+    (void)bytes;
+    hx_gpu *gpu = (hx_gpu *)device;
+    if (hx_gpu_enter(gpu) != HX_OK)
+        return;
+    /* Queued kernels may still use it. Their faults last, so the next call reports them. */
+    hx_driver.stream_synchronize(gpu->stream);
+    hx_driver.free(data);
+    hx_gpu_leave();
+}
+
+static hx_status upload(hx_device *device, void *to, const void *host, size_t bytes)
+{
+    hx_gpu *gpu = (hx_gpu *)device;
+    HX_TRY(hx_gpu_enter(gpu));
+    return finish(gpu, hx_driver.upload(to, host, bytes, gpu->stream), "copy from the host");
+}
+
+static hx_status download(hx_device *device, void *host, const void *from, size_t bytes)
+{
+    hx_gpu *gpu = (hx_gpu *)device;
+    HX_TRY(hx_gpu_enter(gpu));
+    return finish(gpu, hx_driver.download(host, from, bytes, gpu->stream), "copy to the host");
+}
+
+static hx_status synchronize(hx_device *device)
+{
+    hx_gpu *gpu = (hx_gpu *)device;
+    HX_TRY(hx_gpu_enter(gpu));
+    return finish(gpu, HX_CU_SUCCESS, "finish its queued work");
+}
+
+static const hx_device_methods methods = {allocate, free_data, upload, download, synchronize};
+
+static hx_cu_result read_limits(int card, hx_cuda_limits *limits)
+{
+    int major, minor, multiprocessors, per_block, per_multiprocessor;
+    const struct {
+        int attribute, *value;
+    } wanted[] = {{HX_CU_DEVICE_MAJOR, &major},
+                  {HX_CU_DEVICE_MINOR, &minor},
+                  {HX_CU_DEVICE_MULTIPROCESSORS, &multiprocessors},
+                  {HX_CU_DEVICE_SHARED_PER_BLOCK_OPT_IN, &per_block},
+                  {HX_CU_DEVICE_SHARED_PER_MULTIPROCESSOR, &per_multiprocessor}};
+    for (size_t i = 0; i < HX_COUNT(wanted); i++) {
+        hx_cu_result result =
+            hx_driver.device_attribute(wanted[i].value, wanted[i].attribute, card);
+        if (result != HX_CU_SUCCESS)
+            return result;
+    }
+    *limits = (hx_cuda_limits){(unsigned)(10 * major + minor), (unsigned)multiprocessors,
+                               (size_t)per_block, (size_t)per_multiprocessor};
+    return HX_CU_SUCCESS;
+}
+
+static hx_status open_card(hx_gpu *gpu, int ordinal)
+{
+    hx_device *device = &gpu->device;
+    int card;
+    hx_cu_result result = hx_driver.device_get(&card, ordinal);
+    if (result == HX_CU_SUCCESS)
+        result = hx_driver.device_name(device->description, sizeof device->description, card);
+    if (result == HX_CU_SUCCESS)
+        result = read_limits(card, &gpu->limits);
+    if (result == HX_CU_SUCCESS)
+        result = hx_driver.context_retain(&gpu->context, card);
+    if (result != HX_CU_SUCCESS)
+        return hx_driver_fail(result, device->name, "open the GPU");
+    HX_TRY(hx_gpu_enter(gpu));
+    result = hx_driver.stream_create(&gpu->stream, HX_CU_STREAM_NON_BLOCKING);
+    hx_gpu_leave();
+    return result ? hx_driver_fail(result, device->name, "create a stream") : HX_OK;
+}
+
+/* The pool comes last, so a device is open once it has one. */
+static hx_status open_gpu(hx_gpu *gpu, unsigned ordinal)
+{
+    gpu->device =
+        (hx_device){.object.type = &hx_device_class, .kind = HX_DEVICE_CUDA, .methods = &methods};
+    (void)snprintf(gpu->device.name, sizeof gpu->device.name, "cuda:%u", ordinal);
+    if (!gpu->stream)
+        HX_TRY(open_card(gpu, (int)ordinal));
+    gpu->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    gpu->device.pool = hx_pool_create();
+    return gpu->device.pool ? HX_OK : HX_ERROR_MEMORY;
+}
+
+/* Starting is tried once, and its failure is told to every thread that asks later. */
+static struct {
+    pthread_once_t once;
+    hx_status status;
+    char message[HX_MESSAGE_BYTES];
+    unsigned count;
+    hx_gpu *gpus;
+    pthread_mutex_t opening;
+} cuda = {.once = PTHREAD_ONCE_INIT, .opening = PTHREAD_MUTEX_INITIALIZER};
+
+static hx_status start(void)
+{
+    HX_TRY(hx_driver_start());
+    int count = 0;
+    int version = 0;
+    hx_cu_result result = hx_driver.device_count(&count);
+    if (result == HX_CU_SUCCESS)
+        result = hx_driver.version(&version);
+    if (result != HX_CU_SUCCESS)
+        return hx_driver_fail(result, "cuda", "count the GPUs");
+    HX_TRY(hx_nvrtc_start(version));
+    cuda.count = (unsigned)count;
+    cuda.gpus = hx_allocate(cuda.count, sizeof *cuda.gpus);
+    return cuda.gpus ? HX_OK : HX_ERROR_MEMORY;
+}
+
+static void start_and_remember(void)
+{
+    cuda.status = start();
+    (void)snprintf(cuda.message, sizeof cuda.message, "%s", hx_error_message());
+}
+
+hx_device *hx_cuda_device(unsigned ordinal)
+{
+    pthread_once(&cuda.once, start_and_remember);
+    if (cuda.status != HX_OK)
+        return hx_fail_null(cuda.status, "%s", cuda.message);
+    if (hx_driver_check_process("cuda") != HX_OK)
+        return NULL;
+    if (ordinal >= cuda.count)
+        return hx_fail_null(HX_ERROR_DEVICE,
+                            "cuda: there is no GPU %u; the driver shows %u, numbered from 0",
+                            ordinal, cuda.count);
+    hx_gpu *gpu = &cuda.gpus[ordinal];
+    pthread_mutex_lock(&cuda.opening);
+    hx_status status = gpu->device.pool ? HX_OK : open_gpu(gpu, ordinal);
+    pthread_mutex_unlock(&cuda.opening);
+    return status == HX_OK ? &gpu->device : NULL;
+}
+
+const hx_cuda_limits *hx_cuda_limits_of(const hx_device *device)
+{
+    return &((const hx_gpu *)device)->limits;
+}

@@ -1,0 +1,27 @@
+/* What a CUDA device holds beyond an hx_device. */
+#ifndef HX_DEVICE_CUDA_GPU_H
+#define HX_DEVICE_CUDA_GPU_H
+
+#include "base/interner.h"
+#include "device/cuda.h"
+#include "device/cuda/driver.h"
+
+#include <pthread.h>
+
+typedef struct hx_gpu {
+    hx_device device;
+    hx_cuda_limits limits;
+    void *context; /* the card's primary one, which other libraries in the process share */
+    void *stream;
+
+    pthread_mutex_t lock; /* of the two below */
+    hx_interner keys;     /* numbers the functions */
+    HX_ARRAY(hx_cuda_function *) functions;
+} hx_gpu;
+
+/* Calls to the driver stand between these two, which make the context current and restore the
+ * caller's. Leave only after entering succeeded. */
+HX_CHECKED hx_status hx_gpu_enter(const hx_gpu *gpu);
+void hx_gpu_leave(void);
+
+#endif

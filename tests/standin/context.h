@@ -1,0 +1,28 @@
+/* The one emulated card, with its one context. */
+#ifndef TESTS_STANDIN_CONTEXT_H
+#define TESTS_STANDIN_CONTEXT_H
+
+#include "standin/result.h"
+
+#include <stddef.h>
+
+typedef struct card {
+    const char *name;
+    int architecture, multiprocessors;
+    int shared_per_block, shared_per_multiprocessor;
+    size_t memory;
+} card;
+
+const card *context_card(void);
+
+/* Locks the context. Fails, with no lock, unless it is this thread's current one and sound. */
+result context_enter(void);
+result context_enter_stream(const void *stream); /* and the stream is one that it made */
+
+/* Unlocks, and returns the result. */
+result context_leave(result outcome);
+
+/* As on a GPU, a kernel's fault is not its launch's result, but that of every later call. */
+void context_break(result fault);
+
+#endif

@@ -16,4 +16,9 @@ hx_sampler hx_sample_uniform;
 hx_sampler hx_sample_ternary;  /* -1, 0 and 1, equally likely */
 hx_sampler hx_sample_gaussian; /* discrete, sigma 3.19 */
 
+/* Entry k is 2^63 times the probability that a Gaussian's magnitude exceeds k, to the nearest
+ * integer. Later entries would be 0, so no magnitude exceeds the bound. */
+#define HX_GAUSSIAN_BOUND 29
+extern const uint64_t hx_gaussian_tails[HX_GAUSSIAN_BOUND];
+
 #endif

@@ -6,7 +6,7 @@ configure_file(environment.cmake.in environment.cmake @ONLY)
 set_property(DIRECTORY ${PROJECT_SOURCE_DIR}
              PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
 
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c oracle/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC heliox_static PkgConfig::cmocka PkgConfig::gmp)

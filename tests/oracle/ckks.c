@@ -1,0 +1,99 @@
+#include "oracle/ckks.h"
+
+static const oracle_poly *component(oracle_value x, size_t index)
+{
+    return index < x.count ? x.at[index] : oracle_zero(x.at[0]->ring, x.at[0]->basis);
+}
+
+static oracle_value componentwise(oracle_poly *(*operation)(const oracle_poly *,
+                                                            const oracle_poly *),
+                                  oracle_value a, oracle_value b)
+{
+    oracle_value y = {.count = a.count > b.count ? a.count : b.count};
+    for (size_t i = 0; i < y.count; i++)
+        y.at[i] = operation(component(a, i), component(b, i));
+    return y;
+}
+
+oracle_value oracle_sum(oracle_value a, oracle_value b)
+{
+    return componentwise(oracle_add, a, b);
+}
+
+oracle_value oracle_difference(oracle_value a, oracle_value b)
+{
+    return componentwise(oracle_subtract, a, b);
+}
+
+oracle_value oracle_multiply(oracle_value a, oracle_value b)
+{
+    oracle_value y = {.count = a.count + b.count - 1};
+    oracle_require(y.count <= 3, "at most three components");
+    for (size_t i = 0; i < a.count; i++) {
+        for (size_t j = 0; j < b.count; j++) {
+            const oracle_poly *term = oracle_convolve(a.at[i], b.at[j]);
+            y.at[i + j] = y.at[i + j] ? oracle_add(y.at[i + j], term) : term;
+        }
+    }
+    return y;
+}
+
+oracle_value oracle_rescale(oracle_value x, oracle_basis next)
+{
+    oracle_basis now = x.at[0]->basis;
+    for (size_t i = 0; i < x.count; i++)
+        x.at[i] = oracle_divide(x.at[i], next & ~now, now & ~next);
+    return x;
+}
+
+static oracle_value switch_key(const oracle_poly *x, const oracle_key *key)
+{
+    oracle_basis wide = x->basis | key->special;
+    const oracle_poly *zero = oracle_zero(x->ring, wide);
+    oracle_value y = {2, {zero, zero}};
+    for (const struct oracle_digit *g = key->digits; g < key->digits + key->count; g++) {
+        if (!(g->primes & x->basis))
+            continue;
+        const oracle_poly *lifted = oracle_lift(x, g->primes & x->basis, wide);
+        for (size_t j = 0; j < 2; j++) {
+            oracle_require(!(wide & ~g->pair[j]->basis), "a key that covers the ciphertext");
+            y.at[j] = oracle_add(y.at[j], oracle_convolve(lifted, oracle_on(g->pair[j], wide)));
+        }
+    }
+    return oracle_rescale(y, x->basis);
+}
+
+oracle_value oracle_relinearize(oracle_value x, const oracle_key *key)
+{
+    oracle_require(x.count == 3, "three components");
+    return oracle_sum((oracle_value){2, {x.at[0], x.at[1]}}, switch_key(x.at[2], key));
+}
+
+oracle_value oracle_rotate(oracle_value x, long step, const oracle_key *key)
+{
+    oracle_require(x.count == 2, "two components");
+    size_t element = oracle_rotation_element(x.at[0]->ring, step);
+    oracle_value moved = {1, {oracle_automorphism(x.at[0], element)}};
+    return oracle_sum(moved, switch_key(oracle_automorphism(x.at[1], element), key));
+}
+
+size_t oracle_rotation_element(const oracle_ring *ring, long step)
+{
+    mpz_t element, exponent, order;
+    mpz_init_set_ui(element, 5);
+    mpz_init_set_si(exponent, step);
+    mpz_init_set_ui(order, 2 * ring->n);
+    mpz_powm(element, element, exponent, order);
+    size_t result = mpz_get_ui(element);
+    mpz_clears(element, exponent, order, NULL);
+    return result;
+}
+
+const oracle_poly *oracle_decrypt(oracle_value x, const oracle_poly *secret)
+{
+    const oracle_poly *s = oracle_on(secret, x.at[0]->basis);
+    const oracle_poly *y = x.at[x.count - 1];
+    for (size_t i = x.count - 1; i-- > 0;)
+        y = oracle_add(oracle_convolve(y, s), x.at[i]);
+    return y;
+}

@@ -46,13 +46,24 @@ endfunction()
 file(GLOB kernel_texts CONFIGURE_DEPENDS src/math/word.h src/kernel/cuda/*.cuh)
 heliox_embed(embedded.c ${kernel_texts})
 
-# Tests link the archive, which keeps the internal names that the shared library hides.
-add_library(heliox_static STATIC ${library_sources} embedded.c)
-target_include_directories(heliox_static PUBLIC include src)
-target_link_libraries(heliox_static PUBLIC PkgConfig::sodium Threads::Threads m ${CMAKE_DL_LIBS})
-set_target_properties(heliox_static PROPERTIES OUTPUT_NAME heliox)
+add_library(heliox_objects OBJECT ${library_sources} embedded.c)
+target_include_directories(heliox_objects PUBLIC include src)
+target_link_libraries(heliox_objects PUBLIC PkgConfig::sodium Threads::Threads m ${CMAKE_DL_LIBS})
 set_source_files_properties(src/base/version.c PROPERTIES
                             COMPILE_DEFINITIONS HX_VERSION="${PROJECT_VERSION}")
+
+# Tests link the archive, which keeps the internal names that the shared library hides.
+add_library(heliox_static STATIC)
+target_link_libraries(heliox_static PUBLIC heliox_objects)
+
+add_library(heliox_shared SHARED)
+target_include_directories(heliox_shared INTERFACE include)
+target_link_libraries(heliox_shared PRIVATE heliox_objects)
+# Its worker threads last as long as the process, so dlclose must not take their code away.
+target_link_options(heliox_shared PRIVATE LINKER:-z,nodelete)
+set_target_properties(heliox_shared PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set_target_properties(heliox_static heliox_shared PROPERTIES OUTPUT_NAME heliox)
 
 if(HELIOX_TESTS)
   enable_testing()

@@ -1,0 +1,68 @@
+#!/bin/sh
+# Usage: tools/setup.sh build|test|lint
+# Installs the system packages that are missing for the job, on Debian and Ubuntu; elsewhere it
+# names them. Each job needs the packages of those before it too.
+set -eu
+
+# need PACKAGE COMMAND...: the package is missing if the command fails.
+need() {
+    package=$1
+    shift
+    "$@" >/dev/null 2>&1 || missing="$missing $package"
+}
+
+has_libc_headers() {
+    echo '#include <stdio.h>' | "${CC:-cc}" -E -
+}
+
+find_missing() {
+    missing=
+    need gcc "${CC:-cc}" --version
+    need libc6-dev has_libc_headers
+    need cmake cmake --version
+    need ninja-build ninja --version
+    need make make --version
+    need pkg-config pkg-config --version
+    need libsodium-dev pkg-config --exists libsodium
+    need libjansson-dev pkg-config --exists jansson
+    [ "$1" != build ] || return 0
+    need g++ g++ --version
+    need libcmocka-dev pkg-config --exists cmocka
+    need libgmp-dev pkg-config --exists gmp
+    need python3 python3 --version
+    [ "$1" != test ] || return 0
+    need git git --version
+    need clang-format clang-format --version
+    need clang-tidy clang-tidy --version
+    need python3-venv python3 -c 'import ensurepip'
+}
+
+as_root() {
+    if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+fail() {
+    echo "$1" >&2
+    exit 1
+}
+
+case "${1:-}" in
+build | test | lint) ;;
+*) fail "usage: $0 build|test|lint" ;;
+esac
+
+find_missing "$1"
+[ -n "$missing" ] || exit 0
+echo "Missing system packages:$missing"
+command -v apt-get >/dev/null ||
+    fail "Those are Debian's names for them. Install your system's own, and run this again."
+[ "$(id -u)" -eq 0 ] || command -v sudo >/dev/null ||
+    fail "Install them as root, and run this again: apt-get update && apt-get install$missing"
+
+# One broken source fails the update, though the packages may well come from another.
+as_root apt-get update || echo "apt-get update failed; trying the lists that it has" >&2
+# shellcheck disable=SC2086 # one word for each package
+as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $missing
+
+find_missing "$1"
+[ -z "$missing" ] || fail "Still not usable after installing:$missing"

@@ -1,0 +1,357 @@
+/* Every table of primitives against plain modular arithmetic. */
+#include "support/check.h"
+
+#include "kernel/cpu/tables.h"
+#include "math/modular.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_N ((size_t)1 << HX_MAX_LOG_N)
+#define COUNT 256
+#define MAX_SOURCES 48
+#define MAX_TERMS (MAX_SOURCES + HX_LIFT_GROUPS)
+#define TARGETS (HX_CPU_TARGET_BLOCK + 2)
+
+typedef struct variant {
+    const char *device;
+    unsigned word_bits;
+} variant;
+
+/* The case under test. */
+static hx_params *params;
+static hx_cpu_tables *tables;
+static const hx_cpu_primitives *table;
+static const hx_cpu_shape *shape;
+static unsigned prime_count;
+
+static _Alignas(64) uint64_t input[MAX_N], output[MAX_N], spare[MAX_N];
+
+static int release_case(void **state)
+{
+    (void)state;
+    hx_release(hx_take(&tables));
+    hx_release(hx_take(&params));
+    return 0;
+}
+
+/* Primes of several sizes, up to the largest that the word allows. */
+static void choose_case(void **state, unsigned log_n)
+{
+    const variant *wanted = *state;
+    hx_device *device = hx_device_get(wanted->device);
+    if (!device)
+        skip();
+    release_case(state);
+    params = hx_params_from_config(
+        HX_CONFIG(.log_n = log_n, .depth = 1, .word_bits = wanted->word_bits, .insecure = true));
+    assert_made(params);
+    tables = hx_cpu_tables_create(params, device);
+    assert_made(tables);
+    table = tables->primitives;
+    shape = &tables->shape;
+    prime_count = hx_basis_count(hx_basis_union(params->q, params->special));
+}
+
+static void *at(void *words, size_t index)
+{
+    return (char *)words + index * table->word_bytes;
+}
+
+static uint64_t get(void *words, size_t index)
+{
+    return table->word_bytes == 4 ? ((uint32_t *)words)[index] : ((uint64_t *)words)[index];
+}
+
+static void put(void *words, size_t index, uint64_t value)
+{
+    if (table->word_bytes == 4)
+        ((uint32_t *)words)[index] = (uint32_t)value;
+    else
+        ((uint64_t *)words)[index] = value;
+}
+
+/* Below bound*q, and often next to a multiple of q. The first word is the largest. */
+static void fill_lazy(void *words, size_t count, uint64_t q, unsigned bound)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t residues[] = {0, 1, q - 1, random_below(q), random_below(q)};
+        put(words, i, residues[random_below(HX_COUNT(residues))] + q * random_below(bound));
+    }
+    put(words, 0, bound * q - 1);
+}
+
+static void assert_lazy(uint64_t word, uint64_t residue, uint64_t q, unsigned bound)
+{
+    assert_in_range(word, 0, bound * q - 1);
+    assert_int_equal(word % q, residue);
+}
+
+static const struct {
+    hx_cpu_fold fold;
+    unsigned bound; /* after it, from 4 */
+} folds[] = {{{0, 0}, 4}, {{2, 0}, 2}, {{2, 1}, 1}};
+
+static void sums_are_exact(void **state)
+{
+    choose_case(state, HX_MIN_LOG_N);
+    for (size_t round = 0; round < prime_count * HX_COUNT(folds); round++) {
+        const hx_cpu_prime *prime = &tables->primes[round / HX_COUNT(folds)];
+        uint64_t q = prime->q, limit = q * folds[round % HX_COUNT(folds)].bound;
+        hx_cpu_result to = {output, COUNT, prime, folds[round % HX_COUNT(folds)].fold};
+        fill_lazy(input, COUNT, q, 2);
+        fill_lazy(spare, COUNT, q, 2);
+        table->add(to, input, spare);
+        for (size_t i = 0; i < COUNT; i++)
+            assert_int_equal(get(output, i), (get(input, i) + get(spare, i)) % limit);
+        table->subtract(to, input, spare, 2);
+        for (size_t i = 0; i < COUNT; i++)
+            assert_int_equal(get(output, i), (get(input, i) + 2 * q - get(spare, i)) % limit);
+        table->subtract(to, NULL, spare, 3);
+        for (size_t i = 0; i < COUNT; i++)
+            assert_int_equal(get(output, i), (3 * q - get(spare, i)) % limit);
+        table->fill((hx_cpu_result){output, COUNT, prime, HX_NO_FOLD}, 4 * q - 1);
+        table->copy(to, output);
+        for (size_t i = 0; i < COUNT; i++)
+            assert_int_equal(get(output, i), limit - 1);
+    }
+}
+
+static void check_dot(unsigned id, size_t count)
+{
+    uint64_t q = params->primes[id].q, over_r = hx_mod_inverse(params->primes[id].r, q);
+    unsigned lazy = (unsigned)HX_MIN(4, HX_CPU_MAX_PRODUCTS / count);
+    hx_cpu_product products[HX_CPU_MAX_PRODUCTS];
+    for (size_t j = 0; j < count; j++) {
+        fill_lazy(at(input, j * COUNT), COUNT, q, lazy);
+        fill_lazy(at(spare, j * COUNT), COUNT, q, 1);
+        products[j] = (hx_cpu_product){at(input, j * COUNT),
+                                       random_below(3) ? at(spare, j * COUNT) : NULL, q - 1 - j};
+    }
+    table->dot((hx_cpu_result){output, COUNT, &tables->primes[id], HX_NO_FOLD}, products, count);
+    for (size_t i = 0; i < COUNT; i++) {
+        uint64_t sum = 0;
+        for (size_t j = 0; j < count; j++) {
+            uint64_t b = products[j].b ? get(spare, j * COUNT + i) : products[j].constant;
+            sum += hx_mod_multiply(get(input, j * COUNT + i), b, q);
+        }
+        assert_lazy(get(output, i), hx_mod_multiply(sum, over_r, q), q,
+                    (unsigned)hx_divide_up(count * lazy, 4) + 1);
+    }
+}
+
+static void dot_products_keep_their_bound(void **state)
+{
+    choose_case(state, HX_MIN_LOG_N);
+    for (unsigned id = 0; id < prime_count; id++)
+        for (size_t count = 1; count <= HX_CPU_MAX_PRODUCTS; count++)
+            check_dot(id, count);
+}
+
+static void permutations_follow_their_formula(void **state)
+{
+    choose_case(state, 12);
+    const hx_cpu_prime *prime = &tables->primes[0];
+    fill_lazy(input, shape->length, prime->q, 4);
+    for (size_t round = 0; round < 100; round++) {
+        size_t galois = round == 0 ? 2 * params->n - 1 : 2 * random_below(params->n) + 1;
+        size_t offset = random_below(params->n), f = round % HX_COUNT(folds);
+        table->permute((hx_cpu_result){output, shape->length, prime, folds[f].fold}, input, shape,
+                       galois, offset);
+        for (uint32_t k = 0; k < shape->length; k++) {
+            size_t reversed = galois * hx_bit_reverse(k, shape->log_length) + offset;
+            uint64_t word = get(input, hx_bit_reverse((uint32_t)reversed, shape->log_length));
+            assert_int_equal(get(output, k), word % (folds[f].bound * prime->q));
+        }
+    }
+}
+
+/* The index in a row of word i of the tile at `column`. */
+static size_t row_index(size_t column, size_t i)
+{
+    return i / shape->width * shape->length + column + i % shape->width;
+}
+
+static uint64_t evaluate_input(const hx_prime *prime, uint32_t k)
+{
+    uint64_t point = hx_mod_power(prime->root, 2 * hx_bit_reverse(k, params->log_n) + 1, prime->q);
+    uint64_t value = 0;
+    for (size_t i = params->n; i-- > 0;)
+        value = (hx_mod_multiply(value, point, prime->q) + get(input, i)) % prime->q;
+    return value;
+}
+
+static void check_forward(unsigned id, size_t f)
+{
+    const hx_cpu_prime *prime = &tables->primes[id];
+    for (size_t column = 0; column < shape->length; column += shape->width) {
+        for (size_t i = 0; i < shape->lines * shape->width; i++)
+            put(output, i, get(input, row_index(column, i)));
+        table->forward_columns(at(spare, column), output, shape, prime);
+    }
+    for (size_t line = 0, start = 0; line < shape->lines; line++, start += shape->length)
+        table->forward_line((hx_cpu_result){at(output, start), shape->length, prime, folds[f].fold},
+                            at(spare, start), shape, line);
+    for (size_t k = 0; k < params->n; k++)
+        assert_in_range(get(output, k), 0, folds[f].bound * prime->q - 1);
+    for (int sample = 0; sample < 4; sample++) {
+        uint32_t k = (uint32_t)random_below(params->n);
+        assert_int_equal(get(output, k) % prime->q, evaluate_input(&params->primes[id], k));
+    }
+}
+
+static void check_inverse(unsigned id)
+{
+    const hx_cpu_prime *prime = &tables->primes[id];
+    uint64_t q = prime->q;
+    for (size_t k = 0; k < params->n; k++)
+        put(output, k, get(output, k) % q + q * random_below(2));
+    for (size_t line = 0, start = 0; line < shape->lines; line++, start += shape->length)
+        table->inverse_line((hx_cpu_result){at(spare, start), shape->length, prime, HX_NO_FOLD},
+                            at(output, start), shape, line);
+    for (size_t column = 0; column < shape->length; column += shape->width) {
+        table->inverse_columns(output, at(spare, column), shape, prime);
+        for (size_t i = 0; i < shape->lines * shape->width; i++)
+            assert_lazy(get(output, i),
+                        hx_mod_multiply(get(input, row_index(column, i)), params->n, q), q, 2);
+    }
+}
+
+static void transforms_evaluate_and_interpolate(void **state)
+{
+    for (unsigned log_n = HX_MIN_LOG_N; log_n <= HX_MAX_LOG_N; log_n++) {
+        choose_case(state, log_n);
+        for (unsigned id = 0; id < prime_count; id++) {
+            fill_lazy(input, params->n, params->primes[id].q, 4);
+            check_forward(id, (id + log_n) % HX_COUNT(folds));
+            check_inverse(id);
+        }
+    }
+}
+
+/* A lift with arbitrary numbers, which reach the bounds more surely than those of a real one. */
+typedef struct made_up_lift {
+    hx_lift lift;
+    hx_lift_row rows[MAX_SOURCES + TARGETS];
+    int64_t weights[MAX_SOURCES + TARGETS][MAX_TERMS];
+} made_up_lift;
+
+/* With `extreme`, every entry is the largest, and a source's term is its word, centred. */
+static void make_up_row(hx_lift_row *row, int64_t *weights, bool source, bool extreme)
+{
+    unsigned id = extreme ? prime_count - 1 : (unsigned)random_below(prime_count);
+    uint64_t q = params->primes[id].q;
+    int64_t radix = hx_mod_centre(params->primes[id].r, q);
+    for (size_t j = 0; j < MAX_TERMS; j++)
+        weights[j] = hx_mod_centre(!extreme ? random_below(q) : source ? 0 : q / 2, q);
+    *row = (hx_lift_row){.prime = id,
+                         .radix = radix,
+                         .weights = weights,
+                         .normalizer = extreme ? radix : hx_mod_centre(random_below(q), q),
+                         .reciprocal = (int64_t)random_below(1ULL << (params->word_bits - 5))};
+}
+
+static void make_up_lift(made_up_lift *made, const unsigned *sizes, bool rounded, bool extreme)
+{
+    hx_lift *lift = &made->lift;
+    *lift = (hx_lift){.targets = made->rows + MAX_SOURCES, .target_count = TARGETS};
+    for (size_t i = 0; i < HX_COUNT(made->rows); i++)
+        make_up_row(&made->rows[i], made->weights[i], i < MAX_SOURCES, extreme);
+    for (size_t g = 0; g < HX_LIFT_GROUPS && sizes[g] > 0; g++) {
+        lift->groups[lift->group_count++] =
+            (hx_lift_group){made->rows + lift->source_count, sizes[g], lift->term_count,
+                            rounded ? params->word_bits + 20 : 0};
+        lift->source_count += sizes[g];
+        lift->term_count += sizes[g] + rounded;
+    }
+}
+
+static uint64_t weigh(const hx_lift_row *row, __int128_t sum, const int64_t *terms, size_t count)
+{
+    const hx_prime *prime = &params->primes[row->prime];
+    for (size_t j = 0; j < count; j++)
+        sum += (__int128_t)terms[j] * row->weights[j];
+    uint64_t residue = (uint64_t)(sum % prime->q + prime->q);
+    return hx_mod_multiply(residue, hx_mod_inverse(prime->r, prime->q), prime->q);
+}
+
+static void expected_terms(int64_t *terms, const hx_lift *lift, size_t i)
+{
+    for (const hx_lift_group *group = lift->groups; group < lift->groups + lift->group_count;
+         group++) {
+        __int128_t estimate = 0;
+        size_t j = group->first_term;
+        for (size_t k = 0; k < group->source_count; k++, j++) {
+            const hx_lift_row *row = &group->sources[k];
+            __int128_t own = (__int128_t)get(input, j * shape->tile_stride + i) * row->normalizer;
+            terms[j] = hx_mod_centre(weigh(row, own, terms, group->first_term),
+                                     params->primes[row->prime].q);
+            estimate += (__int128_t)terms[j] * row->reciprocal;
+        }
+        if (group->shift != 0) {
+            __int128_t unit = (__int128_t)1 << group->shift;
+            terms[j] = (int64_t)((estimate + (estimate < 0 ? -unit : unit) / 2) / unit);
+        }
+    }
+}
+
+static void check_lift(const hx_lift *lift)
+{
+    size_t stride = shape->tile_stride;
+    assert_true(hx_cpu_term_tiles(lift) * stride <= MAX_N);
+    for (size_t g = 0; g < lift->group_count; g++) {
+        for (size_t k = 0; k < lift->groups[g].source_count; k++) {
+            void *tile = at(input, (lift->groups[g].first_term + k) * stride);
+            uint64_t q = params->primes[lift->groups[g].sources[k].prime].q;
+            fill_lazy(tile, shape->lines * shape->width, q, 2);
+            put(tile, 1, q / 2);
+            put(tile, 2, q + q / 2 + 1);
+        }
+    }
+    memcpy(spare, input, sizeof spare);
+    table->lift_terms(spare, lift, shape, tables->primes);
+    for (size_t t = 0; t < TARGETS; t += HX_CPU_TARGET_BLOCK)
+        table->lift_targets(at(output, t * stride), t, spare, lift, shape, tables->primes);
+    for (size_t i = 0; i < shape->lines * shape->width; i += i < 40 ? 1 : 13) {
+        int64_t terms[MAX_TERMS] = {0};
+        expected_terms(terms, lift, i);
+        for (size_t t = 0; t < TARGETS; t++)
+            assert_lazy(get(output, t * stride + i),
+                        weigh(&lift->targets[t], 0, terms, lift->term_count),
+                        params->primes[lift->targets[t].prime].q, 4);
+    }
+}
+
+static void lifts_follow_their_definition(void **state)
+{
+    static const unsigned sizes[][HX_LIFT_GROUPS] = {{1},  {2},  {3},    {19},    {20},
+                                                     {21}, {48}, {1, 1}, {11, 3}, {41, 7}};
+    static made_up_lift made;
+    choose_case(state, HX_MIN_LOG_N);
+    for (size_t round = 0; round < 4 * HX_COUNT(sizes); round++) {
+        make_up_lift(&made, sizes[round / 4], round & 1, round & 2);
+        check_lift(&made.lift);
+    }
+}
+
+static int run_variant(variant *each)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(sums_are_exact, each),
+        cmocka_unit_test_prestate(dot_products_keep_their_bound, each),
+        cmocka_unit_test_prestate(permutations_follow_their_formula, each),
+        cmocka_unit_test_prestate(transforms_evaluate_and_interpolate, each),
+        cmocka_unit_test_prestate(lifts_follow_their_definition, each),
+    };
+    print_message("%s, %u-bit words\n", each->device, each->word_bits);
+    return cmocka_run_group_tests(tests, NULL, release_case);
+}
+
+int main(void)
+{
+    variant variants[] = {{"cpu:portable", 32}, {"cpu:portable", 64}, {"cpu:avx2", 32}};
+    int failures = 0;
+    for (size_t i = 0; i < HX_COUNT(variants); i++)
+        failures += run_variant(&variants[i]);
+    return failures;
+}

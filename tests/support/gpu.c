@@ -9,12 +9,21 @@
 
 #define SKIPPED 77
 
-static bool in_child;
+static unsigned generation;
+
+/* A child's exit looks for leaks. A grandchild must not run the handlers of an inherited driver. */
+__attribute__((noreturn)) static void end_child(int status)
+{
+    if (generation == 1)
+        exit(status);
+    (void)fflush(NULL);
+    _exit(status);
+}
 
 void skip_in_child(const char *reason)
 {
     print_message("%s\n", reason);
-    exit(SKIPPED);
+    end_child(SKIPPED);
 }
 
 void run_in_child(void (*run)(void))
@@ -23,16 +32,16 @@ void run_in_child(void (*run)(void))
     pid_t child = fork();
     assert_true(child >= 0);
     if (child == 0) {
-        in_child = true;
+        generation++;
         setenv("CMOCKA_TEST_ABORT", "1", true); /* or a failed child would run the later tests */
         run();
-        exit(0);
+        end_child(0);
     }
     int status;
     assert_int_equal(waitpid(child, &status, 0), child);
     if (WIFEXITED(status) && WEXITSTATUS(status) == SKIPPED) {
-        if (in_child)
-            exit(SKIPPED);
+        if (generation > 0)
+            end_child(SKIPPED);
         skip();
     }
     assert_int_equal(status, 0);

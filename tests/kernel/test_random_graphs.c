@@ -1,0 +1,175 @@
+/* Random graphs against the oracle: partial bases, joins, fan-out, and outputs anywhere. */
+#include "support/mirror.h"
+
+#define PRIMES 5
+#define MAX_NODES 160
+
+typedef struct growth {
+    mirror *m;
+    twin nodes[MAX_NODES];
+    size_t count;
+} growth;
+
+/* Possibly empty. Each prime is in it `in_four` times out of four. */
+static hx_basis some_of(hx_basis whole, unsigned in_four)
+{
+    hx_basis part = HX_NO_PRIMES;
+    HX_FOR_EACH_PRIME (id, whole)
+        if (random_below(4) < in_four)
+            part = hx_basis_with(part, id);
+    return part;
+}
+
+static hx_basis at_least_one_of(hx_basis whole, unsigned in_four)
+{
+    hx_basis part = HX_NO_PRIMES;
+    while (hx_basis_is_empty(part))
+        part = some_of(whole, in_four);
+    return part;
+}
+
+static hx_basis all_but(hx_basis primes)
+{
+    return hx_basis_minus(hx_basis_range(0, PRIMES), primes);
+}
+
+/* Mostly a recent node, so that graphs grow deep as well as wide. */
+static twin pick(const growth *g)
+{
+    size_t window = random_below(3) ? HX_MIN(g->count, 3) : g->count;
+    return g->nodes[g->count - 1 - random_below(window)];
+}
+
+static twin random_input(mirror *m)
+{
+    hx_basis rows = at_least_one_of(all_but(HX_NO_PRIMES), 3 + (unsigned)random_below(2));
+    uint64_t kind = random_below(6);
+    if (kind == 0 && m->port_count > 0)
+        return twin_alias(m, 0);
+    if (kind == 1)
+        return twin_broadcast(m, rows, random_poly(m->on->oracle, oracle_basis_of(rows)));
+    return twin_input(m, rows);
+}
+
+static twin random_scaling(twin x)
+{
+    const double integers[] = {1, 1, -1, 2, 0x1p70, -12345};
+    hx_factor factor = {.integer = integers[random_below(HX_COUNT(integers))]};
+    factor.r_power = (int64_t)random_below(3) - 1;
+    if (random_below(2)) {
+        factor.over = some_of(all_but(HX_NO_PRIMES), 1);
+        factor.times = some_of(all_but(factor.over), 1);
+    }
+    return twin_scale(x, factor);
+}
+
+/* Few elements, so that some meet their inverses and some their equals. */
+static twin random_automorphism(twin x)
+{
+    const uint32_t elements[] = {5, 1229, 25, 2047};
+    return twin_automorphism(x, elements[random_below(HX_COUNT(elements))]);
+}
+
+static twin random_basis_change(twin x)
+{
+    if (hx_basis_is_empty(x.rows))
+        return x;
+    hx_basis sources = at_least_one_of(x.rows, 2);
+    if (hx_basis_is_empty(all_but(sources)))
+        return x;
+    hx_basis targets = at_least_one_of(all_but(sources), 3);
+    if (random_below(2))
+        return twin_lift(x, sources, targets);
+    hx_division division = {.over = at_least_one_of(sources, 3)};
+    division.special = hx_basis_minus(sources, division.over);
+    division.times = some_of(all_but(sources), 1);
+    return twin_rounding(x, division, targets);
+}
+
+static twin random_node(const growth *g)
+{
+    twin x = pick(g);
+    switch (random_below(16)) {
+    case 0:
+        return random_input(g->m);
+    case 1:
+    case 2:
+    case 3:
+        return twin_add(x, pick(g));
+    case 4:
+        return twin_subtract(x, pick(g));
+    case 5:
+        return twin_negate(x);
+    case 6:
+    case 7:
+        return twin_multiply(x, pick(g));
+    case 8:
+        return random_scaling(x);
+    case 9:
+        return twin_restrict(x, some_of(x.rows, 3));
+    case 10:
+        return random_automorphism(x);
+    case 11:
+        return twin_ntt(x);
+    case 12:
+        return twin_inverse_ntt(x);
+    case 13:
+        return twin_ntt(random_basis_change(twin_inverse_ntt(x)));
+    case 14:
+        return twin_add(random_basis_change(x), pick(g));
+    default:
+        return random_basis_change(x);
+    }
+}
+
+static void random_output(twin x)
+{
+    if (hx_basis_is_empty(x.rows) || random_below(4) == 0)
+        twin_output_on(x, at_least_one_of(all_but(HX_NO_PRIMES), 2));
+    else
+        twin_output(x);
+}
+
+static void check_random_graph(const rig *on, size_t node_count, reach how_far)
+{
+    growth g = {.m = mirror_create(on, random_below(5) ? 1 : 2)};
+    g.nodes[g.count++] = random_input(g.m);
+    while (g.count < node_count) {
+        twin x = random_node(&g);
+        /* A node without rows would make zeros of most that follow. */
+        if (hx_basis_is_empty(x.rows) && random_below(4))
+            continue;
+        g.nodes[g.count++] = x;
+        if (random_below(6) == 0)
+            random_output(pick(&g));
+        if (random_below(8) == 0)
+            hx_graph_mark(g.m->graph);
+    }
+    random_output(g.nodes[g.count - 1]);
+    mirror_check(g.m, how_far);
+}
+
+static void small_graphs(void **state)
+{
+    rig *on = rig_create(10, word_bits_of(state), PRIMES);
+    for (size_t i = 0; i < 150; i++)
+        check_random_graph(on, 2 + i % 20, i == 6 || i == 12 ? ALL_DEVICES : one_in(6, i));
+    rig_free(on);
+}
+
+static void large_graphs(void **state)
+{
+    rig *on = rig_create(10, word_bits_of(state), PRIMES);
+    for (size_t node_count = 40; node_count <= MAX_NODES; node_count += 24)
+        check_random_graph(on, node_count, one_in(16, node_count));
+    rig_free(on);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        in_both_word_sizes(small_graphs),
+        in_both_word_sizes(large_graphs),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

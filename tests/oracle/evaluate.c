@@ -9,10 +9,10 @@ static size_t reversed(size_t index, unsigned bits)
     return result;
 }
 
-static void multiply_modulo(mpz_t x, const mpz_t factor, const mpz_t modulus)
+static void multiply_modulo(mpz_t out, const mpz_t a, const mpz_t b, const mpz_t modulus)
 {
-    mpz_mul(x, x, factor);
-    mpz_mod(x, x, modulus);
+    mpz_mul(out, a, b);
+    mpz_mod(out, out, modulus);
 }
 
 /* w^exponent, modulo the primes of x. */
@@ -53,65 +53,64 @@ static void twist(oracle_poly *x, size_t exponent)
     mpz_init_set_ui(factor, 1);
     root_power(step, x, exponent);
     for (size_t k = 0; k < x->ring->n; k++) {
-        multiply_modulo(x->at[k], factor, x->modulus);
-        multiply_modulo(factor, step, x->modulus);
+        multiply_modulo(x->at[k], x->at[k], factor, x->modulus);
+        multiply_modulo(factor, factor, step, x->modulus);
     }
     mpz_clears(step, factor, NULL);
 }
 
-static void reverse_order(oracle_poly *x)
+static oracle_poly *in_reversed_order(const oracle_poly *x)
 {
-    for (size_t k = 0; k < x->ring->n; k++) {
-        size_t other = reversed(k, x->ring->log_n);
-        if (k < other)
-            mpz_swap(x->at[k], x->at[other]);
-    }
+    oracle_poly *y = oracle_zero(x->ring, x->basis);
+    for (size_t k = 0; k < x->ring->n; k++)
+        mpz_set(y->at[k], x->at[reversed(k, x->ring->log_n)]);
+    return y;
 }
 
-/* The textbook cyclic transform: entry k becomes x(w^(k * exponent)). */
-static void fourier(oracle_poly *x, size_t exponent)
+/* The textbook cyclic transform: entry k is x(w^(k * exponent)). */
+static oracle_poly *fourier(const oracle_poly *x, size_t exponent)
 {
     size_t n = x->ring->n;
-    mpz_t step, factor, odd;
-    mpz_inits(step, factor, odd, NULL);
-    reverse_order(x);
+    oracle_poly *y = in_reversed_order(x);
+    oracle_poly *factors = oracle_zero(x->ring, x->basis);
+    mpz_t step, odd;
+    mpz_inits(step, odd, NULL);
+    mpz_set_ui(factors->at[0], 1);
     for (size_t half = 1; half < n; half *= 2) {
         root_power(step, x, exponent * (n / (2 * half)));
-        mpz_set_ui(factor, 1);
-        for (size_t j = 0; j < half; j++) {
-            for (size_t k = j; k < n; k += 2 * half) {
-                mpz_mul(odd, x->at[k + half], factor);
-                mpz_mod(odd, odd, x->modulus);
-                mpz_sub(x->at[k + half], x->at[k], odd);
-                mpz_add(x->at[k], x->at[k], odd);
-            }
-            multiply_modulo(factor, step, x->modulus);
+        for (size_t j = 1; j < half; j++)
+            multiply_modulo(factors->at[j], factors->at[j - 1], step, x->modulus);
+        for (size_t k = 0; k < n; k++) {
+            if (k & half)
+                continue;
+            multiply_modulo(odd, y->at[k + half], factors->at[k & (half - 1)], x->modulus);
+            mpz_sub(y->at[k + half], y->at[k], odd);
+            mpz_add(y->at[k], y->at[k], odd);
         }
     }
     for (size_t k = 0; k < n; k++)
-        mpz_mod(x->at[k], x->at[k], x->modulus);
-    mpz_clears(step, factor, odd, NULL);
+        mpz_mod(y->at[k], y->at[k], x->modulus);
+    mpz_clears(step, odd, NULL);
+    oracle_forget(x->ring, y);
+    return y;
 }
 
 oracle_poly *oracle_transform(const oracle_poly *x)
 {
     oracle_poly *y = oracle_on(x, x->basis);
     twist(y, 1);
-    fourier(y, 2);
-    reverse_order(y);
-    return y;
+    return in_reversed_order(fourier(y, 2));
 }
 
 oracle_poly *oracle_inverse_transform(const oracle_poly *x)
 {
     size_t n = x->ring->n;
+    oracle_poly *sums = fourier(in_reversed_order(x), 2 * n - 2);
+    twist(sums, 2 * n - 1);
     mpz_t inverse_n;
     mpz_init_set_ui(inverse_n, n);
     mpz_invert(inverse_n, inverse_n, x->modulus);
-    oracle_poly *y = oracle_times(x, inverse_n);
+    oracle_poly *y = oracle_times(sums, inverse_n);
     mpz_clear(inverse_n);
-    reverse_order(y);
-    fourier(y, 2 * n - 2);
-    twist(y, 2 * n - 1);
     return y;
 }

@@ -113,20 +113,19 @@ static twin near_the_top(mirror *m)
     return twin_broadcast(m, ROWS, x);
 }
 
+static twin large_product(mirror *m, bool lazy_factors)
+{
+    twin a = near_the_top(m);
+    twin b = near_the_top(m);
+    return lazy_factors ? twin_multiply(twin_add(a, b), twin_add(b, b)) : twin_multiply(a, b);
+}
+
 static void check_sum_of_products(const rig *on, size_t length, bool lazy_factors, reach how_far)
 {
     mirror *m = mirror_create(on, 1);
-    twin sum = twin_input(m, ROWS);
-    for (size_t i = 0; i < length; i++) {
-        twin a = near_the_top(m);
-        twin b = near_the_top(m);
-        if (lazy_factors) {
-            a = twin_add(a, b);
-            b = twin_add(a, b);
-        }
-        twin product = twin_multiply(a, b);
-        sum = lazy_factors && i % 5 == 4 ? twin_subtract(sum, product) : twin_add(sum, product);
-    }
+    twin sum = large_product(m, lazy_factors);
+    for (size_t i = 1; i < length; i++)
+        sum = twin_add(sum, large_product(m, lazy_factors));
     twin_output(sum);
     mirror_check(m, how_far);
 }

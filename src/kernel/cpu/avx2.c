@@ -1,11 +1,13 @@
-/* The primitives for 32-bit words in AVX2 and FMA: the vector vocabulary, and the table. */
+/* The primitives for 32-bit words in AVX2: the vector vocabulary, and the table. */
 #include "kernel/cpu/primitives.h"
 
 #ifdef __x86_64__
 
+#include "math/modular.h"
+
 #include <immintrin.h>
 
-#define AVX2 __attribute__((target("avx2,fma")))
+#define AVX2 __attribute__((target("avx2")))
 #define AVX2_INLINE static inline __attribute__((always_inline)) AVX2
 #define HX_UNROLL _Pragma("GCC unroll 8")
 
@@ -62,10 +64,6 @@ AVX2_INLINE vector odd_words(vector x)
     return _mm256_shuffle_epi32(x, 0xf5);
 }
 
-/* In each half, the words of a and then of b that a _MM_SHUFFLE pattern names. */
-#define PICK(a, b, pattern) \
-    _mm256_castps_si256(_mm256_shuffle_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b), pattern))
-
 AVX2_INLINE wide_vector wide_zero(void)
 {
     return (wide_vector){_mm256_setzero_si256(), _mm256_setzero_si256()};
@@ -74,6 +72,11 @@ AVX2_INLINE wide_vector wide_zero(void)
 AVX2_INLINE wide_vector wide_plus(wide_vector sum, vector even, vector odd)
 {
     return (wide_vector){_mm256_add_epi64(sum.even, even), _mm256_add_epi64(sum.odd, odd)};
+}
+
+AVX2_INLINE wide_vector add_signed_product(wide_vector sum, vector a, vector b)
+{
+    return wide_plus(sum, _mm256_mul_epi32(a, b), _mm256_mul_epi32(odd_words(a), odd_words(b)));
 }
 
 AVX2_INLINE vector high_words(vector even, vector odd)
@@ -93,6 +96,7 @@ AVX2_INLINE vector fold(vector x, fold_bounds bounds)
     return bounds.any ? below(below(x, bounds.first), bounds.second) : x;
 }
 
+#include "kernel/cpu/avx2_butterflies.inc"
 #include "kernel/cpu/avx2_lifts.inc"
 #include "kernel/cpu/avx2_pointwise.inc"
 #include "kernel/cpu/avx2_transforms.inc"
@@ -115,7 +119,7 @@ const hx_cpu_primitives *hx_cpu_avx2(void)
         .lift_terms = lift_terms,
         .lift_targets = lift_targets,
     };
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &table : NULL;
+    return __builtin_cpu_supports("avx2") ? &table : NULL;
 }
 
 #else

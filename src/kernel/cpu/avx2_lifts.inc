@@ -8,11 +8,6 @@
  * All targets share the sum of x*y, and all coefficients the sum of u*v. The factors are below 2^30
  * in size, and a sum may wrap on its way to the exact result. */
 
-AVX2_INLINE wide_vector add_signed_product(wide_vector sum, vector a, vector b)
-{
-    return wide_plus(sum, _mm256_mul_epi32(a, b), _mm256_mul_epi32(odd_words(a), odd_words(b)));
-}
-
 AVX2_INLINE wide_vector add_weighted(wide_vector sum, vector term, vector weight)
 {
     return wide_plus(sum, _mm256_mul_epi32(term, weight),

@@ -74,13 +74,13 @@ typedef struct hx_cpu_primitives {
                     size_t offset);
 
     /* A forward NTT takes every tile of a row through forward_columns, and then every line through
-     * forward_line; words are below 4q throughout. `columns` points at the tile's first word in
-     * the row. The tile is overwritten. */
+     * forward_line. Words go in and come out below 4q, and in between have any form. `columns`
+     * points at the tile's first word in the row. The tile is overwritten. */
     void (*forward_columns)(void *columns, void *tile, const hx_cpu_shape *shape,
                             const hx_cpu_prime *prime);
     void (*forward_line)(hx_cpu_result to, const void *x, const hx_cpu_shape *shape, size_t line);
 
-    /* The reverse, without the 1/N. Words are below 2q throughout, and there is no fold. */
+    /* The reverse, without the 1/N. Words go in and come out below 2q, and there is no fold. */
     void (*inverse_line)(hx_cpu_result to, const void *x, const hx_cpu_shape *shape, size_t line);
     void (*inverse_columns)(void *tile, const void *columns, const hx_cpu_shape *shape,
                             const hx_cpu_prime *prime);
@@ -104,7 +104,7 @@ static inline size_t hx_cpu_term_tiles(const hx_lift *lift)
 
 extern const hx_cpu_primitives hx_cpu_portable32, hx_cpu_portable64;
 
-/* For 32-bit words. NULL where the machine lacks AVX2 or FMA. */
+/* For 32-bit words. NULL where the machine lacks AVX2. */
 const hx_cpu_primitives *hx_cpu_avx2(void);
 
 #endif

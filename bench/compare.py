@@ -22,6 +22,8 @@ PRESETS = {  # log2 N, and depth
 OPERATIONS = ("multiply", "rotate")
 PEERS = ("SEAL", "OpenFHE")
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# OpenFHE has no buffer pool. Keeping freed memory in glibc's heap spares it the page faults.
+KEEP_HEAP = (f"MALLOC_TRIM_THRESHOLD_={1 << 34}", f"MALLOC_MMAP_THRESHOLD_={1 << 25}")
 
 
 @dataclass(frozen=True)
@@ -96,9 +98,8 @@ def commands_for(preset: str, heliox: Path, python: Path, calls: int) -> dict[st
     ours = f"bench --preset {preset} --operations {','.join(OPERATIONS)} --device cpu --threads 1"
     commands = {"Heliox": [str(heliox), *ours.split(), "--rounds", str(calls), "--json"]}
     for peer in PEERS:
-        commands[peer] = [
-            str(each) for each in (python, HERE / "peers.py", peer, log_n, depth, calls)
-        ]
+        words = ("env", *KEEP_HEAP, python, HERE / "peers.py", peer, log_n, depth, calls)
+        commands[peer] = [str(word) for word in words]
     return commands
 
 

@@ -8,10 +8,15 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 /* Rows of either word size go through 64-bit arithmetic. */
 #define HX_WORD_BITS 64
 #include "math/word.h"
+
+/* Integers of smaller magnitude take the fast path in both directions. */
+#define SMALL_BITS 62
+#define SMALL_LIMIT ((uint64_t)1 << SMALL_BITS)
 
 static modulus modulus_of(uint64_t q)
 {
@@ -23,10 +28,18 @@ static uint64_t radix_mod(uint64_t q)
     return ((uint64_t)1 << HX_R_BITS) % q;
 }
 
-/* ---- From coefficients to residues ---- */
+typedef struct reducer {
+    word q;
+    word bias; /* a multiple of q that makes a small integer greater than q */
+    shoup_factor one;
+} reducer;
 
-#define SMALL_BITS 62
-#define SMALL_LIMIT ((uint64_t)1 << SMALL_BITS)
+static reducer reducer_of(uint64_t q)
+{
+    return (reducer){q, (SMALL_LIMIT / q + 2) * q, {1, UINT64_MAX / q}};
+}
+
+/* ---- From coefficients to residues ---- */
 
 typedef struct splitting {
     const double *integers;
@@ -38,20 +51,10 @@ typedef struct splitting {
  * exact, as a double has fewer bits than that. */
 static unsigned shift_of(double integer)
 {
-    int exponent;
-    (void)frexp(integer, &exponent);
-    return exponent > SMALL_BITS ? (unsigned)exponent - SMALL_BITS : 0;
-}
-
-typedef struct reducer {
-    word q;
-    word bias; /* a multiple of q that makes a small integer positive */
-    shoup_factor one;
-} reducer;
-
-static reducer reducer_of(uint64_t q)
-{
-    return (reducer){q, (SMALL_LIMIT / q + 1) * q, {1, UINT64_MAX / q}};
+    uint64_t bits;
+    memcpy(&bits, &(double){fabs(integer)}, sizeof bits);
+    int length = (int)(bits >> (DBL_MANT_DIG - 1)) + DBL_MIN_EXP - 1; /* frexp's, without a call */
+    return (unsigned)HX_MAX(length - SMALL_BITS, 0);
 }
 
 static word small_residue(double integer, reducer by)
@@ -111,11 +114,12 @@ void hx_crt_split(double *coefficients, const hx_rows *rows)
  *
  * Garner's mixed radix: x is the sum of d[i] * M[i], with M[i] the product of the primes before row
  * i, and d[i] = (x - sum over j < i of d[j] * M[j]) / M[i] mod q[i]. Centred digits give the
- * centred x, and a small x has only a few that are not zero. Skipping the rest makes the usual cost
- * linear in the rows, while every row is still read. */
+ * centred x, and most of them are usually zero. Skipping those makes the cost linear in the rows,
+ * while every row is still read. Where a block's coefficients are all small, the later rows need
+ * only be compared. */
 
 #define TILE 32
-#define TILES_PER_TASK (((size_t)1 << HX_MIN_LOG_N) / TILE)
+#define BLOCK ((size_t)1 << HX_MIN_LOG_N) /* coefficients in a task; divides every N */
 
 /* A product of two centred values is below qR/16, and montgomery_reduce_signed takes 24 of those.
  * What a run starts from, a value below 2q times a centred one, counts as 4. */
@@ -133,6 +137,7 @@ typedef struct garner_row {
 } garner_row;
 
 struct hx_crt {
+    double scale;
     unsigned count;
     garner_row rows[];
 };
@@ -142,6 +147,7 @@ hx_crt *hx_crt_create(const hx_params *params, hx_basis primes, double scale)
     hx_crt *crt = hx_allocate(1, sizeof *crt + hx_basis_count(primes) * sizeof(garner_row));
     if (!crt)
         return NULL;
+    crt->scale = scale;
     hx_basis before = HX_NO_PRIMES;
     HX_FOR_EACH_PRIME (id, primes) {
         garner_row *row = &crt->rows[crt->count++];
@@ -167,6 +173,61 @@ typedef struct joining {
     double *coefficients;
 } joining;
 
+static uint64_t residue_at(const hx_rows *rows, unsigned row, size_t index)
+{
+    return hx_word_at(rows->words, rows->params->word_bits, row * rows->stride + index);
+}
+
+static int64_t digit_of(signed_wide sum, modulus m)
+{
+    return centred(canonical((word)montgomery_reduce_signed(sum, m) + 2 * m.q, m.q), m.q);
+}
+
+/* The digits whose M[i] fits a word give the coefficient if it is small, and otherwise nonsense.
+ * Either way |rest| <= 2^63, so the product is within qR. */
+static void guess_small(const joining *job, size_t first, word *restrict guesses)
+{
+    word place = 1;
+    for (unsigned i = 0; i < job->crt->count; i++) {
+        const garner_row *row = &job->crt->rows[i];
+        for (size_t k = 0; k < BLOCK; k++) {
+            signed_word rest = (signed_word)(residue_at(job->rows, i, first + k) - guesses[k]);
+            guesses[k] += (word)digit_of((signed_wide)rest * row->normalizer, row->m) * place;
+        }
+        if (__builtin_mul_overflow(place, row->m.q, &place))
+            return;
+    }
+}
+
+/* Whether the guesses are small and have every row's residues. A word is a multiple of q exactly
+ * when its product with 1/q mod 2^64 is at most 2^64/q (Granlund and Montgomery, PLDI 1994). */
+static bool guesses_hold(const joining *job, size_t first, const word *guesses)
+{
+    for (size_t k = 0; k < BLOCK; k++)
+        if (guesses[k] + SMALL_LIMIT >= 2 * SMALL_LIMIT)
+            return false;
+    for (unsigned i = 0; i < job->crt->count; i++) {
+        modulus m = job->crt->rows[i].m;
+        reducer by = reducer_of(m.q);
+        for (size_t k = 0; k < BLOCK; k++)
+            if ((guesses[k] + by.bias - residue_at(job->rows, i, first + k)) * m.inverse >
+                by.one.quotient)
+                return false;
+    }
+    return true;
+}
+
+static bool join_small(const joining *job, size_t first)
+{
+    word guesses[BLOCK] = {0};
+    guess_small(job, first, guesses);
+    bool small = guesses_hold(job, first, guesses);
+    for (size_t k = 0; k < BLOCK && small; k++)
+        job->coefficients[first + k] = (double)(signed_word)guesses[k] / job->crt->scale;
+    hx_wipe(guesses, sizeof guesses);
+    return small;
+}
+
 typedef struct tile {
     signed_wide sums[TILE];
     int64_t digits[HX_MAX_PRIMES][TILE];
@@ -178,12 +239,8 @@ static bool next_digits(const joining *job, tile *work, size_t first, unsigned i
 {
     const garner_row *row = &job->crt->rows[i];
     modulus m = row->m;
-    const hx_rows *rows = job->rows;
-    for (size_t k = 0; k < TILE; k++) {
-        uint64_t residue =
-            hx_word_at(rows->words, rows->params->word_bits, i * rows->stride + first + k);
-        work->sums[k] = (signed_wide)(int64_t)residue * row->normalizer;
-    }
+    for (size_t k = 0; k < TILE; k++)
+        work->sums[k] = (signed_wide)(int64_t)residue_at(job->rows, i, first + k) * row->normalizer;
     for (unsigned j = 0; j < length; j++) {
         if (j > 0 && j % RUN == 0)
             for (size_t k = 0; k < TILE; k++)
@@ -192,11 +249,10 @@ static bool next_digits(const joining *job, tile *work, size_t first, unsigned i
         for (size_t k = 0; k < TILE; k++)
             work->sums[k] += (signed_wide)work->digits[j][k] * row->weights[j];
     }
-    word any = 0;
+    int64_t any = 0;
     for (size_t k = 0; k < TILE; k++) {
-        word digit = canonical((word)montgomery_reduce_signed(work->sums[k], m) + 2 * m.q, m.q);
-        work->digits[i][k] = centred(digit, m.q);
-        any |= digit;
+        work->digits[i][k] = digit_of(work->sums[k], m);
+        any |= work->digits[i][k];
     }
     return any != 0;
 }
@@ -216,13 +272,15 @@ static void join_tile(const joining *job, tile *work, size_t first)
     }
 }
 
-static void join_tiles(void *context, size_t task, unsigned worker)
+static void join_block(void *context, size_t block, unsigned worker)
 {
     (void)worker;
     const joining *job = context;
+    if (join_small(job, block * BLOCK))
+        return;
     tile work;
-    for (size_t i = 0; i < TILES_PER_TASK; i++)
-        join_tile(job, &work, (task * TILES_PER_TASK + i) * TILE);
+    for (size_t k = 0; k < BLOCK; k += TILE)
+        join_tile(job, &work, block * BLOCK + k);
     hx_wipe(&work, offsetof(tile, digits) + job->crt->count * sizeof work.digits[0]);
 }
 
@@ -230,5 +288,5 @@ void hx_crt_join(const hx_crt *crt, const hx_rows *rows, double *coefficients)
 {
     joining job = {.crt = crt, .rows = rows};
     job.coefficients = coefficients;
-    hx_parallel_for(rows->params->n / TILE / TILES_PER_TASK, hx_threads(), join_tiles, &job);
+    hx_parallel_for(rows->params->n / BLOCK, hx_threads(), join_block, &job);
 }

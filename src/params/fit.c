@@ -12,8 +12,9 @@
 #define PRIME_SIZES 2 /* in any one layout */
 #define SPARES 8      /* of each size */
 
-#define SHORTFALL_WEIGHT 64 /* a scale below the layout's costs precision; one above, only budget \
-                             */
+#define SHORTFALL_WEIGHT                                                     \
+    64 /* a scale below the layout's costs precision; one above, only budget \
+        */
 #define HEADROOM_WEIGHT 0.125
 #define LEAST_GAIN 1e-7 /* in squared bits */
 

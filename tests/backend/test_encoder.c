@@ -189,7 +189,7 @@ static void check_encoding(fixture *f, const hx_tensor *message, double scale)
     HX_LOCAL long double complex *roots = make_roots(f);
     for (size_t k = 0; k < f->n; k = next_place(f, k)) {
         long double sum = 0;
-        for (size_t j = 0, e = k; j < message->shape[0]; j++, e = 5 * e % (2 * f->n))
+        for (size_t j = 0, e = k; j < message->shape[0]; j++, e = 5 * e & (2 * f->n - 1))
             sum += creall(slot_of(message, j) * conjl(roots[e]));
         get_coefficient(f, words, k);
         long double error = to_long_double(f->integer) - sum * scale / f->slots;
@@ -219,7 +219,7 @@ static void check_decoding(fixture *f, unsigned fewest_bits, unsigned most_bits,
     HX_AUTO hx_tensor *message = decode(f, words, scale, HX_COMPLEX128);
     HX_AUTO hx_tensor *real = decode(f, words, scale, HX_FLOAT64);
     HX_LOCAL long double complex *roots = make_roots(f);
-    for (size_t j = 0, next = 0, e = 1; j < f->slots; j++, e = 5 * e % (2 * f->n)) {
+    for (size_t j = 0, next = 0, e = 1; j < f->slots; j++, e = 5 * e & (2 * f->n - 1)) {
         if (j < next)
             continue;
         next = next_place(f, j);
@@ -278,6 +278,8 @@ static void decoding_matches_direct_evaluation(void **state)
     unsigned widest = HX_MIN((unsigned)mpz_sizeinbase(f->modulus, 2) - 2, 1900);
     check_decoding(f, 0, 3, 1);
     check_decoding(f, 40, 45, 0x1.2345p40);
+    check_decoding(f, 62, 62, 0x1p62);
+    check_decoding(f, 60, 65, 0x1p62);
     check_decoding(f, 0, 130, 0x1p80);
     check_decoding(f, 0, widest, 0x1p1000);
     check_decoding(f, widest, widest, 0x1p1000);
@@ -335,6 +337,21 @@ static void the_sign_turns_at_half_the_modulus(void **state)
         set_coefficient(f, words, 0, f->integer);
         HX_AUTO hx_tensor *decoded = decode(f, words, 0x1p700, HX_FLOAT64);
         assert_true(cabsl(slot_of(decoded, 0) - (past ? -half : half)) <= 0x1p-48 * half);
+    }
+}
+
+/* A change to any one row makes a small coefficient huge, so no row may go unread. */
+static void every_row_counts(void **state)
+{
+    fixture *f = *state;
+    use_primes(f, hx_basis_range(0, 15));
+    for (size_t row = 0; row < 15; row++) {
+        HX_AUTO hx_tensor *words = make_words(f, 0);
+        *(char *)hx_tensor_entry(words, 3, row * f->n) = 1;
+        get_coefficient(f, words, 0);
+        long double expected = to_long_double(f->integer);
+        HX_AUTO hx_tensor *decoded = decode(f, words, 1, HX_FLOAT64);
+        assert_true(cabsl(slot_of(decoded, 0) - expected) <= 0x1p-48 * fabsl(expected));
     }
 }
 
@@ -462,6 +479,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(the_largest_ring_matches_too, largest_ring, tear_down),
         IN_BOTH_WORD_SIZES(constants_are_exact),
         IN_BOTH_WORD_SIZES(the_sign_turns_at_half_the_modulus),
+        IN_BOTH_WORD_SIZES(every_row_counts),
         IN_BOTH_WORD_SIZES(batches_match_their_entries),
         IN_BOTH_WORD_SIZES(values_out_of_range_are_refused),
         IN_BOTH_WORD_SIZES(wrong_operands_are_refused),

@@ -1,0 +1,2 @@
+#define HX_WORD_BITS 32
+#include "word_tests.inc"

@@ -18,8 +18,11 @@ HX_CHECKED void *hx_allocate(size_t count, size_t size);
 HX_CHECKED void *hx_duplicate(const void *items, size_t count, size_t size);
 void hx_free(const void *memory);
 
+/* Calls function(&variable) at the end of the variable's scope. */
+#define HX_CLEANUP(function) __attribute__((cleanup(function), unused))
+
 /* `HX_LOCAL int *items = hx_allocate(...);` frees them at the end of the scope. */
-#define HX_LOCAL __attribute__((cleanup(hx_free_variable)))
+#define HX_LOCAL HX_CLEANUP(hx_free_variable)
 void hx_free_variable(void *variable);
 
 /* A growing array; all zero is empty. Free its items with hx_free. */

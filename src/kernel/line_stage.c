@@ -137,6 +137,12 @@ static uint32_t combine(emitter *e, hx_opcode opcode, uint32_t a, uint32_t b, hx
     return emit(e, instruction);
 }
 
+static bool is_join(const hx_graph *graph, const hx_node_data *node)
+{
+    return node->kind == HX_NODE_ADD &&
+           hx_basis_disjoint(hx_node_at(graph, node->a)->rows, hx_node_at(graph, node->b)->rows);
+}
+
 static uint32_t compute_sum(emitter *e, const hx_node_data *node, uint32_t galois)
 {
     hx_node first = node->a;
@@ -154,7 +160,7 @@ static uint32_t compute_sum(emitter *e, const hx_node_data *node, uint32_t galoi
     }
     uint32_t b = fetch(e, second, galois);
     hx_basis b_rows = hx_node_at(e->graph, second)->rows;
-    if (!hx_basis_disjoint(hx_node_at(e->graph, first)->rows, b_rows))
+    if (!is_join(e->graph, node))
         return combine(e, HX_ADD, a, b, node->rows);
     a = narrow(e, a, MAX_WORD_BOUND);
     b = narrow(e, b, MAX_WORD_BOUND);
@@ -202,21 +208,30 @@ static uint32_t fetch(emitter *e, hx_node x, uint32_t galois)
     const hx_node_plan *plan = &e->writer->staging->plans[x];
     if (plan->inlined)
         return compute(e, x, galois);
-    if (plan->stage == e->stage)
-        return e->writer->values[x];
+    if (plan->stage == e->stage) {
+        uint32_t *value = &e->writer->values[x];
+        if (*value == HX_NONE)
+            *value = compute(e, x, galois);
+        return *value;
+    }
     uint32_t remaining = plan->galois == galois ? 1 : galois;
     return emit_access(e, HX_LOAD, HX_NONE, x, remaining, hx_node_at(e->graph, x)->rows);
 }
 
+/* Sums and stores go in the order they were written, and all else waits for its first reader. So
+ * a digit is transformed, joins both key products and is gone before the next one is loaded. */
 static void emit_node(emitter *e, hx_node x)
 {
     const hx_stage_writer *writer = e->writer;
-    uint32_t value = compute(e, x, writer->staging->plans[x].galois);
-    writer->values[x] = value;
+    const hx_node_data *node = hx_node_at(e->graph, x);
+    bool is_sum = node->kind == HX_NODE_ADD && !is_join(e->graph, node);
+    if (!is_sum && writer->places[x] == HX_NONE)
+        return;
+    uint32_t value = fetch(e, x, writer->staging->plans[x].galois);
     if (writer->places[x] == HX_NONE)
         return;
     hx_basis rows = writer->schedule->places.items[writer->places[x]].rows;
-    if (hx_node_at(e->graph, x)->kind == HX_NODE_INVERSE_LINES)
+    if (node->kind == HX_NODE_INVERSE_LINES)
         emit_access(e, HX_INVERSE_LINES, value, x, 1, rows);
     else
         emit_access(e, HX_STORE, narrow(e, value, 1), x, 1, rows);

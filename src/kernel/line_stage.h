@@ -9,7 +9,7 @@ typedef struct hx_stage_writer {
     const hx_staging *staging;
     hx_schedule *schedule;
     uint32_t *places; /* by node; HX_NONE until something needs it in memory */
-    uint32_t *values; /* by node: its instruction, while its own stage is being written */
+    uint32_t *values; /* by node: its instruction in its own stage; HX_NONE until then */
 } hx_stage_writer;
 
 /* Notes that a stage reads these rows of a node from memory. Returns the node's place, or HX_NONE

@@ -104,7 +104,7 @@ static hx_status write_stages(const hx_staging *staging, hx_schedule *schedule)
         return hx_failure();
     hx_stage_writer writer = {staging, schedule, places, values};
     for (hx_node x = 0; x < hx_node_count(graph); x++)
-        places[x] = HX_NONE;
+        places[x] = values[x] = HX_NONE;
     schedule->port_count = graph->ports.count;
     for (size_t i = 0; i < graph->ports.count; i++)
         if (hx_read_place(&writer, graph->ports.items[i].node, graph->ports.items[i].rows) ==
@@ -130,7 +130,7 @@ hx_schedule *hx_schedule_graph(const hx_graph *graph)
     if (!schedule)
         return NULL;
     schedule->params = hx_retain(graph->params);
-    __attribute__((cleanup(hx_staging_clear))) hx_staging staging = {0};
+    HX_CLEANUP(hx_staging_clear) hx_staging staging = {0};
     if (hx_stage_graph(graph, &staging) != HX_OK || write_stages(&staging, schedule) != HX_OK ||
         hx_pack_scratch(schedule) != HX_OK)
         return NULL;

@@ -42,6 +42,11 @@ struct hx_params {
 
 extern const hx_class hx_params_class;
 
+static inline size_t hx_row_bytes(const hx_params *params)
+{
+    return params->n * params->word_bits / 8;
+}
+
 /* The product of some primes, modulo the prime `id`. */
 uint64_t hx_product_mod(const hx_params *params, hx_basis primes, unsigned id);
 

@@ -1,0 +1,131 @@
+#include "ir/operation.h"
+
+#include "base/text.h"
+#include "ir/program.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+hx_attribute hx_primes(hx_basis primes)
+{
+    return (hx_attribute){.primes = primes};
+}
+
+hx_attribute hx_integer(int64_t integer)
+{
+    hx_attribute attribute = hx_primes(HX_NO_PRIMES);
+    memcpy(&attribute, &integer, sizeof integer);
+    return attribute;
+}
+
+hx_attribute hx_real(double real)
+{
+    int64_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    return hx_integer(bits);
+}
+
+hx_attribute hx_identity(uint64_t identity)
+{
+    return hx_integer((int64_t)identity);
+}
+
+const char *hx_op_short_name(const hx_op_def *def)
+{
+    return strchr(def->name, '.') + 1;
+}
+
+bool hx_op_in_dialect(const hx_op_def *def, const char *dialect)
+{
+    size_t length = strlen(dialect);
+    return strncmp(def->name, dialect, length) == 0 && def->name[length] == '.';
+}
+
+size_t hx_op_attribute_count(const hx_op_def *def)
+{
+    size_t count = 0;
+    while (count < HX_MAX_ATTRIBUTES && def->attributes[count].name)
+        count++;
+    return count;
+}
+
+static size_t listed_operands(const hx_op_def *def)
+{
+    size_t count = 0;
+    while (count < HX_MAX_OPERAND_KINDS && def->operands[count])
+        count++;
+    return count;
+}
+
+size_t hx_result_count(const hx_invocation *call)
+{
+    if (call->body)
+        return call->body->outputs.count;
+    size_t listed = listed_operands(call->def);
+    return call->def->result_per_repeat ? HX_MAX(call->operand_count + 1, listed) - listed : 1;
+}
+
+static hx_status refuse_kind(const hx_invocation *call, size_t index, unsigned kinds)
+{
+    HX_AUTO hx_text *wanted = hx_text_create();
+    for (unsigned rest = kinds; rest != 0; rest &= rest - 1)
+        hx_print(wanted, "%s%s", rest == kinds ? "" : " or a ",
+                 hx_kind_name((hx_kind)__builtin_ctz(rest)));
+    return hx_refuse(call, HX_ERROR_STATE, "operand %zu is a %s, and must be a %s", index + 1,
+                     hx_kind_name(call->operands[index]->kind), hx_text_so_far(wanted));
+}
+
+/* A region's signature is its body's, which its state rule checks. */
+static hx_status check_signature(const hx_invocation *call)
+{
+    const hx_op_def *def = call->def;
+    size_t listed = call->body ? call->body->inputs.count : listed_operands(def);
+    size_t fewest = listed - def->result_per_repeat;
+    if (call->operand_count < fewest || (call->operand_count > listed && !def->repeats_last))
+        return hx_refuse(call, HX_ERROR_ARGUMENT, "takes %zu%s operands, not %zu", fewest,
+                         def->repeats_last ? " or more" : "", call->operand_count);
+    for (size_t i = 0; !call->body && i < call->operand_count; i++) {
+        unsigned kinds = def->operands[HX_MIN(i, listed - 1)];
+        if (!(kinds & HX_KIND(call->operands[i]->kind)))
+            return refuse_kind(call, i, kinds);
+    }
+    return HX_OK;
+}
+
+static hx_status inherit(const hx_invocation *call, size_t index, hx_state *result)
+{
+    const hx_state *operand = call->operands[index];
+    if (operand->params && operand->params != result->params)
+        return hx_refuse(call, HX_ERROR_STATE,
+                         "operand %zu, a %s, belongs to other parameters (%016" PRIx64
+                         ", not %016" PRIx64 "); use the engine that made it",
+                         index + 1, hx_kind_name(operand->kind), operand->params, result->params);
+    if (operand->key_set && result->key_set && operand->key_set != result->key_set)
+        return hx_refuse(call, HX_ERROR_STATE,
+                         "operand %zu, a %s, belongs to another key set (%016" PRIx64
+                         ", not %016" PRIx64 "); all must come from one secret key",
+                         index + 1, hx_kind_name(operand->kind), operand->key_set, result->key_set);
+    if (operand->key_set)
+        result->key_set = operand->key_set;
+    if (!hx_batch_broadcast(&result->batch, &operand->batch))
+        return hx_refuse(call, HX_ERROR_STATE,
+                         "batch shapes %s and %s do not broadcast; each axis must match or be 1",
+                         hx_batch_text(&result->batch).chars, hx_batch_text(&operand->batch).chars);
+    return HX_OK;
+}
+
+hx_status hx_infer(const hx_invocation *call, hx_state *results)
+{
+    HX_TRY(check_signature(call));
+    hx_state shared = {.params = call->params->id};
+    for (size_t i = 0; i < call->operand_count; i++)
+        HX_TRY(inherit(call, i, &shared));
+    size_t count = hx_result_count(call);
+    for (size_t i = 0; i < count; i++)
+        results[i] = shared;
+    HX_TRY(call->def->infer(call, results));
+    for (size_t i = 0; i < count; i++)
+        if (results[i].kind == HX_PLAINTEXT)
+            results[i].key_set = 0;
+    return HX_OK;
+}

@@ -1,0 +1,99 @@
+/* What an operation definition is. One row of the catalogue serves Eager, capture, the printer and
+ * every pass. */
+#ifndef HX_IR_OPERATION_H
+#define HX_IR_OPERATION_H
+
+#include "values/state.h"
+
+#include <heliox/compile.h>
+
+#define HX_MAX_OPERAND_KINDS 3
+#define HX_MAX_ATTRIBUTES 4
+
+/* A value's number in its Program; HX_NONE after a failure. */
+typedef uint32_t hx_id;
+
+typedef enum hx_attribute_type {
+    HX_INTEGER = 1,
+    HX_REAL,
+    HX_PRIMES,
+    HX_IDENTITY /* 64 random bits */
+} hx_attribute_type;
+
+/* Compared as bytes, so make one with hx_integer and its kin, which zero the rest. */
+typedef union hx_attribute {
+    hx_basis primes;
+    int64_t integer;
+    double real;
+    uint64_t identity;
+} hx_attribute;
+
+typedef struct hx_attribute_def {
+    const char *name;
+    hx_attribute_type type;
+    bool per_call; /* nothing that an implementation prepares depends on it */
+} hx_attribute_def;
+
+/* Zero is the cautious value. */
+typedef enum hx_effects {
+    HX_UNKNOWN_EFFECTS = 0,
+    HX_PURE,
+    HX_RANDOM /* fresh randomness on each run, and nothing else */
+} hx_effects;
+
+typedef struct hx_op_def hx_op_def;
+
+/* One use of an operation, as its state rule sees it. */
+typedef struct hx_invocation {
+    const hx_op_def *def;
+    const hx_params *params;
+    const hx_state *const *operands;
+    size_t operand_count;
+    const hx_attribute *attributes; /* as many as the definition has */
+    const hx_program *body;         /* of a region, whose inputs and outputs are the operation's */
+} hx_invocation;
+
+/* Checks the operands' states and gives the results'. Pure. The results come zeroed but for what
+ * they inherit: parameters, key set and the broadcast batch shape. */
+typedef hx_status hx_state_rule(const hx_invocation *call, hx_state *results);
+
+/* Writes the operation into `program` as `rns` and `ntt` operations. `states` are the results'.
+ * A failure leaves HX_NONE in a result. */
+typedef void hx_recipe(hx_program *program, const hx_invocation *call, const hx_id *operands,
+                       const hx_state *states, hx_id *results);
+
+#define HX_KIND(kind) (1U << (kind))
+
+struct hx_op_def {
+    const char *name; /* dialect.operation */
+    const char *summary;
+    unsigned operands[HX_MAX_OPERAND_KINDS]; /* sets of HX_KIND; the list ends at the first 0 */
+    bool repeats_last;                       /* the last operand comes once or more */
+    bool result_per_repeat;                  /* or none at all; else there is one result */
+    hx_attribute_def attributes[HX_MAX_ATTRIBUTES];
+    hx_effects effects;
+    bool on_host;          /* it handles secrets or messages, so its operands are brought there */
+    bool scale_sets_words; /* else the words depend only on the operands' layouts */
+    hx_state_rule *infer;
+    hx_recipe *recipe; /* may be NULL */
+};
+
+hx_attribute hx_integer(int64_t integer);
+hx_attribute hx_real(double real);
+hx_attribute hx_primes(hx_basis primes);
+hx_attribute hx_identity(uint64_t identity);
+
+/* The name without its dialect, as messages give it. */
+const char *hx_op_short_name(const hx_op_def *def);
+bool hx_op_in_dialect(const hx_op_def *def, const char *dialect);
+size_t hx_op_attribute_count(const hx_op_def *def);
+size_t hx_result_count(const hx_invocation *call);
+
+/* Checks the signature and what all operands must share, then applies the state rule. */
+HX_CHECKED hx_status hx_infer(const hx_invocation *call, hx_state *results);
+
+/* For state rules: fails with the operation's name before the message. */
+#define hx_refuse(call, code, format, ...) \
+    hx_fail(code, "%s: " format, hx_op_short_name((call)->def), __VA_ARGS__)
+
+#endif

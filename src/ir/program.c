@@ -1,0 +1,177 @@
+#include "ir/program.h"
+
+static void destroy_program(void *object)
+{
+    hx_program *program = object;
+    for (size_t i = 0; i < program->ops.count; i++) {
+        hx_free(program->ops.items[i].operands);
+        hx_free(program->ops.items[i].attributes);
+        hx_release(program->ops.items[i].body);
+    }
+    for (size_t i = 0; i < program->materials.count; i++)
+        hx_release(program->materials.items[i].value);
+    hx_free(program->values.items);
+    hx_free(program->ops.items);
+    hx_free(program->inputs.items);
+    hx_free(program->outputs.items);
+    hx_free(program->materials.items);
+    hx_interner_clear(&program->material_names);
+    hx_interner_clear(&program->types);
+    hx_release(program->params);
+}
+
+const hx_class hx_program_class = {.name = "hx_program", .destroy = destroy_program};
+
+hx_program *hx_program_create(const hx_params *params)
+{
+    if (!hx_check("program_create", params, &hx_params_class))
+        return NULL;
+    hx_program *program = hx_object_create(&hx_program_class, sizeof *program);
+    if (program)
+        program->params = hx_retain(params);
+    return program;
+}
+
+static const hx_state *intern_type(hx_program *program, const hx_state *state)
+{
+    hx_state type = *state;
+    type.key_set = 0;
+    uint32_t number = hx_intern(&program->types, &type, sizeof type);
+    return number == HX_NONE ? NULL : hx_interned_key(&program->types, number);
+}
+
+static hx_id add_value(hx_program *program, const hx_state *state)
+{
+    const hx_state *type = intern_type(program, state);
+    return type && hx_append(&program->values, type) ? (hx_id)program->values.count - 1 : HX_NONE;
+}
+
+hx_id hx_add_input(hx_program *program, const hx_state *type)
+{
+    hx_id id = add_value(program, type);
+    return id != HX_NONE && hx_append(&program->inputs, id) ? id : HX_NONE;
+}
+
+hx_status hx_add_output(hx_program *program, hx_id id)
+{
+    return id != HX_NONE && hx_append(&program->outputs, id) ? HX_OK : hx_failure();
+}
+
+hx_id hx_add_material(hx_program *program, const hx_state *type, const hx_value *value)
+{
+    /* A value is named by its address, which the Program holds; a key by its interned type's. */
+    const void *name = value ? (const void *)value : intern_type(program, type);
+    if (!name)
+        return HX_NONE;
+    uint32_t number = hx_interner_find(&program->material_names, &name, sizeof name);
+    if (number != HX_NONE)
+        return program->materials.items[number].id;
+    hx_material material = {add_value(program, type), value};
+    if (material.id == HX_NONE || !hx_append(&program->materials, material))
+        return HX_NONE;
+    if (hx_intern(&program->material_names, &name, sizeof name) == HX_NONE) {
+        program->materials.count--;
+        return HX_NONE;
+    }
+    hx_retain(value);
+    return material.id;
+}
+
+void hx_inference_clear(hx_inference *inference)
+{
+    hx_free(inference->call.operands);
+    hx_free(inference->results);
+}
+
+/* Returns the operands' states, for the caller to fill. */
+static const hx_state **begin_inference(const hx_params *params, const hx_op *op, hx_inference *out)
+{
+    const hx_state **states = hx_allocate(op->operand_count, sizeof(hx_state *));
+    out->call =
+        (hx_invocation){op->def, params, states, op->operand_count, op->attributes, op->body};
+    out->result_count = hx_result_count(&out->call);
+    out->results = hx_allocate(out->result_count, sizeof *out->results);
+    return out->results ? states : NULL;
+}
+
+hx_status hx_infer_op(const hx_program *program, const hx_op *op, hx_inference *out)
+{
+    const hx_state **states = begin_inference(program->params, op, out);
+    for (size_t i = 0; states && i < op->operand_count; i++) {
+        if (op->operands[i] == HX_NONE)
+            return hx_failure();
+        states[i] = hx_type_of(program, op->operands[i]);
+    }
+    return states ? hx_infer(&out->call, out->results) : hx_failure();
+}
+
+hx_status hx_infer_values(const hx_params *params, const hx_op *op, const hx_value *const *operands,
+                          hx_inference *out)
+{
+    const hx_state **states = begin_inference(params, op, out);
+    for (size_t i = 0; states && i < op->operand_count; i++)
+        states[i] = &operands[i]->state;
+    return states ? hx_infer(&out->call, out->results) : hx_failure();
+}
+
+hx_id hx_add_op(hx_program *program, const hx_op *op)
+{
+    HX_CLEANUP(hx_inference_clear) hx_inference inferred = {0};
+    if (hx_infer_op(program, op, &inferred) != HX_OK)
+        return HX_NONE;
+    hx_op added = *op;
+    added.first_result = (hx_id)program->values.count;
+    added.result_count = (uint32_t)inferred.result_count;
+    for (size_t i = 0; i < inferred.result_count; i++)
+        if (add_value(program, &inferred.results[i]) == HX_NONE)
+            return HX_NONE;
+    added.operands = hx_duplicate(op->operands, op->operand_count, sizeof *op->operands);
+    added.attributes =
+        hx_duplicate(op->attributes, hx_op_attribute_count(op->def), sizeof *op->attributes);
+    if (added.operands && added.attributes && hx_append(&program->ops, added)) {
+        hx_retain(added.body);
+        return added.first_result;
+    }
+    hx_free(added.operands);
+    hx_free(added.attributes);
+    return HX_NONE;
+}
+
+hx_id hx_apply(hx_program *program, const hx_op_def *def, const hx_id *operands, size_t count,
+               const hx_attribute *attributes)
+{
+    hx_op op = {.def = def, .operands = operands, .operand_count = count, .attributes = attributes};
+    return hx_add_op(program, &op);
+}
+
+hx_status hx_add_recipe(hx_program *program, const hx_op *op, hx_id *results)
+{
+    HX_CLEANUP(hx_inference_clear) hx_inference inferred = {0};
+    HX_TRY(hx_infer_op(program, op, &inferred));
+    op->def->recipe(program, &inferred.call, op->operands, inferred.results, results);
+    for (size_t i = 0; i < inferred.result_count; i++) {
+        const hx_state *promised = intern_type(program, &inferred.results[i]);
+        if (results[i] == HX_NONE || !promised)
+            return hx_failure();
+        if (hx_type_of(program, results[i]) != promised)
+            return hx_fail(HX_ERROR_STATE,
+                           "%s: its recipe and its state rule disagree on result %zu",
+                           op->def->name, i);
+    }
+    return HX_OK;
+}
+
+uint32_t *hx_last_readers(const hx_program *program)
+{
+    uint32_t *readers = hx_allocate(program->values.count, sizeof *readers);
+    if (!readers)
+        return NULL;
+    for (size_t id = 0; id < program->values.count; id++)
+        readers[id] = HX_NONE;
+    for (uint32_t i = 0; i < program->ops.count; i++)
+        for (size_t k = 0; k < program->ops.items[i].operand_count; k++)
+            readers[program->ops.items[i].operands[k]] = i;
+    for (size_t i = 0; i < program->outputs.count; i++)
+        readers[program->outputs.items[i]] = (uint32_t)program->ops.count;
+    return readers;
+}

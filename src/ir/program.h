@@ -1,0 +1,81 @@
+/* A Program: operations in SSA form, over values numbered as they are defined. Every operation is
+ * checked by its state rule as it is added, so a Program is valid at all times. Passes do not edit
+ * one; they build another. */
+#ifndef HX_IR_PROGRAM_H
+#define HX_IR_PROGRAM_H
+
+#include "base/interner.h"
+#include "ir/operation.h"
+#include "values/value.h"
+
+typedef struct hx_op {
+    const hx_op_def *def;
+    const hx_id *operands;
+    size_t operand_count;
+    const hx_attribute *attributes;
+    const hx_program *body; /* of a region; else NULL */
+    hx_id first_result;     /* its results are consecutive */
+    uint32_t result_count;
+} hx_op;
+
+/* A value that is bound apart from the operations. */
+typedef struct hx_material {
+    hx_id id;
+    const hx_value *value; /* NULL for an evaluation key, which each run supplies */
+} hx_material;
+
+typedef HX_ARRAY(hx_id) hx_ids;
+
+struct hx_program {
+    hx_object object;
+    const hx_params *params;
+    hx_interner types;
+    HX_ARRAY(const hx_state *) values; /* each one's type; equal types have one address */
+    HX_ARRAY(hx_op) ops;
+    hx_ids inputs, outputs;
+    HX_ARRAY(hx_material) materials;
+    hx_interner material_names; /* in step with `materials` */
+};
+
+extern const hx_class hx_program_class;
+
+static inline const hx_state *hx_type_of(const hx_program *program, hx_id id)
+{
+    return program->values.items[id];
+}
+
+/* Calls that add something return HX_NONE on failure, or when given HX_NONE. Types do not keep a
+ * key set, so that one Program serves many. */
+
+hx_id hx_add_input(hx_program *program, const hx_state *type);
+HX_CHECKED hx_status hx_add_output(hx_program *program, hx_id id);
+
+/* The material for a concrete value, or for an evaluation key of this type; the same each time. */
+hx_id hx_add_material(hx_program *program, const hx_state *type, const hx_value *value);
+
+/* Both copy their arguments, and return the first result. `op`'s own results are not read. */
+hx_id hx_add_op(hx_program *program, const hx_op *op);
+hx_id hx_apply(hx_program *program, const hx_op_def *def, const hx_id *operands, size_t count,
+               const hx_attribute *attributes);
+
+/* Adds the operation's recipe in its place, and gives the ids of its results. */
+HX_CHECKED hx_status hx_add_recipe(hx_program *program, const hx_op *op, hx_id *results);
+
+/* An operation as an invocation, with its results' states. */
+typedef struct hx_inference {
+    hx_invocation call;
+    hx_state *results;
+    size_t result_count;
+} hx_inference;
+
+/* On the types of the operands in a Program, or on the states of values that stand for them. */
+HX_CHECKED hx_status hx_infer_op(const hx_program *program, const hx_op *op, hx_inference *out);
+HX_CHECKED hx_status hx_infer_values(const hx_params *params, const hx_op *op,
+                                     const hx_value *const *operands, hx_inference *out);
+void hx_inference_clear(hx_inference *inference);
+
+/* For each value, the index of the last operation that reads it: the number of operations for an
+ * output, and HX_NONE for a value that nothing reads. Free with hx_free. */
+HX_CHECKED uint32_t *hx_last_readers(const hx_program *program);
+
+#endif

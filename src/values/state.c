@@ -1,0 +1,87 @@
+#include "values/state.h"
+
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+_Static_assert(HX_LAYOUT_BYTES == 6 * sizeof(uint32_t) + sizeof(hx_basis) + HX_MAX_PRIMES &&
+                   sizeof(hx_state) == HX_LAYOUT_BYTES + 3 * sizeof(uint64_t) + sizeof(hx_batch),
+               "a state has no padding");
+
+const char *hx_kind_name(hx_kind kind)
+{
+    static const char *const names[] = {
+        [HX_PLAINTEXT] = "plaintext",
+        [HX_CIPHERTEXT] = "ciphertext",
+        [HX_SECRET_KEY] = "secret key",
+        [HX_PUBLIC_KEY] = "public key",
+        [HX_RELINEARIZATION_KEY] = "relinearization key",
+        [HX_ROTATION_KEY] = "rotation key",
+        [HX_POLYNOMIAL] = "polynomial",
+        [HX_MESSAGE] = "message",
+    };
+    return names[kind];
+}
+
+const char *hx_domain_name(hx_domain domain)
+{
+    return domain == HX_NTT_DOMAIN ? "NTT" : "coefficient";
+}
+
+static hx_basis primes_marked(const hx_state *key, unsigned mark)
+{
+    hx_basis primes = HX_NO_PRIMES;
+    HX_FOR_EACH_PRIME (id, key->primes)
+        if (key->digit_of[id] == mark)
+            primes = hx_basis_with(primes, id);
+    return primes;
+}
+
+hx_basis hx_key_digit(const hx_state *key, unsigned digit)
+{
+    return primes_marked(key, digit + 1);
+}
+
+hx_basis hx_key_special(const hx_state *key)
+{
+    return primes_marked(key, 0);
+}
+
+size_t hx_batch_size(const hx_batch *batch)
+{
+    size_t size = 1;
+    for (size_t axis = 0; axis < batch->rank; axis++)
+        size *= batch->shape[axis];
+    return size;
+}
+
+bool hx_batch_equal(const hx_batch *a, const hx_batch *b)
+{
+    return memcmp(a, b, sizeof *a) == 0;
+}
+
+bool hx_batch_broadcast(hx_batch *batch, const hx_batch *other)
+{
+    hx_batch wider = {.rank = HX_MAX(batch->rank, other->rank)};
+    for (size_t back = 1; back <= wider.rank; back++) {
+        size_t a = back <= batch->rank ? batch->shape[batch->rank - back] : 1;
+        size_t b = back <= other->rank ? other->shape[other->rank - back] : 1;
+        if (a != b && a != 1 && b != 1)
+            return false;
+        wider.shape[wider.rank - back] = HX_MAX(a, b);
+    }
+    *batch = wider;
+    return true;
+}
+
+hx_batch_string hx_batch_text(const hx_batch *batch)
+{
+    hx_batch_string text = {"["};
+    size_t length = 1;
+    for (size_t axis = 0; axis < batch->rank; axis++)
+        length += (size_t)snprintf(text.chars + length, sizeof text.chars - length, "%s%zu",
+                                   axis > 0 ? ", " : "", batch->shape[axis]);
+    text.chars[length] = ']';
+    return text;
+}

@@ -1,0 +1,67 @@
+/* What gives words their meaning. In a Program, a state is a value's type. */
+#ifndef HX_VALUES_STATE_H
+#define HX_VALUES_STATE_H
+
+#include "params/params.h"
+
+#include <heliox/values.h>
+
+#define HX_WORD_AXES 3 /* after the batch axes: component, row and word */
+#define HX_MAX_BATCH_RANK (HX_MAX_RANK - HX_WORD_AXES)
+
+typedef struct hx_batch {
+    size_t rank;
+    size_t shape[HX_MAX_BATCH_RANK]; /* 0 past the rank */
+} hx_batch;
+
+/* Compared and interned as bytes: it has no padding, and fields that do not apply are zero. */
+typedef struct hx_state {
+    /* The layout: what the words of a result depend on. */
+    hx_kind kind;
+    hx_domain domain;
+    hx_form form;
+    uint32_t components;
+    uint32_t depth;
+    int32_t step; /* of a rotation key, as hx_normal_step gives it */
+    hx_basis primes;
+    uint8_t digit_of[HX_MAX_PRIMES]; /* of a key-switching key: 1 + its digit, or 0 for P */
+
+    /* Facts that are checked and passed on. Zero is unknown, and agrees with anything. */
+    double scale;
+    uint64_t params;
+    uint64_t key_set;
+
+    hx_batch batch;
+} hx_state;
+
+#define HX_LAYOUT_BYTES offsetof(hx_state, scale)
+
+const char *hx_kind_name(hx_kind kind);       /* "ciphertext" */
+const char *hx_domain_name(hx_domain domain); /* "NTT" or "coefficient" */
+
+static inline bool hx_is_switching_key(hx_kind kind)
+{
+    return kind == HX_RELINEARIZATION_KEY || kind == HX_ROTATION_KEY;
+}
+
+/* A key-switching key's own digits, counted from 0, and its own P. */
+static inline unsigned hx_key_digit_count(const hx_state *key)
+{
+    return key->components / 2;
+}
+hx_basis hx_key_digit(const hx_state *key, unsigned digit);
+hx_basis hx_key_special(const hx_state *key);
+
+size_t hx_batch_size(const hx_batch *batch);
+bool hx_batch_equal(const hx_batch *a, const hx_batch *b);
+
+/* Widens `batch` to its broadcast with `other`, by NumPy's rule. False if there is none. */
+bool hx_batch_broadcast(hx_batch *batch, const hx_batch *other);
+
+/* Such as "[4, 2]", for a message: `hx_batch_text(&batch).chars`. */
+typedef struct hx_batch_string {
+    char chars[HX_MAX_BATCH_RANK * sizeof "18446744073709551615, " + sizeof "[]"];
+} hx_batch_string;
+hx_batch_string hx_batch_text(const hx_batch *batch);
+
+#endif

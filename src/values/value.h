@@ -1,0 +1,41 @@
+/* A state with its words, or with the place in a Program that stands for them. Immutable. */
+#ifndef HX_VALUES_VALUE_H
+#define HX_VALUES_VALUE_H
+
+#include "device/tensor.h"
+#include "values/state.h"
+
+struct hx_value {
+    hx_object object;
+    hx_state state;
+    hx_tensor *tensor; /* [batch..., component, row, N], or a message's slots; NULL if symbolic */
+    void *program;     /* of a symbol */
+    uint32_t id;       /* in that Program */
+};
+
+/* A key is a value of another class, so that handles cannot be confused. */
+struct hx_key {
+    hx_value value;
+};
+
+struct hx_values {
+    hx_object object;
+    size_t count;
+    hx_value *items[];
+};
+
+extern const hx_class hx_value_class, hx_key_class;
+
+/* These give an hx_key where the state is a key's. */
+HX_CHECKED hx_value *hx_value_wrap(const hx_state *state, const hx_tensor *tensor);
+HX_CHECKED hx_value *hx_value_symbol(const hx_state *state, void *program, uint32_t id);
+HX_CHECKED hx_value *hx_value_move(const hx_value *value, hx_device *device);
+
+/* With uninitialised words. Not for a message. */
+HX_CHECKED hx_value *hx_value_allocate(const hx_params *params, const hx_state *state,
+                                       hx_device *device, hx_secrecy secrecy);
+
+/* `count` empty items, which it then owns. */
+HX_CHECKED hx_values *hx_values_create(size_t count);
+
+#endif

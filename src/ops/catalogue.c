@@ -1,0 +1,48 @@
+#include "ops/catalogue.h"
+
+const hx_op_def *hx_catalogue_at(size_t index)
+{
+    static const hx_op_def *const catalogue[] = {
+        &hx_op_ckks_secret_key,
+        &hx_op_ckks_public_key,
+        &hx_op_ckks_switching_key,
+        &hx_op_ckks_encode,
+        &hx_op_ckks_decode,
+        &hx_op_ckks_encrypt,
+        &hx_op_ckks_decrypt,
+        &hx_op_ckks_add,
+        &hx_op_ckks_subtract,
+        &hx_op_ckks_add_plain,
+        &hx_op_ckks_multiply_plain,
+        &hx_op_ckks_multiply,
+        &hx_op_ckks_relinearize,
+        &hx_op_ckks_rescale,
+        &hx_op_ckks_relinearize_rescale,
+        &hx_op_ckks_multiply_relinearize_rescale,
+        &hx_op_ckks_to_depth,
+        &hx_op_ckks_rotate,
+        &hx_op_ckks_to_coefficient_domain,
+        &hx_op_ckks_to_ntt_domain,
+        &hx_op_rns_extract,
+        &hx_op_rns_pack,
+        &hx_op_rns_pack_key,
+        &hx_op_rns_sample,
+        &hx_op_rns_add,
+        &hx_op_rns_subtract,
+        &hx_op_rns_negate,
+        &hx_op_rns_multiply,
+        &hx_op_rns_scale,
+        &hx_op_rns_to_montgomery,
+        &hx_op_rns_from_montgomery,
+        &hx_op_rns_restrict,
+        &hx_op_rns_extend,
+        &hx_op_rns_join,
+        &hx_op_rns_automorphism,
+        &hx_op_rns_lift,
+        &hx_op_rns_rounding,
+        &hx_op_ntt_forward,
+        &hx_op_ntt_inverse,
+        &hx_op_fusion_region,
+    };
+    return index < HX_COUNT(catalogue) ? catalogue[index] : NULL;
+}

@@ -1,0 +1,46 @@
+/* Every operation, by dialect. Attribute enums give their order in hx_op_def.attributes. */
+#ifndef HX_OPS_CATALOGUE_H
+#define HX_OPS_CATALOGUE_H
+
+#include "ir/program.h"
+
+/* `ckks`: keys, messages and encryption. These run on the host. */
+extern const hx_op_def hx_op_ckks_secret_key, hx_op_ckks_public_key, hx_op_ckks_switching_key,
+    hx_op_ckks_encode, hx_op_ckks_decode, hx_op_ckks_encrypt, hx_op_ckks_decrypt;
+
+/* `ckks`: evaluation. */
+extern const hx_op_def hx_op_ckks_add, hx_op_ckks_subtract, hx_op_ckks_add_plain,
+    hx_op_ckks_multiply_plain, hx_op_ckks_multiply, hx_op_ckks_relinearize, hx_op_ckks_rescale,
+    hx_op_ckks_relinearize_rescale, hx_op_ckks_multiply_relinearize_rescale, hx_op_ckks_to_depth,
+    hx_op_ckks_rotate, hx_op_ckks_to_coefficient_domain, hx_op_ckks_to_ntt_domain;
+
+/* `rns`: one polynomial at a time. */
+extern const hx_op_def hx_op_rns_extract, hx_op_rns_pack, hx_op_rns_pack_key, hx_op_rns_sample,
+    hx_op_rns_add, hx_op_rns_subtract, hx_op_rns_negate, hx_op_rns_multiply, hx_op_rns_scale,
+    hx_op_rns_to_montgomery, hx_op_rns_from_montgomery, hx_op_rns_restrict, hx_op_rns_extend,
+    hx_op_rns_join, hx_op_rns_automorphism, hx_op_rns_lift, hx_op_rns_rounding;
+
+extern const hx_op_def hx_op_ntt_forward, hx_op_ntt_inverse;
+
+extern const hx_op_def hx_op_fusion_region;
+
+// clang-format off
+enum { HX_KEY_STEP, HX_KEY_DEPTH };                             /* ckks.switching_key */
+enum { HX_TARGET_DEPTH, HX_TARGET_SCALE };                      /* ckks.encode, ckks.to_depth */
+enum { HX_PACK_KIND, HX_PACK_DEPTH, HX_PACK_SCALE };            /* rns.pack */
+enum { HX_PACK_KEY_KIND, HX_PACK_KEY_STEP, HX_PACK_KEY_DEPTH }; /* rns.pack_key */
+enum { HX_SAMPLE_DISTRIBUTION, HX_SAMPLE_PRIMES };              /* rns.sample */
+enum { HX_SCALE_INTEGER, HX_SCALE_TIMES, HX_SCALE_OVER };       /* rns.scale */
+enum { HX_ROUNDING_SPECIAL, HX_ROUNDING_OVER, HX_ROUNDING_TIMES, HX_ROUNDING_TARGETS };
+// clang-format on
+
+typedef enum hx_distribution {
+    HX_UNIFORM, /* in NTT/Montgomery form; the others in coefficient/standard form */
+    HX_TERNARY,
+    HX_GAUSSIAN
+} hx_distribution;
+
+/* The operations in turn, then NULL. */
+const hx_op_def *hx_catalogue_at(size_t index);
+
+#endif

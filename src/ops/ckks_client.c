@@ -1,0 +1,129 @@
+/* The `ckks` operations of whoever holds the data: keys, messages and encryption. */
+#include "ops/recipes.h"
+#include "ops/rules.h"
+
+#define A_SECRET_KEY HX_KIND(HX_SECRET_KEY)
+
+static hx_status infer_secret_key(const hx_invocation *call, hx_state *result)
+{
+    hx_set_key_layout(result, call->params, HX_SECRET_KEY, 0, 0);
+    result->key_set = call->attributes[0].identity;
+    return HX_OK;
+}
+
+static hx_status infer_public_key(const hx_invocation *call, hx_state *result)
+{
+    hx_set_key_layout(result, call->params, HX_PUBLIC_KEY, 0, 0);
+    return HX_OK;
+}
+
+static hx_status infer_switching_key(const hx_invocation *call, hx_state *result)
+{
+    int step = hx_normal_step(call->params, (int)call->attributes[HX_KEY_STEP].integer);
+    int64_t depth = call->attributes[HX_KEY_DEPTH].integer;
+    HX_TRY(hx_require_depth(call, depth));
+    hx_set_key_layout(result, call->params, step == 0 ? HX_RELINEARIZATION_KEY : HX_ROTATION_KEY,
+                      step, (unsigned)depth);
+    return HX_OK;
+}
+
+static hx_status infer_encode(const hx_invocation *call, hx_state *result)
+{
+    int64_t depth = call->attributes[HX_TARGET_DEPTH].integer;
+    HX_TRY(hx_require_depth(call, depth));
+    hx_set_layout(result, call->params, HX_PLAINTEXT, 1, (unsigned)depth, HX_COEFFICIENT_DOMAIN);
+    return hx_set_requested_scale(call, result, call->attributes[HX_TARGET_SCALE].real);
+}
+
+static hx_status infer_decode(const hx_invocation *call, hx_state *result)
+{
+    result->kind = HX_MESSAGE;
+    return hx_require_domain(call, 0, HX_COEFFICIENT_DOMAIN);
+}
+
+static hx_status infer_encrypt(const hx_invocation *call, hx_state *result)
+{
+    hx_set_layout(result, call->params, HX_CIPHERTEXT, 2, call->operands[0]->depth, HX_NTT_DOMAIN);
+    result->scale = call->operands[0]->scale;
+    return HX_OK;
+}
+
+static hx_status infer_decrypt(const hx_invocation *call, hx_state *result)
+{
+    hx_take_layout(result, call->operands[0]);
+    result->kind = HX_PLAINTEXT;
+    result->components = 1;
+    return HX_OK;
+}
+
+const hx_op_def hx_op_ckks_secret_key = {
+    .name = "ckks.secret_key",
+    .summary = "Draw a uniform ternary secret.",
+    .attributes = {{.name = "key_set", .type = HX_IDENTITY, .per_call = true}},
+    .on_host = true,
+    .effects = HX_RANDOM,
+    .infer = infer_secret_key,
+    .recipe = hx_recipe_secret_key,
+};
+
+const hx_op_def hx_op_ckks_public_key = {
+    .name = "ckks.public_key",
+    .summary = "An encryption of zero over Q and P.",
+    .operands = {A_SECRET_KEY},
+    .on_host = true,
+    .effects = HX_RANDOM,
+    .infer = infer_public_key,
+    .recipe = hx_recipe_public_key,
+};
+
+const hx_op_def hx_op_ckks_switching_key = {
+    .name = "ckks.switching_key",
+    .summary = "The rotation key of a step, or for step 0 the relinearization key.",
+    .operands = {A_SECRET_KEY},
+    .attributes = {{.name = "step", .type = HX_INTEGER}, {.name = "depth", .type = HX_INTEGER}},
+    .on_host = true,
+    .effects = HX_RANDOM,
+    .infer = infer_switching_key,
+    .recipe = hx_recipe_switching_key,
+};
+
+const hx_op_def hx_op_ckks_encode = {
+    .name = "ckks.encode",
+    .summary = "The coefficients that hold a message at a scale.",
+    .operands = {HX_KIND(HX_MESSAGE)},
+    .attributes = {{.name = "depth", .type = HX_INTEGER, .per_call = true},
+                   {.name = "scale", .type = HX_REAL, .per_call = true}},
+    .on_host = true,
+    .effects = HX_PURE,
+    .infer = infer_encode,
+};
+
+const hx_op_def hx_op_ckks_decode = {
+    .name = "ckks.decode",
+    .summary = "The slots that some coefficients hold, as an hx_dtype.",
+    .operands = {HX_A_PLAINTEXT},
+    .attributes = {{.name = "dtype", .type = HX_INTEGER, .per_call = true}},
+    .on_host = true,
+    .effects = HX_PURE,
+    .infer = infer_decode,
+};
+
+const hx_op_def hx_op_ckks_encrypt = {
+    .name = "ckks.encrypt",
+    .summary = "Add a plaintext to a fresh encryption of zero.",
+    .operands = {HX_A_PLAINTEXT, A_SECRET_KEY | HX_KIND(HX_PUBLIC_KEY)},
+    .on_host = true,
+    .effects = HX_RANDOM,
+    .infer = infer_encrypt,
+    .recipe = hx_recipe_encrypt,
+};
+
+const hx_op_def hx_op_ckks_decrypt = {
+    .name = "ckks.decrypt",
+    .summary = "Evaluate a ciphertext at the secret.",
+    .operands = {HX_A_CIPHERTEXT, A_SECRET_KEY},
+    .on_host = true,
+    .effects = HX_PURE,
+    .infer = infer_decrypt,
+    .recipe = hx_recipe_decrypt,
+};

@@ -1,0 +1,129 @@
+#include "ops/polynomial.h"
+
+hx_basis hx_poly_primes(const hx_program *program, hx_id x)
+{
+    return x == HX_NONE ? HX_NO_PRIMES : hx_type_of(program, x)->primes;
+}
+
+static hx_id with_attribute(hx_program *program, const hx_op_def *def, hx_id x,
+                            hx_attribute attribute)
+{
+    return hx_apply(program, def, &x, 1, &attribute);
+}
+
+hx_id hx_poly_unary(hx_program *program, const hx_op_def *def, hx_id x)
+{
+    return hx_apply(program, def, &x, 1, NULL);
+}
+
+hx_id hx_poly_binary(hx_program *program, const hx_op_def *def, hx_id a, hx_id b)
+{
+    return hx_apply(program, def, (hx_id[]){a, b}, 2, NULL);
+}
+
+hx_id hx_poly_extract(hx_program *program, hx_id whole, unsigned index)
+{
+    return with_attribute(program, &hx_op_rns_extract, whole, hx_integer(index));
+}
+
+hx_id hx_poly_evaluations(hx_program *program, hx_id whole, unsigned index)
+{
+    hx_id component = hx_poly_extract(program, whole, index);
+    return hx_poly_to_domain(program, component, HX_NTT_DOMAIN);
+}
+
+hx_id hx_poly_pack(hx_program *program, const hx_state *state, hx_id *parts)
+{
+    for (size_t i = 0; i < state->components; i++)
+        parts[i] = hx_poly_to_domain(program, parts[i], state->domain);
+    hx_attribute kind = hx_integer(state->kind);
+    hx_attribute depth = hx_integer(state->depth);
+    if (state->kind == HX_PLAINTEXT || state->kind == HX_CIPHERTEXT)
+        return hx_apply(program, &hx_op_rns_pack, parts, state->components,
+                        (hx_attribute[]){kind, depth, hx_real(state->scale)});
+    return hx_apply(program, &hx_op_rns_pack_key, parts, state->components,
+                    (hx_attribute[]){kind, hx_integer(state->step), depth});
+}
+
+hx_id hx_poly_sample(hx_program *program, hx_distribution distribution, hx_basis primes)
+{
+    hx_id drawn = hx_apply(program, &hx_op_rns_sample, NULL, 0,
+                           (hx_attribute[]){hx_integer(distribution), hx_primes(primes)});
+    return hx_poly_to_domain(program, drawn, HX_NTT_DOMAIN);
+}
+
+hx_id hx_poly_multiply(hx_program *program, hx_id a, hx_id b)
+{
+    if (a == HX_NONE)
+        return HX_NONE;
+    b = hx_poly_restrict(program, b, hx_poly_primes(program, a));
+    return hx_poly_binary(program, &hx_op_rns_multiply, a, b);
+}
+
+hx_id hx_poly_multiply_add(hx_program *program, hx_id sum, hx_id a, hx_id b)
+{
+    hx_id product = hx_poly_multiply(program, a, b);
+    return hx_poly_binary(program, &hx_op_rns_add, sum, product);
+}
+
+hx_id hx_poly_scale(hx_program *program, hx_id x, double integer, hx_basis times, hx_basis over)
+{
+    return hx_apply(program, &hx_op_rns_scale, &x, 1,
+                    (hx_attribute[]){hx_real(integer), hx_primes(times), hx_primes(over)});
+}
+
+static hx_id change_rows(hx_program *program, const hx_op_def *def, hx_id x, hx_basis primes)
+{
+    if (hx_basis_equal(hx_poly_primes(program, x), primes))
+        return x;
+    return with_attribute(program, def, x, hx_primes(primes));
+}
+
+hx_id hx_poly_restrict(hx_program *program, hx_id x, hx_basis primes)
+{
+    return change_rows(program, &hx_op_rns_restrict, x, primes);
+}
+
+hx_id hx_poly_extend(hx_program *program, hx_id x, hx_basis primes)
+{
+    return change_rows(program, &hx_op_rns_extend, x, primes);
+}
+
+hx_id hx_poly_rotate(hx_program *program, hx_id x, int step)
+{
+    if (step == 0)
+        return x;
+    return with_attribute(program, &hx_op_rns_automorphism, x,
+                          hx_integer(hx_galois_element(program->params, step)));
+}
+
+/* The form changes on the evaluations' side, where it joins the transform's line stage. */
+hx_id hx_poly_to_domain(hx_program *program, hx_id x, hx_domain domain)
+{
+    if (x == HX_NONE || hx_type_of(program, x)->domain == domain)
+        return x;
+    if (domain == HX_NTT_DOMAIN) {
+        x = hx_poly_unary(program, &hx_op_ntt_forward, x);
+        return hx_poly_unary(program, &hx_op_rns_to_montgomery, x);
+    }
+    x = hx_poly_unary(program, &hx_op_rns_from_montgomery, x);
+    return hx_poly_unary(program, &hx_op_ntt_inverse, x);
+}
+
+hx_id hx_poly_divide(hx_program *program, hx_id x, hx_basis special, hx_basis over, hx_basis times)
+{
+    if (hx_basis_is_empty(over)) {
+        over = special;
+        special = HX_NO_PRIMES;
+    }
+    hx_basis dropped = hx_basis_union(special, over);
+    hx_basis kept = hx_basis_minus(hx_basis_union(hx_poly_primes(program, x), times), dropped);
+    hx_id sources = hx_poly_restrict(program, x, dropped);
+    sources = hx_poly_unary(program, &hx_op_ntt_inverse, sources);
+    hx_id rounding = hx_apply(
+        program, &hx_op_rns_rounding, &sources, 1,
+        (hx_attribute[]){hx_primes(special), hx_primes(over), hx_primes(times), hx_primes(kept)});
+    rounding = hx_poly_unary(program, &hx_op_ntt_forward, rounding);
+    hx_id quotient = hx_poly_scale(program, x, 1, times, dropped);
+    return hx_poly_binary(program, &hx_op_rns_add, quotient, rounding);
+}

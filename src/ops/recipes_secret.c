@@ -1,0 +1,91 @@
+/* Key generation, encryption and decryption. */
+#include "ops/polynomial.h"
+#include "ops/recipes.h"
+
+/* An encryption of zero: (e - a*s, a) for a uniform a and a Gaussian e. */
+static void mask(hx_program *program, hx_id secret, hx_basis primes, hx_id pair[2])
+{
+    pair[1] = hx_poly_sample(program, HX_UNIFORM, primes);
+    hx_id error = hx_poly_sample(program, HX_GAUSSIAN, primes);
+    hx_id product = hx_poly_multiply(program, pair[1], secret);
+    pair[0] = hx_poly_binary(program, &hx_op_rns_subtract, error, product);
+}
+
+/* The same from a public key: (b*u + e0, a*u + e1) over QP, divided by P, which leaves only the
+ * division's own rounding as noise. */
+static void mask_publicly(hx_program *program, hx_id key, hx_basis primes, hx_id pair[2])
+{
+    hx_basis special = program->params->special;
+    hx_basis extended = hx_basis_union(primes, special);
+    hx_id u = hx_poly_sample(program, HX_TERNARY, extended);
+    for (unsigned c = 0; c < 2; c++) {
+        hx_id part = hx_poly_extract(program, key, c);
+        hx_id error = hx_poly_sample(program, HX_GAUSSIAN, extended);
+        hx_id sum = hx_poly_multiply_add(program, error, u, part);
+        pair[c] = hx_poly_divide(program, sum, special, HX_NO_PRIMES, HX_NO_PRIMES);
+    }
+}
+
+void hx_recipe_secret_key(hx_program *program, const hx_invocation *call, const hx_id *operands,
+                          const hx_state *states, hx_id *results)
+{
+    (void)call, (void)operands;
+    hx_id secret = hx_poly_sample(program, HX_TERNARY, states->primes);
+    results[0] = hx_poly_pack(program, states, &secret);
+}
+
+void hx_recipe_public_key(hx_program *program, const hx_invocation *call, const hx_id *operands,
+                          const hx_state *states, hx_id *results)
+{
+    (void)call;
+    hx_id pair[2];
+    mask(program, hx_poly_extract(program, operands[0], 0), states->primes, pair);
+    results[0] = hx_poly_pack(program, states, pair);
+}
+
+void hx_recipe_switching_key(hx_program *program, const hx_invocation *call, const hx_id *operands,
+                             const hx_state *states, hx_id *results)
+{
+    (void)call;
+    const hx_state *key = &states[0];
+    hx_id secret = hx_poly_extract(program, operands[0], 0);
+    hx_id source = key->kind == HX_ROTATION_KEY ? hx_poly_rotate(program, secret, key->step)
+                                                : hx_poly_multiply(program, secret, secret);
+    hx_id parts[2 * HX_MAX_DIGITS];
+    for (unsigned d = 0; d < hx_key_digit_count(key); d++) {
+        hx_id *pair = &parts[(size_t)2 * d];
+        mask(program, secret, key->primes, pair);
+        hx_id payload = hx_poly_restrict(program, source, hx_key_digit(key, d));
+        payload = hx_poly_scale(program, payload, 1, hx_key_special(key), HX_NO_PRIMES);
+        payload = hx_poly_extend(program, payload, key->primes);
+        pair[0] = hx_poly_binary(program, &hx_op_rns_add, pair[0], payload);
+    }
+    results[0] = hx_poly_pack(program, key, parts);
+}
+
+void hx_recipe_encrypt(hx_program *program, const hx_invocation *call, const hx_id *operands,
+                       const hx_state *states, hx_id *results)
+{
+    hx_id pair[2];
+    if (call->operands[1]->kind == HX_SECRET_KEY)
+        mask(program, hx_poly_extract(program, operands[1], 0), states->primes, pair);
+    else
+        mask_publicly(program, operands[1], states->primes, pair);
+    hx_id message = hx_poly_evaluations(program, operands[0], 0);
+    pair[0] = hx_poly_binary(program, &hx_op_rns_add, pair[0], message);
+    results[0] = hx_poly_pack(program, states, pair);
+}
+
+/* c0 + c1*s + c2*s^2, by Horner's rule. */
+void hx_recipe_decrypt(hx_program *program, const hx_invocation *call, const hx_id *operands,
+                       const hx_state *states, hx_id *results)
+{
+    hx_id secret = hx_poly_extract(program, operands[1], 0);
+    unsigned c = call->operands[0]->components - 1;
+    hx_id sum = hx_poly_evaluations(program, operands[0], c);
+    while (c-- > 0) {
+        hx_id component = hx_poly_evaluations(program, operands[0], c);
+        sum = hx_poly_multiply_add(program, component, sum, secret);
+    }
+    results[0] = hx_poly_pack(program, states, &sum);
+}

@@ -1,0 +1,19 @@
+/* The built-in implementations, and the default assignment of every operation. */
+#include "backend/registry.h"
+
+static const hx_implementation *const implementations[] = {
+    &hx_lift_fused,
+    &hx_host_codec,
+};
+
+static const hx_assignment defaults[] = {
+    {.operation = "ckks.encode", .implementation = "host-codec"},
+    {.operation = "ckks.decode", .implementation = "host-codec"},
+    {.operation = "ckks", .implementation = "lift-fused"},
+    {.operation = "rns", .implementation = "lift-fused"},
+    {.operation = "ntt", .implementation = "lift-fused"},
+    {.operation = "fusion", .implementation = "lift-fused"},
+};
+
+const hx_registry hx_builtin_registry = {implementations, HX_COUNT(implementations), defaults,
+                                         HX_COUNT(defaults)};

@@ -1,0 +1,222 @@
+#include "backend/backend.h"
+
+#include "backend/per_device.h"
+#include "backend/registry.h"
+
+#include <string.h>
+
+/* Far more than a circuit has kinds of call; a full cache starts again. */
+#define MAX_CACHED_CALLS 4096
+
+struct hx_backend {
+    hx_object object;
+    hx_services *services;
+    pthread_mutex_t lock; /* of the cache */
+    hx_interner signatures;
+    HX_ARRAY(hx_prepared *) cached; /* in step with `signatures` */
+};
+
+struct hx_prepared {
+    hx_object object;
+    const hx_op_def *def;
+    const hx_implementation *implementation;
+    hx_services *services;
+    void *neutral;
+    hx_per_device loaded;
+};
+
+static void empty_cache(hx_backend *backend)
+{
+    while (backend->cached.count > 0)
+        hx_release(backend->cached.items[--backend->cached.count]);
+    hx_interner_clear(&backend->signatures);
+}
+
+static void destroy_backend(void *object)
+{
+    hx_backend *backend = object;
+    empty_cache(backend);
+    hx_free(backend->cached.items);
+    hx_release(backend->services);
+    pthread_mutex_destroy(&backend->lock);
+}
+
+static void destroy_prepared(void *object)
+{
+    hx_prepared *prepared = object;
+    hx_per_device_clear(&prepared->loaded);
+    hx_release(prepared->neutral);
+    hx_release(prepared->services);
+}
+
+static const hx_class backend_class = {.name = "hx_backend", .destroy = destroy_backend};
+static const hx_class prepared_class = {.name = "hx_prepared", .destroy = destroy_prepared};
+
+hx_backend *hx_backend_create(const hx_params *params)
+{
+    HX_AUTO hx_backend *backend = hx_object_create(&backend_class, sizeof *backend);
+    if (!backend)
+        return NULL;
+    pthread_mutex_init(&backend->lock, NULL);
+    backend->services = hx_services_create(params);
+    return backend->services ? hx_take(&backend) : NULL;
+}
+
+static hx_prepared *prepare(const hx_backend *backend, const hx_invocation *call)
+{
+    HX_AUTO hx_prepared *prepared = hx_object_create(&prepared_class, sizeof *prepared);
+    if (!prepared)
+        return NULL;
+    hx_per_device_init(&prepared->loaded);
+    prepared->def = call->def;
+    prepared->services = hx_retain(backend->services);
+    prepared->implementation = hx_registry_resolve(&hx_builtin_registry, call->def);
+    if (!prepared->implementation)
+        return NULL;
+    if (prepared->implementation->prepare) {
+        prepared->neutral = prepared->implementation->prepare(call);
+        if (!prepared->neutral)
+            return NULL;
+    }
+    return hx_take(&prepared);
+}
+
+/* All that a preparation may depend on, as bytes. */
+typedef struct signature {
+    const hx_op_def *def;
+    hx_attribute attributes[HX_MAX_ATTRIBUTES];
+    unsigned char operands[];
+} signature;
+
+static signature *sign(const hx_invocation *call, size_t *bytes)
+{
+    size_t operand_bytes = HX_LAYOUT_BYTES + (call->def->scale_sets_words ? sizeof(double) : 0);
+    *bytes = sizeof(signature) + call->operand_count * operand_bytes;
+    signature *key = hx_allocate(1, *bytes);
+    if (!key)
+        return NULL;
+    key->def = call->def;
+    for (size_t i = 0; i < hx_op_attribute_count(call->def); i++)
+        if (!call->def->attributes[i].per_call)
+            key->attributes[i] = call->attributes[i];
+    for (size_t i = 0; i < call->operand_count; i++)
+        memcpy(key->operands + i * operand_bytes, call->operands[i], operand_bytes);
+    return key;
+}
+
+static hx_prepared *prepare_and_cache(hx_backend *backend, const hx_invocation *call,
+                                      const signature *key, size_t bytes)
+{
+    HX_AUTO hx_prepared *prepared = prepare(backend, call);
+    if (backend->cached.count == MAX_CACHED_CALLS)
+        empty_cache(backend);
+    if (!prepared || !hx_append(&backend->cached, prepared))
+        return NULL;
+    if (hx_intern(&backend->signatures, key, bytes) == HX_NONE) {
+        backend->cached.count--;
+        return NULL;
+    }
+    return hx_take(&prepared);
+}
+
+hx_prepared *hx_backend_prepare(hx_backend *backend, const hx_invocation *call)
+{
+    if (call->body)
+        return prepare(backend, call);
+    size_t bytes;
+    HX_LOCAL signature *key = sign(call, &bytes);
+    if (!key)
+        return NULL;
+    pthread_mutex_lock(&backend->lock);
+    uint32_t number = hx_interner_find(&backend->signatures, key, bytes);
+    hx_prepared *prepared =
+        hx_retain(number != HX_NONE ? backend->cached.items[number]
+                                    : prepare_and_cache(backend, call, key, bytes));
+    pthread_mutex_unlock(&backend->lock);
+    return prepared;
+}
+
+size_t hx_prepared_kernels(const hx_prepared *prepared)
+{
+    const hx_implementation *implementation = prepared->implementation;
+    return implementation->kernel_count ? implementation->kernel_count(prepared->neutral) : 0;
+}
+
+static void *load(const void *context, hx_device *device)
+{
+    const hx_prepared *prepared = context;
+    return prepared->implementation->load(prepared->neutral, prepared->services, device);
+}
+
+static hx_device *running_device(const hx_prepared *prepared, hx_device *device)
+{
+    return prepared->def->on_host && device->kind != HX_DEVICE_CPU ? hx_host() : device;
+}
+
+hx_status hx_prepared_load(hx_prepared *prepared, hx_device *device)
+{
+    device = running_device(prepared, device);
+    return hx_per_device_get(&prepared->loaded, device, load, prepared) ? HX_OK : hx_failure();
+}
+
+static hx_status execute(hx_prepared *prepared, hx_execution *run)
+{
+    const hx_invocation *call = run->call;
+    run->secrecy = call->def->effects == HX_RANDOM ? HX_SECRET : HX_PUBLIC;
+    for (size_t i = 0; i < call->operand_count; i++) {
+        const hx_tensor *tensor = run->operands[i]->tensor;
+        if (tensor->device != run->device)
+            return hx_refuse(call, HX_ERROR_STATE,
+                             "operand 1 is on %s, and operand %zu, a %s, is on %s; move it with %s",
+                             run->device->name, i + 1, hx_kind_name(call->operands[i]->kind),
+                             tensor->device->name,
+                             hx_is_switching_key(call->operands[i]->kind) ? "hx_keys_to"
+                                                                          : "hx_value_to");
+        if (tensor->buffer->secrecy == HX_SECRET)
+            run->secrecy = HX_SECRET;
+    }
+    const void *loaded = hx_per_device_get(&prepared->loaded, run->device, load, prepared);
+    return loaded ? prepared->implementation->execute(loaded, run) : hx_failure();
+}
+
+static hx_status execute_on_host(hx_prepared *prepared, hx_execution *run)
+{
+    hx_device *home = run->device;
+    run->device = running_device(prepared, home);
+    HX_AUTO hx_values *moved = hx_values_create(run->call->operand_count);
+    if (!moved)
+        return hx_failure();
+    for (size_t i = 0; i < moved->count; i++) {
+        moved->items[i] = hx_value_move(run->operands[i], run->device);
+        if (!moved->items[i])
+            return hx_failure();
+    }
+    run->operands = (const hx_value *const *)moved->items;
+    HX_TRY(execute(prepared, run));
+    for (size_t i = 0; i < hx_result_count(run->call); i++) {
+        const hx_value *result = run->results[i];
+        if (result->state.kind == HX_MESSAGE || result->tensor->buffer->secrecy == HX_SECRET)
+            continue;
+        run->results[i] = hx_value_move(result, home);
+        hx_release(result);
+        if (!run->results[i])
+            return hx_failure();
+    }
+    return HX_OK;
+}
+
+hx_status hx_prepared_run(hx_prepared *prepared, const hx_invocation *call,
+                          const hx_value *const *operands, const hx_state *states,
+                          hx_value **results)
+{
+    hx_execution run = {.call = call,
+                        .device = call->operand_count > 0 ? operands[0]->tensor->device : hx_host(),
+                        .operands = operands,
+                        .states = states,
+                        .results = results};
+    hx_status status =
+        call->def->on_host ? execute_on_host(prepared, &run) : execute(prepared, &run);
+    for (size_t i = 0; status != HX_OK && i < hx_result_count(call); i++)
+        hx_release_variable(&results[i]);
+    return status;
+}

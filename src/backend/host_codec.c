@@ -1,0 +1,55 @@
+/* `host-codec`: ckks.encode and ckks.decode, by the encoder. */
+#include "backend/implementation.h"
+#include "ops/catalogue.h"
+
+#include <string.h>
+
+static bool supports(const hx_op_def *def)
+{
+    return def == &hx_op_ckks_encode || def == &hx_op_ckks_decode;
+}
+
+static void *load(const void *prepared, hx_services *services, hx_device *device)
+{
+    (void)prepared, (void)device;
+    return hx_retain(hx_services_encoder(services));
+}
+
+static hx_status encode(const hx_encoder *encoder, const hx_execution *run)
+{
+    const hx_state *state = &run->states[0];
+    run->results[0] = hx_value_allocate(run->call->params, state, run->device, run->secrecy);
+    if (!run->results[0])
+        return hx_failure();
+    return hx_encoder_encode(encoder, run->operands[0]->tensor, state->scale, state->primes,
+                             run->results[0]->tensor);
+}
+
+/* The slots are the caller's to keep, so they are not wiped. */
+static hx_status decode(const hx_encoder *encoder, const hx_execution *run)
+{
+    const hx_value *plaintext = run->operands[0];
+    const hx_batch *batch = &plaintext->state.batch;
+    size_t shape[HX_MAX_RANK];
+    memcpy(shape, batch->shape, sizeof batch->shape);
+    shape[batch->rank] = run->call->params->n / 2;
+    HX_AUTO hx_tensor *slots = hx_tensor_allocate(
+        run->device, (hx_dtype)run->call->attributes[0].integer, shape, batch->rank + 1, HX_PUBLIC);
+    run->results[0] = hx_value_wrap(&run->states[0], slots);
+    if (!run->results[0])
+        return hx_failure();
+    return hx_encoder_decode(encoder, plaintext->tensor, plaintext->state.scale,
+                             plaintext->state.primes, slots);
+}
+
+static hx_status execute(const void *encoder, const hx_execution *run)
+{
+    return run->call->def == &hx_op_ckks_encode ? encode(encoder, run) : decode(encoder, run);
+}
+
+const hx_implementation hx_host_codec = {
+    .name = "host-codec",
+    .supports = supports,
+    .load = load,
+    .execute = execute,
+};

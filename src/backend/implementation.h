@@ -1,0 +1,36 @@
+/* The protocol between the backend and a way of running some operations. */
+#ifndef HX_BACKEND_IMPLEMENTATION_H
+#define HX_BACKEND_IMPLEMENTATION_H
+
+#include "backend/services.h"
+#include "ir/program.h"
+
+/* One run of an operation whose state rule has passed. */
+typedef struct hx_execution {
+    const hx_invocation *call;
+    hx_device *device; /* of all operands */
+    const hx_value *const *operands;
+    const hx_state *states; /* of the results */
+    hx_value **results;     /* to be made, on the device; the caller releases them on failure */
+    hx_secrecy secrecy;     /* of temporaries, and of results that are not encrypted */
+} hx_execution;
+
+typedef struct hx_implementation {
+    const char *name;
+    bool (*supports)(const hx_op_def *def);
+
+    /* An object with all that is device-neutral. It may depend on the definition, the body, the
+     * attributes that are not per call, and the operands' layouts. May be NULL, for nothing. */
+    void *(*prepare)(const hx_invocation *call);
+
+    /* An object that runs what was prepared on one device. Threads will share it. */
+    void *(*load)(const void *prepared, hx_services *services, hx_device *device);
+
+    hx_status (*execute)(const void *loaded, const hx_execution *run);
+
+    size_t (*kernel_count)(const void *prepared); /* may be NULL, for none */
+} hx_implementation;
+
+extern const hx_implementation hx_lift_fused, hx_host_codec;
+
+#endif

@@ -1,0 +1,194 @@
+/* `lift-fused`: a fusion region, an operation's recipe or one RNS operation, planned as a whole.
+ * Its kernels go through lifts, divisions and automorphisms without changing a word. */
+#include "backend/implementation.h"
+#include "backend/sampler.h"
+#include "backend/translate.h"
+
+typedef struct loaded_region {
+    hx_object object;
+    const hx_translation *translation;
+    hx_kernel *kernel;
+} loaded_region;
+
+static void destroy_loaded(void *object)
+{
+    loaded_region *region = object;
+    hx_release(region->translation);
+    hx_release(region->kernel);
+}
+
+static const hx_class loaded_class = {.name = "loaded_region", .destroy = destroy_loaded};
+
+static bool supports(const hx_op_def *def)
+{
+    return def->recipe || def == &hx_op_fusion_region || hx_can_translate(def);
+}
+
+/* The operation alone in a Program, as its recipe if it has one. */
+static hx_program *isolate(const hx_invocation *call)
+{
+    size_t result_count = hx_result_count(call);
+    HX_AUTO hx_program *program = hx_program_create(call->params);
+    HX_LOCAL hx_id *operands = hx_allocate(call->operand_count, sizeof *operands);
+    HX_LOCAL hx_id *results = hx_allocate(result_count, sizeof *results);
+    if (!program || !operands || !results)
+        return NULL;
+    for (size_t i = 0; i < call->operand_count; i++)
+        operands[i] = hx_add_input(program, call->operands[i]);
+    hx_op op = {.def = call->def,
+                .operands = operands,
+                .operand_count = call->operand_count,
+                .attributes = call->attributes};
+    if (!op.def->recipe)
+        results[0] = hx_add_op(program, &op);
+    else if (hx_add_recipe(program, &op, results) != HX_OK)
+        return NULL;
+    for (size_t i = 0; i < result_count; i++)
+        if (hx_add_output(program, results[i]) != HX_OK)
+            return NULL;
+    return hx_take(&program);
+}
+
+static void *prepare(const hx_invocation *call)
+{
+    HX_AUTO hx_program *program = call->body ? hx_retain(call->body) : isolate(call);
+    return program ? hx_translate(program) : NULL;
+}
+
+static size_t kernel_count(const void *prepared)
+{
+    return ((const hx_translation *)prepared)->schedule->stages.count;
+}
+
+static void *load(const void *prepared, hx_services *services, hx_device *device)
+{
+    HX_AUTO loaded_region *region = hx_object_create(&loaded_class, sizeof *region);
+    if (!region)
+        return NULL;
+    region->translation = hx_retain(prepared);
+    region->kernel =
+        hx_kernel_load(hx_services_ring(services, device), region->translation->schedule);
+    return region->kernel ? hx_take(&region) : NULL;
+}
+
+static const hx_tensor *tensor_at(const hx_execution *run, const hx_binding *port)
+{
+    return (port->role == HX_PORT_RESULT ? run->results[port->index] : run->operands[port->index])
+        ->tensor;
+}
+
+/* Along an axis of the results' batch; 0 where the tensor is broadcast. */
+static size_t batch_stride(const hx_tensor *tensor, const hx_batch *batch, size_t axis)
+{
+    size_t missing = batch->rank - (tensor->rank - HX_WORD_AXES);
+    return axis < missing || tensor->shape[axis - missing] == 1 ? 0
+                                                                : tensor->strides[axis - missing];
+}
+
+/* A kernel takes one batch stride for each port. This finds the last axes that are a single such
+ * run in every tensor, and returns the first of them. Samples are drawn one entry at a time. */
+static size_t first_inner_axis(const hx_translation *translation, const hx_execution *run)
+{
+    const hx_batch *batch = &run->states[0].batch;
+    if (batch->rank == 0 || translation->sample_rows > 0)
+        return batch->rank;
+    size_t axis = batch->rank - 1;
+    for (; axis > 0; axis--)
+        for (size_t i = 0; i < translation->ports.count; i++) {
+            const hx_tensor *tensor = tensor_at(run, &translation->ports.items[i]);
+            if (batch_stride(tensor, batch, axis - 1) !=
+                batch_stride(tensor, batch, axis) * batch->shape[axis])
+                return axis;
+        }
+    return axis;
+}
+
+/* One component of the inner batch at entry `outer` of the axes before it. */
+static hx_view view_of(const hx_tensor *tensor, uint32_t component, const hx_batch *batch,
+                       size_t inner_axis, size_t outer)
+{
+    const size_t *word_strides = &tensor->strides[tensor->rank - HX_WORD_AXES];
+    size_t offset = component * word_strides[0];
+    for (size_t axis = inner_axis; axis-- > 0; outer /= batch->shape[axis])
+        offset += outer % batch->shape[axis] * batch_stride(tensor, batch, axis);
+    return (hx_view){.data = (char *)tensor->data + offset * hx_dtype_bytes(tensor->dtype),
+                     .row_stride = word_strides[1],
+                     .batch_stride = inner_axis < batch->rank
+                                         ? batch_stride(tensor, batch, batch->rank - 1)
+                                         : 0};
+}
+
+static hx_status draw(const hx_params *params, hx_distribution distribution, hx_basis primes,
+                      void *words)
+{
+    static hx_sampler *const samplers[] = {[HX_UNIFORM] = hx_sample_uniform,
+                                           [HX_TERNARY] = hx_sample_ternary,
+                                           [HX_GAUSSIAN] = hx_sample_gaussian};
+    hx_seed seed;
+    HX_TRY(hx_seed_draw(&seed));
+    samplers[distribution](params, &seed, primes, words);
+    hx_wipe(&seed, sizeof seed);
+    return HX_OK;
+}
+
+static hx_status run_batch(const loaded_region *region, const hx_execution *run, hx_view *views,
+                           char *samples)
+{
+    const hx_translation *translation = region->translation;
+    const hx_params *params = run->call->params;
+    const hx_batch *batch = &run->states[0].batch;
+    size_t inner_axis = first_inner_axis(translation, run);
+    size_t inner = 1;
+    for (size_t axis = inner_axis; axis < batch->rank; axis++)
+        inner *= batch->shape[axis];
+
+    for (size_t outer = 0; outer < hx_batch_size(batch) / inner; outer++) {
+        char *next_sample = samples;
+        for (size_t i = 0; i < translation->ports.count; i++) {
+            const hx_binding *port = &translation->ports.items[i];
+            if (port->role != HX_PORT_SAMPLE) {
+                views[i] = view_of(tensor_at(run, port), port->component, batch, inner_axis, outer);
+                continue;
+            }
+            hx_basis rows = translation->schedule->places.items[i].rows;
+            HX_TRY(draw(params, (hx_distribution)port->index, rows, next_sample));
+            views[i] = (hx_view){next_sample, params->n, 0};
+            next_sample += hx_basis_count(rows) * hx_row_bytes(params);
+        }
+        HX_TRY(hx_kernel_run(region->kernel, views, inner, run->secrecy));
+    }
+    return HX_OK;
+}
+
+static hx_status execute(const void *loaded, const hx_execution *run)
+{
+    const loaded_region *region = loaded;
+    const hx_params *params = run->call->params;
+    for (size_t i = 0; i < hx_result_count(run->call); i++) {
+        hx_kind kind = run->states[i].kind;
+        bool encrypted =
+            kind == HX_CIPHERTEXT || kind == HX_PUBLIC_KEY || hx_is_switching_key(kind);
+        run->results[i] = hx_value_allocate(params, &run->states[i], run->device,
+                                            encrypted ? HX_PUBLIC : run->secrecy);
+        if (!run->results[i])
+            return hx_failure();
+    }
+    HX_AUTO hx_buffer *samples = NULL;
+    if (region->translation->sample_rows > 0) {
+        size_t bytes = region->translation->sample_rows * hx_row_bytes(params);
+        samples = hx_buffer_create(run->device, bytes, HX_SECRET);
+        if (!samples)
+            return hx_failure();
+    }
+    HX_LOCAL hx_view *views = hx_allocate(region->translation->ports.count, sizeof *views);
+    return views ? run_batch(region, run, views, samples ? samples->data : NULL) : hx_failure();
+}
+
+const hx_implementation hx_lift_fused = {
+    .name = "lift-fused",
+    .supports = supports,
+    .prepare = prepare,
+    .load = load,
+    .execute = execute,
+    .kernel_count = kernel_count,
+};

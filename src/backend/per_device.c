@@ -1,0 +1,59 @@
+#include "backend/per_device.h"
+
+#include "base/memory.h"
+
+typedef struct hx_device_entry {
+    struct hx_device_entry *next;
+    const hx_device *device;
+    void *object;
+} entry;
+
+void hx_per_device_init(hx_per_device *objects)
+{
+    pthread_mutex_init(&objects->making, NULL);
+    atomic_init(&objects->entries, NULL);
+}
+
+void hx_per_device_clear(hx_per_device *objects)
+{
+    for (entry *at = atomic_load(&objects->entries), *next; at; at = next) {
+        next = at->next;
+        hx_release(at->object);
+        hx_free(at);
+    }
+    pthread_mutex_destroy(&objects->making);
+}
+
+static void *find(hx_per_device *objects, const hx_device *device)
+{
+    for (entry *at = atomic_load(&objects->entries); at; at = at->next)
+        if (at->device == device)
+            return at->object;
+    return NULL;
+}
+
+static void *add(hx_per_device *objects, hx_device *device, void *object)
+{
+    entry *added = object ? hx_allocate(1, sizeof *added) : NULL;
+    if (!added) {
+        hx_release(object);
+        return NULL;
+    }
+    *added = (entry){atomic_load(&objects->entries), device, object};
+    atomic_store(&objects->entries, added);
+    return object;
+}
+
+void *hx_per_device_get(hx_per_device *objects, hx_device *device, hx_maker *make,
+                        const void *context)
+{
+    void *object = find(objects, device);
+    if (object)
+        return object;
+    pthread_mutex_lock(&objects->making);
+    object = find(objects, device);
+    if (!object)
+        object = add(objects, device, make(context, device));
+    pthread_mutex_unlock(&objects->making);
+    return object;
+}

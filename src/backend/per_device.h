@@ -1,0 +1,23 @@
+/* An object for each device, made by the first thread that asks for it. */
+#ifndef HX_BACKEND_PER_DEVICE_H
+#define HX_BACKEND_PER_DEVICE_H
+
+#include "device/device.h"
+
+#include <pthread.h>
+
+typedef struct hx_per_device {
+    pthread_mutex_t making;
+    _Atomic(struct hx_device_entry *) entries; /* only ever grows, so readers take no lock */
+} hx_per_device;
+
+typedef void *hx_maker(const void *context, hx_device *device);
+
+void hx_per_device_init(hx_per_device *objects);
+void hx_per_device_clear(hx_per_device *objects);
+
+/* Borrowed. A failure is not remembered. */
+HX_CHECKED void *hx_per_device_get(hx_per_device *objects, hx_device *device, hx_maker *make,
+                                   const void *context);
+
+#endif

@@ -1,0 +1,15 @@
+/* The tables that all operations of one parameter set share. Each is made on first use, by any
+ * thread, and is borrowed. */
+#ifndef HX_BACKEND_SERVICES_H
+#define HX_BACKEND_SERVICES_H
+
+#include "backend/encoder.h"
+#include "kernel/kernel.h"
+
+typedef struct hx_services hx_services;
+
+HX_CHECKED hx_services *hx_services_create(const hx_params *params);
+HX_CHECKED hx_ring *hx_services_ring(hx_services *services, hx_device *device);
+HX_CHECKED hx_encoder *hx_services_encoder(hx_services *services);
+
+#endif

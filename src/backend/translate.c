@@ -1,0 +1,211 @@
+#include "backend/translate.h"
+
+typedef struct translator {
+    const hx_program *program;
+    hx_graph *graph;
+    hx_translation *out;
+    hx_node *nodes; /* of each value's components in turn */
+    size_t *first;  /* by value, in `nodes` */
+} translator;
+
+static hx_node *nodes_of(const translator *t, hx_id id)
+{
+    return &t->nodes[t->first[id]];
+}
+
+static hx_node operand(const translator *t, const hx_op *op, size_t index)
+{
+    return *nodes_of(t, op->operands[index]);
+}
+
+static hx_node add_input(const translator *t, hx_binding binding, hx_basis rows)
+{
+    return hx_append(&t->out->ports, binding) ? hx_graph_input(t->graph, rows) : HX_NONE;
+}
+
+/* Each gives the node of the result's first component. */
+typedef hx_node translation_rule(const translator *t, const hx_op *op);
+
+static hx_node extract(const translator *t, const hx_op *op)
+{
+    return nodes_of(t, op->operands[0])[op->attributes[0].integer];
+}
+
+static hx_node pack(const translator *t, const hx_op *op)
+{
+    for (size_t c = 1; c < op->operand_count; c++)
+        nodes_of(t, op->first_result)[c] = operand(t, op, c);
+    hx_graph_mark(t->graph);
+    return operand(t, op, 0);
+}
+
+static hx_node sample(const translator *t, const hx_op *op)
+{
+    hx_basis rows = op->attributes[HX_SAMPLE_PRIMES].primes;
+    t->out->sample_rows += hx_basis_count(rows);
+    uint32_t distribution = (uint32_t)op->attributes[HX_SAMPLE_DISTRIBUTION].integer;
+    return add_input(t, (hx_binding){HX_PORT_SAMPLE, distribution, 0}, rows);
+}
+
+static hx_node add(const translator *t, const hx_op *op)
+{
+    return hx_graph_add(t->graph, operand(t, op, 0), operand(t, op, 1));
+}
+
+static hx_node subtract(const translator *t, const hx_op *op)
+{
+    return hx_graph_subtract(t->graph, operand(t, op, 0), operand(t, op, 1));
+}
+
+static hx_node negate(const translator *t, const hx_op *op)
+{
+    return hx_graph_negate(t->graph, operand(t, op, 0));
+}
+
+static hx_node multiply(const translator *t, const hx_op *op)
+{
+    return hx_graph_multiply(t->graph, operand(t, op, 0), operand(t, op, 1));
+}
+
+static hx_node scale(const translator *t, const hx_op *op)
+{
+    hx_factor factor = {.integer = op->attributes[HX_SCALE_INTEGER].real,
+                        .times = op->attributes[HX_SCALE_TIMES].primes,
+                        .over = op->attributes[HX_SCALE_OVER].primes};
+    return hx_graph_scale(t->graph, operand(t, op, 0), &factor);
+}
+
+static hx_node change_form(const translator *t, const hx_op *op)
+{
+    hx_factor factor = {.integer = 1, .r_power = op->def == &hx_op_rns_to_montgomery ? 1 : -1};
+    return hx_graph_scale(t->graph, operand(t, op, 0), &factor);
+}
+
+/* A node is zero on the rows that it lacks, so extending it is restricting it to more. */
+static hx_node change_rows(const translator *t, const hx_op *op)
+{
+    return hx_graph_restrict(t->graph, operand(t, op, 0), op->attributes[0].primes);
+}
+
+static hx_node automorphism(const translator *t, const hx_op *op)
+{
+    return hx_graph_automorphism(t->graph, operand(t, op, 0), (uint32_t)op->attributes[0].integer);
+}
+
+static hx_node lift(const translator *t, const hx_op *op)
+{
+    hx_basis sources = hx_type_of(t->program, op->operands[0])->primes;
+    return hx_graph_lift(t->graph, operand(t, op, 0), sources, op->attributes[0].primes);
+}
+
+static hx_node rounding(const translator *t, const hx_op *op)
+{
+    hx_division division = {.special = op->attributes[HX_ROUNDING_SPECIAL].primes,
+                            .over = op->attributes[HX_ROUNDING_OVER].primes,
+                            .times = op->attributes[HX_ROUNDING_TIMES].primes};
+    return hx_graph_rounding(t->graph, operand(t, op, 0), &division,
+                             op->attributes[HX_ROUNDING_TARGETS].primes);
+}
+
+static hx_node forward(const translator *t, const hx_op *op)
+{
+    return hx_graph_ntt(t->graph, operand(t, op, 0));
+}
+
+static hx_node inverse(const translator *t, const hx_op *op)
+{
+    return hx_graph_inverse_ntt(t->graph, operand(t, op, 0));
+}
+
+static translation_rule *rule_for(const hx_op_def *def)
+{
+    static const struct {
+        const hx_op_def *def;
+        translation_rule *rule;
+    } rules[] = {
+        {&hx_op_rns_extract, extract},
+        {&hx_op_rns_pack, pack},
+        {&hx_op_rns_pack_key, pack},
+        {&hx_op_rns_sample, sample},
+        {&hx_op_rns_add, add},
+        {&hx_op_rns_join, add},
+        {&hx_op_rns_subtract, subtract},
+        {&hx_op_rns_negate, negate},
+        {&hx_op_rns_multiply, multiply},
+        {&hx_op_rns_scale, scale},
+        {&hx_op_rns_to_montgomery, change_form},
+        {&hx_op_rns_from_montgomery, change_form},
+        {&hx_op_rns_restrict, change_rows},
+        {&hx_op_rns_extend, change_rows},
+        {&hx_op_rns_automorphism, automorphism},
+        {&hx_op_rns_lift, lift},
+        {&hx_op_rns_rounding, rounding},
+        {&hx_op_ntt_forward, forward},
+        {&hx_op_ntt_inverse, inverse},
+    };
+    for (size_t i = 0; i < HX_COUNT(rules); i++)
+        if (rules[i].def == def)
+            return rules[i].rule;
+    return NULL;
+}
+
+bool hx_can_translate(const hx_op_def *def)
+{
+    return rule_for(def) != NULL;
+}
+
+static hx_status build_graph(const translator *t)
+{
+    const hx_program *program = t->program;
+    for (uint32_t i = 0; i < program->inputs.count; i++) {
+        hx_id id = program->inputs.items[i];
+        const hx_state *type = hx_type_of(program, id);
+        for (uint32_t c = 0; c < type->components; c++) {
+            nodes_of(t, id)[c] = add_input(t, (hx_binding){HX_PORT_OPERAND, i, c}, type->primes);
+            if (nodes_of(t, id)[c] == HX_NONE)
+                return hx_failure();
+        }
+    }
+    for (size_t i = 0; i < program->ops.count; i++) {
+        const hx_op *op = &program->ops.items[i];
+        *nodes_of(t, op->first_result) = rule_for(op->def)(t, op);
+        if (*nodes_of(t, op->first_result) == HX_NONE)
+            return hx_failure();
+    }
+    for (uint32_t i = 0; i < program->outputs.count; i++) {
+        hx_id id = program->outputs.items[i];
+        const hx_state *type = hx_type_of(program, id);
+        for (uint32_t c = 0; c < type->components; c++) {
+            if (!hx_append(&t->out->ports, ((hx_binding){HX_PORT_RESULT, i, c})))
+                return hx_failure();
+            HX_TRY(hx_graph_output(t->graph, nodes_of(t, id)[c], type->primes));
+        }
+    }
+    return HX_OK;
+}
+
+static void destroy_translation(void *object)
+{
+    hx_translation *translation = object;
+    hx_release(translation->schedule);
+    hx_free(translation->ports.items);
+}
+
+static const hx_class translation_class = {.name = "hx_translation",
+                                           .destroy = destroy_translation};
+
+hx_translation *hx_translate(const hx_program *program)
+{
+    HX_AUTO hx_translation *out = hx_object_create(&translation_class, sizeof *out);
+    HX_AUTO hx_graph *graph = hx_graph_create(program->params);
+    HX_LOCAL size_t *first = hx_allocate(program->values.count + 1, sizeof *first);
+    if (!out || !graph || !first)
+        return NULL;
+    for (hx_id id = 0; id < program->values.count; id++)
+        first[id + 1] = first[id] + hx_type_of(program, id)->components;
+    HX_LOCAL hx_node *nodes = hx_allocate(first[program->values.count], sizeof *nodes);
+    if (!nodes || build_graph(&(translator){program, graph, out, nodes, first}) != HX_OK)
+        return NULL;
+    out->schedule = hx_schedule_graph(graph);
+    return out->schedule ? hx_take(&out) : NULL;
+}

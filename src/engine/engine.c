@@ -1,0 +1,53 @@
+#include "engine/engine.h"
+
+#include "engine/capture.h"
+
+static void destroy_engine(void *object)
+{
+    hx_engine *engine = object;
+    hx_release(engine->backend);
+    hx_release(engine->params);
+}
+
+const hx_class hx_engine_class = {.name = "hx_engine", .destroy = destroy_engine};
+
+hx_engine *hx_engine_create(const hx_params *params)
+{
+    if (!hx_check("engine_create", params, &hx_params_class))
+        return NULL;
+    HX_AUTO hx_engine *engine = hx_object_create(&hx_engine_class, sizeof *engine);
+    if (!engine)
+        return NULL;
+    engine->params = hx_retain(params);
+    engine->backend = hx_backend_create(params);
+    return engine->backend ? hx_take(&engine) : NULL;
+}
+
+const hx_params *hx_engine_params(const hx_engine *engine)
+{
+    return hx_check("engine_params", engine, &hx_engine_class) ? engine->params : NULL;
+}
+
+hx_status hx_dispatch(hx_engine *engine, const hx_op_def *def, const hx_value *const *operands,
+                      size_t count, const hx_attribute *attributes, hx_value **results)
+{
+    HX_CLEANUP(hx_inference_clear) hx_inference inferred = {0};
+    hx_op op = {.def = def, .operand_count = count, .attributes = attributes};
+    HX_TRY(hx_infer_values(engine->params, &op, operands, &inferred));
+    if (inferred.result_count == 0)
+        return HX_OK;
+    for (size_t i = 0; i < count; i++)
+        if (operands[i]->program)
+            return hx_record(operands[i]->program, &inferred, operands, results);
+    HX_AUTO hx_prepared *prepared = hx_backend_prepare(engine->backend, &inferred.call);
+    if (!prepared)
+        return hx_failure();
+    return hx_prepared_run(prepared, &inferred.call, operands, inferred.results, results);
+}
+
+hx_value *hx_dispatch_one(hx_engine *engine, const hx_op_def *def, const hx_value *const *operands,
+                          size_t count, const hx_attribute *attributes)
+{
+    hx_value *result = NULL;
+    return hx_dispatch(engine, def, operands, count, attributes, &result) == HX_OK ? result : NULL;
+}

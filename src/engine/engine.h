@@ -1,0 +1,27 @@
+/* The one road from a public call to arithmetic, or into a Program. */
+#ifndef HX_ENGINE_ENGINE_H
+#define HX_ENGINE_ENGINE_H
+
+#include "backend/backend.h"
+#include "ops/catalogue.h"
+
+struct hx_engine {
+    hx_object object;
+    const hx_params *params;
+    hx_backend *backend;
+};
+
+extern const hx_class hx_engine_class;
+
+/* Applies the state rule, then records the operation if an operand is symbolic, and otherwise runs
+ * it. The caller has checked the handles. `results` come as NULL, and are NULL after a failure. */
+HX_CHECKED hx_status hx_dispatch(hx_engine *engine, const hx_op_def *def,
+                                 const hx_value *const *operands, size_t count,
+                                 const hx_attribute *attributes, hx_value **results);
+
+/* The same, for an operation with one result. */
+HX_CHECKED hx_value *hx_dispatch_one(hx_engine *engine, const hx_op_def *def,
+                                     const hx_value *const *operands, size_t count,
+                                     const hx_attribute *attributes);
+
+#endif

@@ -1,0 +1,143 @@
+/* The public calls that evaluate a circuit. */
+#include "engine/engine.h"
+#include "values/keys.h"
+
+static bool check_operands(const hx_engine *engine, const hx_op_def *def,
+                           const hx_value *const *operands, size_t count)
+{
+    const char *call = hx_op_short_name(def);
+    bool valid = hx_check(call, engine, &hx_engine_class);
+    for (size_t i = 0; valid && i < count; i++)
+        valid = hx_check(call, operands[i], &hx_value_class);
+    return valid;
+}
+
+static hx_value *unary(hx_engine *engine, const hx_op_def *def, const hx_value *x,
+                       const hx_attribute *attributes)
+{
+    return check_operands(engine, def, &x, 1) ? hx_dispatch_one(engine, def, &x, 1, attributes)
+                                              : NULL;
+}
+
+static hx_value *binary(hx_engine *engine, const hx_op_def *def, const hx_value *a,
+                        const hx_value *b)
+{
+    const hx_value *operands[] = {a, b};
+    return check_operands(engine, def, operands, 2)
+               ? hx_dispatch_one(engine, def, operands, 2, NULL)
+               : NULL;
+}
+
+/* `operands` has room for the key after its `count` values. */
+static hx_value *relinearizing(hx_engine *engine, const hx_op_def *def, const hx_value **operands,
+                               size_t count, const hx_keys *keys)
+{
+    const char *call = hx_op_short_name(def);
+    const int step = HX_RELINEARIZATION_STEP;
+    if (!check_operands(engine, def, operands, count) || !hx_check(call, keys, &hx_keys_class) ||
+        hx_keys_find(call, keys, &step, 1, &operands[count]) != HX_OK)
+        return NULL;
+    return hx_dispatch_one(engine, def, operands, count + 1, NULL);
+}
+
+hx_value *hx_add(hx_engine *engine, const hx_value *a, const hx_value *b)
+{
+    return binary(engine, &hx_op_ckks_add, a, b);
+}
+
+hx_value *hx_subtract(hx_engine *engine, const hx_value *a, const hx_value *b)
+{
+    return binary(engine, &hx_op_ckks_subtract, a, b);
+}
+
+hx_value *hx_add_plain(hx_engine *engine, const hx_value *ciphertext, const hx_value *plaintext)
+{
+    return binary(engine, &hx_op_ckks_add_plain, ciphertext, plaintext);
+}
+
+hx_value *hx_multiply_plain(hx_engine *engine, const hx_value *ciphertext,
+                            const hx_value *plaintext)
+{
+    return binary(engine, &hx_op_ckks_multiply_plain, ciphertext, plaintext);
+}
+
+hx_value *hx_multiply(hx_engine *engine, const hx_value *a, const hx_value *b)
+{
+    return binary(engine, &hx_op_ckks_multiply, a, b);
+}
+
+hx_value *hx_relinearize(hx_engine *engine, const hx_value *ciphertext, const hx_keys *keys)
+{
+    const hx_value *operands[2] = {ciphertext};
+    return relinearizing(engine, &hx_op_ckks_relinearize, operands, 1, keys);
+}
+
+hx_value *hx_rescale(hx_engine *engine, const hx_value *ciphertext)
+{
+    return unary(engine, &hx_op_ckks_rescale, ciphertext, NULL);
+}
+
+hx_value *hx_relinearize_rescale(hx_engine *engine, const hx_value *ciphertext, const hx_keys *keys)
+{
+    const hx_value *operands[2] = {ciphertext};
+    return relinearizing(engine, &hx_op_ckks_relinearize_rescale, operands, 1, keys);
+}
+
+hx_value *hx_multiply_relinearize_rescale(hx_engine *engine, const hx_value *a, const hx_value *b,
+                                          const hx_keys *keys)
+{
+    const hx_value *operands[3] = {a, b};
+    return relinearizing(engine, &hx_op_ckks_multiply_relinearize_rescale, operands, 2, keys);
+}
+
+hx_value *hx_to_depth(hx_engine *engine, const hx_value *ciphertext, unsigned depth, double scale)
+{
+    hx_attribute target[] = {
+        [HX_TARGET_DEPTH] = hx_integer(depth), [HX_TARGET_SCALE] = hx_real(scale)};
+    return unary(engine, &hx_op_ckks_to_depth, ciphertext, target);
+}
+
+hx_value *hx_to_coefficient_domain(hx_engine *engine, const hx_value *value)
+{
+    return unary(engine, &hx_op_ckks_to_coefficient_domain, value, NULL);
+}
+
+hx_value *hx_to_ntt_domain(hx_engine *engine, const hx_value *value)
+{
+    return unary(engine, &hx_op_ckks_to_ntt_domain, value, NULL);
+}
+
+hx_values *hx_rotate_hoisted(hx_engine *engine, const hx_value *ciphertext, const int *steps,
+                             size_t count, const hx_keys *keys)
+{
+    if (!check_operands(engine, &hx_op_ckks_rotate, &ciphertext, 1) ||
+        !hx_check_pointer("rotate", "the list of steps", steps) ||
+        !hx_check("rotate", keys, &hx_keys_class))
+        return NULL;
+    HX_LOCAL int *moving = hx_allocate(count, sizeof *moving);
+    if (!moving)
+        return NULL;
+    size_t moved = 0;
+    for (size_t i = 0; i < count; i++) {
+        moving[moved] = hx_normal_step(engine->params, steps[i]);
+        moved += moving[moved] != 0;
+    }
+    HX_LOCAL const hx_value **operands = hx_allocate(moved + 1, sizeof(hx_value *));
+    HX_AUTO hx_values *results = hx_values_create(count);
+    if (!operands || !results || hx_keys_find("rotate", keys, moving, moved, operands + 1) != HX_OK)
+        return NULL;
+    operands[0] = ciphertext;
+    if (hx_dispatch(engine, &hx_op_ckks_rotate, operands, moved + 1, NULL, results->items) != HX_OK)
+        return NULL;
+    /* Spread the rotated values out to their steps; the rest are the operand itself. */
+    for (size_t i = count; i-- > 0;)
+        results->items[i] = hx_normal_step(engine->params, steps[i]) != 0 ? results->items[--moved]
+                                                                          : hx_retain(ciphertext);
+    return hx_take(&results);
+}
+
+hx_value *hx_rotate(hx_engine *engine, const hx_value *ciphertext, int step, const hx_keys *keys)
+{
+    HX_AUTO hx_values *results = hx_rotate_hoisted(engine, ciphertext, &step, 1, keys);
+    return results ? hx_retain(results->items[0]) : NULL;
+}

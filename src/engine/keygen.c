@@ -1,0 +1,90 @@
+/* The public calls that make keys. */
+#include "base/random.h"
+#include "engine/engine.h"
+#include "values/keys.h"
+
+#include <string.h>
+
+hx_key *hx_secret_key(hx_engine *engine)
+{
+    hx_seed name;
+    if (!hx_check("secret_key", engine, &hx_engine_class) || hx_seed_draw(&name) != HX_OK)
+        return NULL;
+    uint64_t key_set;
+    memcpy(&key_set, name.bytes, sizeof key_set);
+    hx_attribute identity = hx_identity(key_set | 1); /* 0 would mean unknown */
+    return (hx_key *)hx_dispatch_one(engine, &hx_op_ckks_secret_key, NULL, 0, &identity);
+}
+
+static bool check_secret(const char *call, const hx_engine *engine, const hx_key *secret)
+{
+    return hx_check(call, engine, &hx_engine_class) && hx_check(call, secret, &hx_key_class);
+}
+
+hx_key *hx_public_key(hx_engine *engine, const hx_key *secret)
+{
+    if (!check_secret("public_key", engine, secret))
+        return NULL;
+    const hx_value *operand = &secret->value;
+    return (hx_key *)hx_dispatch_one(engine, &hx_op_ckks_public_key, &operand, 1, NULL);
+}
+
+static hx_key *switching_key(const char *call, hx_engine *engine, int step, const hx_key *secret,
+                             const hx_key_options *options)
+{
+    hx_key_options read;
+    if (!check_secret(call, engine, secret) ||
+        hx_read_options(call, options, &read, sizeof read) != HX_OK)
+        return NULL;
+    const hx_value *operand = &secret->value;
+    hx_attribute attributes[] = {
+        [HX_KEY_STEP] = hx_integer(step), [HX_KEY_DEPTH] = hx_integer(read.depth)};
+    return (hx_key *)hx_dispatch_one(engine, &hx_op_ckks_switching_key, &operand, 1, attributes);
+}
+
+hx_key *hx_relinearization_key(hx_engine *engine, const hx_key *secret,
+                               const hx_key_options *options)
+{
+    return switching_key("relinearization_key", engine, HX_RELINEARIZATION_STEP, secret, options);
+}
+
+hx_key *hx_rotation_key(hx_engine *engine, int step, const hx_key *secret,
+                        const hx_key_options *options)
+{
+    if (!hx_check("rotation_key", engine, &hx_engine_class))
+        return NULL;
+    if (hx_normal_step(engine->params, step) == 0)
+        return hx_fail_null(HX_ERROR_ARGUMENT,
+                            "rotation_key: a step of %d leaves %zu slots as they are, and needs no "
+                            "key",
+                            step, engine->params->n / 2);
+    return switching_key("rotation_key", engine, step, secret, options);
+}
+
+hx_keys *hx_evaluation_keys(hx_engine *engine, const int *steps, size_t count, const hx_key *secret,
+                            const hx_key_options *options)
+{
+    const char *call = "evaluation_keys";
+    if (!hx_check(call, engine, &hx_engine_class) ||
+        (count > 0 && !hx_check_pointer(call, "the list of steps", steps)))
+        return NULL;
+    HX_CLEANUP(hx_interner_clear) hx_interner distinct = {0};
+    for (size_t i = 0; i <= count; i++) {
+        int step = i < count ? hx_normal_step(engine->params, steps[i]) : HX_RELINEARIZATION_STEP;
+        if (hx_intern(&distinct, &step, sizeof step) == HX_NONE)
+            return NULL;
+    }
+    HX_AUTO hx_values *owner = hx_values_create(distinct.entries.count);
+    HX_LOCAL const hx_key **keys = hx_allocate(distinct.entries.count, sizeof(hx_key *));
+    if (!owner || !keys)
+        return NULL;
+    for (uint32_t i = 0; i < owner->count; i++) {
+        const int *step = hx_interned_key(&distinct, i);
+        hx_key *key = switching_key(call, engine, *step, secret, options);
+        if (!key)
+            return NULL;
+        keys[i] = key;
+        owner->items[i] = &key->value;
+    }
+    return hx_keys_create(keys, owner->count);
+}

@@ -1,0 +1,92 @@
+/* The public calls between messages, plaintexts and ciphertexts. */
+#include "engine/engine.h"
+
+#include <string.h>
+
+static hx_value *wrap_message(const hx_params *params, const hx_tensor *message)
+{
+    if (message->dtype != HX_FLOAT64 && message->dtype != HX_COMPLEX128)
+        return hx_fail_null(HX_ERROR_ARGUMENT,
+                            "encode: the message holds words; make it HX_FLOAT64 or HX_COMPLEX128");
+    if (message->rank == 0 || message->rank - 1 > HX_MAX_BATCH_RANK)
+        return hx_fail_null(
+            HX_ERROR_ARGUMENT,
+            "encode: the message has %zu axes; it needs one of slots, after at most "
+            "%d batch axes",
+            message->rank, HX_MAX_BATCH_RANK);
+    hx_state state = {.kind = HX_MESSAGE, .batch.rank = message->rank - 1};
+    if (message->shape[state.batch.rank] > params->n / 2)
+        return hx_fail_null(HX_ERROR_ARGUMENT,
+                            "encode: the message has %zu values, and there are %zu slots; split it "
+                            "along a batch axis",
+                            message->shape[state.batch.rank], params->n / 2);
+    memcpy(state.batch.shape, message->shape, state.batch.rank * sizeof *message->shape);
+    return hx_value_wrap(&state, message);
+}
+
+hx_value *hx_encode(hx_engine *engine, const hx_tensor *message, const hx_encode_options *options)
+{
+    hx_encode_options read;
+    if (!hx_check("encode", engine, &hx_engine_class) ||
+        !hx_check("encode", message, &hx_tensor_class) ||
+        hx_read_options("encode", options, &read, sizeof read) != HX_OK)
+        return NULL;
+    if (read.domain != 0 && read.domain != HX_NTT_DOMAIN && read.domain != HX_COEFFICIENT_DOMAIN)
+        return hx_fail_null(HX_ERROR_ARGUMENT, "encode: %d is not an hx_domain", (int)read.domain);
+    HX_AUTO const hx_value *slots = wrap_message(engine->params, message);
+    if (!slots)
+        return NULL;
+    hx_attribute target[] = {
+        [HX_TARGET_DEPTH] = hx_integer(read.depth), [HX_TARGET_SCALE] = hx_real(read.scale)};
+    HX_AUTO hx_value *plaintext = hx_dispatch_one(engine, &hx_op_ckks_encode, &slots, 1, target);
+    return read.domain == HX_COEFFICIENT_DOMAIN ? hx_take(&plaintext)
+                                                : hx_to_ntt_domain(engine, plaintext);
+}
+
+static hx_tensor *decode(hx_engine *engine, const hx_value *plaintext, hx_dtype dtype)
+{
+    if (!hx_check("decode", engine, &hx_engine_class) ||
+        !hx_check("decode", plaintext, &hx_value_class))
+        return NULL;
+    /* Anything that cannot be decoded goes on as it is, for the operation to refuse. */
+    bool transforms =
+        plaintext->state.kind == HX_PLAINTEXT && plaintext->state.domain == HX_NTT_DOMAIN;
+    HX_AUTO const hx_value *coefficients =
+        transforms ? hx_to_coefficient_domain(engine, plaintext) : hx_retain(plaintext);
+    if (!coefficients)
+        return NULL;
+    hx_attribute attribute = hx_integer(dtype);
+    HX_AUTO hx_value *slots =
+        hx_dispatch_one(engine, &hx_op_ckks_decode, &coefficients, 1, &attribute);
+    return slots ? hx_retain(slots->tensor) : NULL;
+}
+
+hx_tensor *hx_decode(hx_engine *engine, const hx_value *plaintext)
+{
+    return decode(engine, plaintext, HX_FLOAT64);
+}
+
+hx_tensor *hx_decode_complex(hx_engine *engine, const hx_value *plaintext)
+{
+    return decode(engine, plaintext, HX_COMPLEX128);
+}
+
+static hx_value *with_key(hx_engine *engine, const hx_op_def *def, const hx_value *value,
+                          const hx_key *key)
+{
+    const char *call = hx_op_short_name(def);
+    if (!hx_check(call, engine, &hx_engine_class) || !hx_check(call, value, &hx_value_class) ||
+        !hx_check(call, key, &hx_key_class))
+        return NULL;
+    return hx_dispatch_one(engine, def, (const hx_value *[]){value, &key->value}, 2, NULL);
+}
+
+hx_value *hx_encrypt(hx_engine *engine, const hx_value *plaintext, const hx_key *key)
+{
+    return with_key(engine, &hx_op_ckks_encrypt, plaintext, key);
+}
+
+hx_value *hx_decrypt(hx_engine *engine, const hx_value *ciphertext, const hx_key *secret)
+{
+    return with_key(engine, &hx_op_ckks_decrypt, ciphertext, secret);
+}

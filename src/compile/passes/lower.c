@@ -1,0 +1,18 @@
+/* Replaces each operation by its recipe. Those of the host stay whole, so that what they draw
+ * never reaches another device. */
+#include "compile/rewriter.h"
+
+hx_status hx_pass_lower(hx_rewriter *rewriter)
+{
+    for (size_t i = 0; i < rewriter->from->ops.count; i++) {
+        const hx_op *op = &rewriter->from->ops.items[i];
+        if (!op->def->recipe || op->def->on_host) {
+            HX_TRY(hx_rewrite_copy(rewriter, op));
+            continue;
+        }
+        hx_op renamed;
+        HX_TRY(hx_rewrite_operands(rewriter, op, &renamed));
+        HX_TRY(hx_add_recipe(rewriter->to, &renamed, &rewriter->ids[op->first_result]));
+    }
+    return HX_OK;
+}

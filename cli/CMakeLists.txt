@@ -1,0 +1,26 @@
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+
+# Everything but main, so that tests can link it too. It sees only the library's public headers.
+add_library(heliox_cli STATIC command.c options.c bench/bench.c bench/measure.c bench/operations.c
+                              bench/report.c bench/workload.c)
+target_include_directories(heliox_cli PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(heliox_cli PUBLIC PkgConfig::jansson PRIVATE $<LINK_ONLY:heliox_static>)
+
+add_executable(heliox_command main.c)
+target_link_libraries(heliox_command PRIVATE heliox_cli)
+set_target_properties(heliox_command PROPERTIES OUTPUT_NAME heliox
+                                                RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(HELIOX_TESTS)
+  foreach(test cli_arguments)
+    target_sources(${test} PRIVATE ${PROJECT_SOURCE_DIR}/tests/cli/program.c)
+    target_compile_definitions(${test} PRIVATE PROGRAM="$<TARGET_FILE:heliox_command>")
+    add_dependencies(${test} heliox_command)
+  endforeach()
+
+  find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
+  if(Python3_FOUND)
+    add_test(NAME bench/compare COMMAND Python3::Interpreter -B -m unittest
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/bench)
+  endif()
+endif()

@@ -1,0 +1,30 @@
+/* What `heliox bench` can time: for each operation, its operands, its call and its right answer. */
+#ifndef CLI_BENCH_OPERATIONS_H
+#define CLI_BENCH_OPERATIONS_H
+
+#include "bench/workload.h"
+
+/* An operation leaves NULL what it does not need. */
+typedef struct operands {
+    hx_value *a;
+    hx_value *b;
+    hx_keys *keys;
+    hx_key *public_key;
+    size_t bytes; /* of a, b and keys */
+} operands;
+
+typedef struct operation {
+    const char *name;
+    const char *summary;
+    /* Makes the operands, on the host. May be NULL. */
+    bool (*prepare)(const workload *work, operands *out);
+    /* The timed call. It returns an object of the library. */
+    void *(*run)(const workload *work, const operands *in);
+    /* The error in the result's worst slot; negative when the library fails. */
+    double (*error)(const workload *work, const void *result);
+} operation;
+
+#define OPERATION_COUNT 10
+extern const operation operations[OPERATION_COUNT];
+
+#endif

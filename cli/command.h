@@ -1,0 +1,28 @@
+/* The commands of `heliox`, and how they end. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include <stdbool.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+enum {
+    EXIT_USAGE = 2 /* a bad command line; any other failure is EXIT_FAILURE */
+};
+
+typedef struct command {
+    const char *name;
+    const char *summary;
+    void (*print_help)(void);
+    int (*run)(char **arguments); /* those after the name, then NULL; returns the exit status */
+} command;
+
+extern const command bench_command;
+
+/* Prints "heliox: ..." on stderr, and returns false. */
+__attribute__((format(printf, 1, 2))) bool complain(const char *format, ...);
+
+/* The same, with the library's latest error. */
+bool complain_of_library(void);
+
+#endif

@@ -1,0 +1,75 @@
+#include "command.h"
+
+#include <errno.h>
+#include <heliox/heliox.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const command *const commands[] = {&bench_command};
+
+static void print_help(FILE *out)
+{
+    (void)fputs("Usage: heliox COMMAND [OPTIONS]\n"
+                "       heliox COMMAND --help\n"
+                "       heliox --version\n\n"
+                "Computes on encrypted vectors, with CKKS.\n\n"
+                "Commands:\n",
+                out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        (void)fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+    (void)fputs("\nExample:\n"
+                "  heliox bench --preset n14-s40-d7 --operations multiply,rotate\n",
+                out);
+}
+
+static bool asks_for_help(const char *argument)
+{
+    return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
+}
+
+static int run_command(const command *chosen, char **arguments)
+{
+    for (char **argument = arguments; *argument; argument++) {
+        if (asks_for_help(*argument)) {
+            chosen->print_help();
+            return EXIT_SUCCESS;
+        }
+    }
+    return chosen->run(arguments);
+}
+
+static int dispatch(const char *name, char **arguments)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(name, commands[i]->name) == 0)
+            return run_command(commands[i], arguments);
+
+    if (!asks_for_help(name) && strcmp(name, "--version") != 0) {
+        complain("there is no command '%s'; see `heliox --help`", name);
+        return EXIT_USAGE;
+    }
+    if (*arguments) {
+        complain("%s takes nothing after it, but was given '%s'", name, *arguments);
+        return EXIT_USAGE;
+    }
+    if (asks_for_help(name))
+        print_help(stdout);
+    else
+        printf("heliox %s\n", hx_version());
+    return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    int status = dispatch(argv[1], &argv[2]);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        complain("cannot write the output: %s", strerror(errno));
+        return EXIT_FAILURE;
+    }
+    return status;
+}

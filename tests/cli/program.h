@@ -1,0 +1,24 @@
+/* Runs the program under test, whose path the build defines as PROGRAM. */
+#ifndef TESTS_CLI_PROGRAM_H
+#define TESTS_CLI_PROGRAM_H
+
+#include "support/check.h"
+
+typedef struct outcome {
+    int status;
+    char out[8192];
+    char err[8192];
+} outcome;
+
+/* The arguments are separated by spaces. The result lasts until the next run. */
+__attribute__((format(printf, 1, 2))) const outcome *run_program(const char *format, ...);
+
+/* It succeeded, and wrote nothing on stderr. Returns its stdout. */
+const char *output_of(const outcome *run);
+
+/* It ended with this status, this text within its stderr, and nothing on its stdout. */
+void assert_complaint(const outcome *run, int status, const char *text);
+
+void assert_contains(const char *text, const char *part);
+
+#endif

@@ -1,0 +1,16 @@
+add_library(digits_data STATIC digits/csv.c digits/data.c)
+target_include_directories(digits_data PUBLIC .)
+target_link_libraries(digits_data PUBLIC m)
+
+# Like any user's program, it sees only the library's public headers.
+add_executable(digits digits/main.c digits/circuit.c digits/client.c digits/report.c digits/server.c)
+target_include_directories(digits PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(digits PRIVATE digits_data $<LINK_ONLY:heliox_static>)
+
+if(HELIOX_TESTS)
+  target_sources(examples_digits PRIVATE ${PROJECT_SOURCE_DIR}/tests/cli/program.c)
+  target_compile_definitions(examples_digits PRIVATE PROGRAM="$<TARGET_FILE:digits>"
+                                                     ROOT="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(examples_digits PRIVATE digits_data)
+  add_dependencies(examples_digits digits)
+endif()

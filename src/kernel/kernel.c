@@ -39,14 +39,12 @@ static const hx_class kernel_class = {.name = "hx_kernel", .destroy = destroy_ke
 
 hx_ring *hx_ring_create(const hx_params *params, hx_device *device)
 {
-    if (device->kind != HX_DEVICE_CPU)
-        return hx_fail_null(HX_ERROR_DEVICE, "%s has no executor", device->name);
     HX_AUTO hx_ring *ring = hx_object_create(&ring_class, sizeof *ring);
     if (!ring)
         return NULL;
     ring->params = hx_retain(params);
     ring->device = device;
-    ring->executor = &hx_cpu_executor;
+    ring->executor = device->kind == HX_DEVICE_CUDA ? &hx_cuda_executor : &hx_cpu_executor;
     ring->tables = ring->executor->create_tables(params, device);
     return ring->tables ? hx_take(&ring) : NULL;
 }

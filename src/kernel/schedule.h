@@ -10,13 +10,14 @@
 
 #include "kernel/lift.h"
 
-#define HX_MAX_STAGE_PLACES 144 /* that one line stage reads or writes */
+#define HX_MAX_STAGE_ACCESSES 144 /* instructions of one line stage that have a place */
 #define HX_MAX_STAGE_JOBS 16
 
 /* A polynomial in memory: a port of the graph, or a temporary. */
 typedef struct hx_place {
-    hx_basis rows;    /* that it has room for; a prime is at hx_basis_row */
-    size_t first_row; /* of a temporary, in the scratch memory */
+    hx_basis rows;     /* that it has room for; a prime is at hx_basis_row */
+    size_t first_row;  /* of a temporary, in the scratch memory */
+    size_t last_stage; /* that touches it */
 } hx_place;
 
 /* An instruction of a line stage acts on one line of one row. Bounds are exclusive, in units of q;

@@ -5,12 +5,15 @@
 typedef struct lifetime {
     hx_place *place;
     size_t rows;
-    size_t first_stage, last_stage;
+    size_t first_stage;
 } lifetime;
 
 static void touch(hx_schedule *schedule, lifetime *lifetimes, uint32_t place, size_t stage)
 {
-    if (place == HX_NONE || place < schedule->port_count)
+    if (place == HX_NONE)
+        return;
+    schedule->places.items[place].last_stage = stage;
+    if (place < schedule->port_count)
         return;
     lifetime *life = &lifetimes[place - schedule->port_count];
     if (!life->place) {
@@ -18,7 +21,6 @@ static void touch(hx_schedule *schedule, lifetime *lifetimes, uint32_t place, si
         life->rows = hx_basis_count(life->place->rows);
         life->first_stage = stage;
     }
-    life->last_stage = stage;
 }
 
 static void find_lifetimes(hx_schedule *schedule, lifetime *lifetimes)
@@ -59,7 +61,8 @@ hx_status hx_pack_scratch(hx_schedule *schedule)
         size_t row = 0;
         for (size_t i = 0; i < placed && lifetimes[i].place->first_row < row + next.rows; i++) {
             const lifetime *other = &lifetimes[i];
-            if (other->first_stage <= next.last_stage && next.first_stage <= other->last_stage)
+            if (other->first_stage <= next.place->last_stage &&
+                next.first_stage <= other->place->last_stage)
                 row = HX_MAX(row, other->place->first_row + other->rows);
         }
         next.place->first_row = row;

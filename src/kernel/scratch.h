@@ -4,7 +4,7 @@
 
 #include "kernel/schedule.h"
 
-/* Sets each temporary's first_row, and scratch_rows. */
+/* Sets each place's last_stage, each temporary's first_row, and scratch_rows. */
 HX_CHECKED hx_status hx_pack_scratch(hx_schedule *schedule);
 
 #endif

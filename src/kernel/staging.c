@@ -13,8 +13,8 @@
 #define NEVER UINT64_MAX
 #define MIXED_GALOIS 2 /* real elements are odd */
 
-/* A line stage's weight bounds its code size, and the places that it touches. */
-#define MAX_WEIGHT HX_MAX_STAGE_PLACES
+/* A line stage's weight bounds its code size, and its accesses to memory. */
+#define MAX_WEIGHT HX_MAX_STAGE_ACCESSES
 #define TRANSFORM_WEIGHT 3
 
 typedef struct timing {

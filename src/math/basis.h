@@ -14,9 +14,11 @@ typedef struct hx_basis {
 
 #define HX_NO_PRIMES ((hx_basis){{0}})
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `id` is declared here
 #define HX_FOR_EACH_PRIME(id, basis)                                  \
     for (unsigned id = hx_basis_next(basis, 0); (id) < HX_MAX_PRIMES; \
          (id) = hx_basis_next(basis, (id) + 1))
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline bool hx_basis_has(hx_basis basis, unsigned id)
 {

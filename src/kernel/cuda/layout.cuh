@@ -1,0 +1,61 @@
+/* What the host and the kernels must agree on. Both C and CUDA include this text. */
+#ifndef HX_KERNEL_CUDA_LAYOUT_CUH
+#define HX_KERNEL_CUDA_LAYOUT_CUH
+
+#define HX_CUDA_LOG_LINE 8
+#define HX_CUDA_LINE (1U << HX_CUDA_LOG_LINE) /* words; a warp holds one line */
+#define HX_CUDA_WARP 32U
+#define HX_CUDA_LINES_PER_BLOCK 4U
+
+/* An hx_view, with strides in words. */
+typedef struct hx_cuda_view {
+    void *data;
+    unsigned long long batch_stride;
+    unsigned row_stride;
+    unsigned galois; /* through which a line kernel reads it */
+} hx_cuda_view;
+
+/* A line kernel's parameter is this, then one view for each of its accesses. */
+typedef struct hx_cuda_line_header {
+    const void *twiddles; /* [prime id][N], in Montgomery form */
+    const void *records;  /* [blockIdx.y][words] */
+} hx_cuda_line_header;
+
+/* Every row that a kernel works on has a record of words, which starts like this. */
+enum {
+    HX_RECORD_Q,
+    HX_RECORD_INVERSE,
+    HX_RECORD_PRIME,
+    HX_RECORD_HEAD
+};
+
+/* A column job's record goes on with these, and then with the row's weights. Those from the radix
+ * on are signed, as in hx_lift_row. */
+enum {
+    HX_RECORD_ROW = HX_RECORD_HEAD, /* in the source or the target */
+    HX_RECORD_TERM,                 /* that a source becomes */
+    HX_RECORD_RADIX,
+    HX_RECORD_NORMALIZER, /* without a lift: R/N mod q */
+    HX_RECORD_RECIPROCAL,
+    HX_RECORD_WEIGHTS
+};
+
+typedef struct hx_cuda_column_job {
+    hx_cuda_view source, target;
+    const void *records; /* of the sources, then of the targets */
+    unsigned short source_count, target_count, term_count;
+    unsigned short group_count;
+    unsigned short group_ends[2]; /* among the sources */
+    unsigned short shifts[2];
+} hx_cuda_column_job;
+
+#define HX_CUDA_MAX_JOBS 16
+
+/* blockIdx is (tile of columns, job * splits + share of its targets, batch entry). */
+typedef struct hx_cuda_column_arguments {
+    const void *twiddles; /* [prime id][N / HX_CUDA_LINE] Shoup factors */
+    unsigned splits;
+    hx_cuda_column_job jobs[HX_CUDA_MAX_JOBS];
+} hx_cuda_column_arguments;
+
+#endif

@@ -1,0 +1,299 @@
+/* Every pointer argument of every public function, in turn, is NULL or of the wrong type. */
+#include "support/party.h"
+
+#include <string.h>
+
+typedef enum spoiler {
+    FRESH_NULL,
+    NULL_AFTER_AN_ERROR, /* which must stay the error */
+    WRONG_TYPE,
+    SPOILER_COUNT
+} spoiler;
+
+/* One call is made many times: first as written, then with one argument spoiled. */
+static struct {
+    size_t seen;  /* arguments so far, in this attempt */
+    size_t round; /* 0 for the call as written */
+    bool spoiled;
+} attempt;
+
+static party p;
+static hx_device *cpu;
+static hx_tensor *message;
+static hx_value *plain, *x, *product, *coefficients;
+static hx_key *rotation;
+static hx_text *text;
+
+static spoiler current_spoiler(void)
+{
+    return (spoiler)((attempt.round - 1) % SPOILER_COUNT);
+}
+
+static bool is_next_to_spoil(void)
+{
+    size_t position = attempt.seen++;
+    return attempt.round > 0 && position == (attempt.round - 1) / SPOILER_COUNT;
+}
+
+/* Marks an argument that is an object. */
+static void *handle(const void *good)
+{
+    if (!is_next_to_spoil())
+        return (void *)good;
+    attempt.spoiled = true;
+    if (current_spoiler() != WRONG_TYPE)
+        return NULL;
+    /* Keys and values are the likeliest to be mixed up. */
+    return good == p.secret || good == p.keys || good == rotation ? (void *)x : (void *)p.secret;
+}
+
+/* Marks any other pointer. */
+static void *pointer(const void *good)
+{
+    if (!is_next_to_spoil() || current_spoiler() != FRESH_NULL)
+        return (void *)good;
+    attempt.spoiled = true;
+    return NULL;
+}
+
+static bool next_attempt(void)
+{
+    bool more = attempt.round <= attempt.seen * SPOILER_COUNT;
+    attempt.seen = 0;
+    attempt.spoiled = false;
+    hx_error_clear();
+    if (more && attempt.round > 0 && current_spoiler() == NULL_AFTER_AN_ERROR)
+        assert_null(hx_params_from_config(HX_CONFIG(.log_n = 10, .depth = 1)));
+    return more;
+}
+
+static void judge(bool failed, const char *call)
+{
+    const char *const texts[] = {[FRESH_NULL] = "NULL",
+                                 [NULL_AFTER_AN_ERROR] = "budget",
+                                 [WRONG_TYPE] = "but was given an hx_"};
+    bool right = failed == attempt.spoiled;
+    if (right && failed) {
+        spoiler how = current_spoiler();
+        right =
+            strstr(hx_error_message(), texts[how]) &&
+            hx_error_code() == (how == NULL_AFTER_AN_ERROR ? HX_ERROR_SECURITY : HX_ERROR_ARGUMENT);
+    }
+    if (!right)
+        fail_msg("%s %s in round %zu, with error %d: %s", call, failed ? "failed" : "succeeded",
+                 attempt.round, hx_error_code(), hx_error_message());
+    attempt.round++;
+}
+
+static bool is_no_object(const void *object)
+{
+    hx_release(object);
+    return !object;
+}
+
+static bool is_the_error(hx_status status)
+{
+    assert_true(status == HX_OK || status == hx_error_code());
+    return status != HX_OK;
+}
+
+#define check_call(failed, call)             \
+    for (attempt.round = 0; next_attempt();) \
+    judge(failed, call)
+
+#define check_maker(call) check_call(is_no_object(call), #call)
+#define check_status(call) check_call(is_the_error(call), #call)
+
+/* The operands are chosen so that every good answer is other than 0. */
+#define check_query(call) check_call((call) == 0, #call)
+
+static int make_operands(void **state)
+{
+    (void)state;
+    p = party_of_config(&exchanging_32);
+    cpu = hx_device_get("cpu");
+    message = random_message(&p, BATCH(2));
+    plain = encode_at(&p, message, 1);
+    x = hx_encrypt(p.engine, plain, p.secret);
+    product = hx_multiply(p.engine, x, x);
+    coefficients = hx_to_coefficient_domain(p.engine, x);
+    rotation = hx_rotation_key(p.engine, 2, p.secret, HX_KEY_OPTIONS());
+    HX_AUTO hx_program *program = hx_program_create(p.params);
+    text = hx_program_print(program);
+    return product && coefficients && rotation && text ? 0 : -1;
+}
+
+static int free_operands(void **state)
+{
+    (void)state;
+    const void *all[] = {message, plain, x, product, coefficients, rotation, text};
+    for (size_t i = 0; i < HX_COUNT(all); i++)
+        hx_release(all[i]);
+    party_free(&p);
+    return 0;
+}
+
+static void of_base(void **state)
+{
+    (void)state;
+    hx_release(NULL);
+    assert_null(hx_retain(NULL));
+    hx_release_variable(NULL);
+    assert_refused(!hx_take(NULL), HX_ERROR_ARGUMENT, "NULL");
+    check_query(hx_text_chars(handle(text)));
+}
+
+static void of_devices_and_tensors(void **state)
+{
+    (void)state;
+    double data[1024] = {0};
+    const size_t shape[] = {2, 2};
+    check_maker(hx_device_get(pointer("cpu")));
+    check_query(hx_device_name(handle(cpu)));
+    check_query(hx_device_description(handle(cpu)));
+    check_status(hx_synchronize(handle(cpu)));
+    check_query(hx_device_bytes(handle(cpu)));
+    check_query(hx_device_peak_bytes(handle(cpu)));
+    check_status(hx_device_trim(handle(cpu)));
+    check_maker(hx_tensor_create(HX_FLOAT64, pointer(data), pointer(shape), 2));
+    check_maker(hx_tensor_vector(pointer(data), 4));
+    check_query(hx_tensor_dtype(handle(message)));
+    check_query(hx_tensor_rank(handle(message)));
+    check_query(hx_tensor_extent(handle(message), 0));
+    check_query(hx_tensor_bytes(handle(message)));
+    check_query(hx_tensor_device(handle(message)));
+    check_status(hx_tensor_read(handle(message), pointer(data), sizeof data));
+}
+
+static void of_parameters(void **state)
+{
+    (void)state;
+    const hx_shape *shape = HX_SHAPE(.log_n = 13, .q_primes = 4, .special_primes = 2, .digits = 4);
+    HX_AUTO hx_params *params = hx_params_preset("n13-s40-d2");
+    check_maker(hx_params_preset(pointer("n13-s40-d2")));
+    check_maker(hx_params_from_config(pointer(&nested_64)));
+    check_maker(hx_params_from_shape(pointer(shape)));
+    check_query(hx_params_log_n(handle(params)));
+    check_query(hx_params_slots(handle(params)));
+    check_query(hx_params_word_bits(handle(params)));
+    check_query(hx_params_depth(handle(params)));
+    check_query(hx_params_scale(handle(params), 0));
+    check_query(hx_params_q_primes(handle(params)));
+    check_query(hx_params_special_primes(handle(params)));
+    check_query(hx_params_prime(handle(params), 0));
+    check_query(hx_params_digits(handle(params)));
+    check_query(hx_params_modulus_bits(handle(params)));
+    check_query(hx_params_security_bits(handle(params)));
+}
+
+static void of_values_and_keys(void **state)
+{
+    (void)state;
+    HX_AUTO hx_program *program = hx_program_create(p.params);
+    HX_AUTO hx_value *symbol = hx_program_input(program, x);
+    HX_AUTO hx_values *list = hx_rotate_hoisted(p.engine, x, (int[]){LEFT_STEP}, 1, p.keys);
+    HX_AUTO hx_key *square = hx_relinearization_key(p.engine, p.secret, HX_KEY_OPTIONS());
+    check_query(hx_value_kind(handle(x)));
+    check_query(hx_value_depth(handle(x)));
+    check_query(hx_value_scale(handle(x)));
+    check_query(hx_value_domain(handle(x)));
+    check_query(hx_value_form(handle(x)));
+    check_query(hx_value_components(handle(x)));
+    check_query(hx_value_rows(handle(x)));
+    check_query(hx_value_prime_id(handle(x), 1));
+    check_query(hx_value_batch_rank(handle(x)));
+    check_query(hx_value_batch_extent(handle(x), 0));
+    check_query(hx_value_is_symbolic(handle(symbol)));
+    check_query(hx_value_device(handle(x)));
+    check_maker(hx_value_words(handle(x)));
+    check_maker(hx_value_slice(handle(x), 0, 0, 1, 1));
+    check_maker(hx_value_to(handle(x), handle(cpu)));
+    check_query(hx_values_count(handle(list)));
+    check_query(hx_values_at(handle(list), 0));
+    check_query(hx_key_kind(handle(rotation)));
+    check_maker(hx_key_words(handle(rotation)));
+    check_maker(hx_keys_create(pointer((const hx_key *[]){rotation}), 1));
+    check_maker(hx_keys_create((const hx_key *[]){handle(rotation), square}, 2));
+    check_maker(hx_keys_create((const hx_key *[]){square, handle(rotation)}, 2));
+    check_maker(hx_keys_to(handle(p.keys), handle(cpu)));
+}
+
+static void of_the_client(void **state)
+{
+    (void)state;
+    const int steps[] = {LEFT_STEP};
+    const hx_key_options *options = HX_KEY_OPTIONS();
+    const hx_encode_options *encoding = HX_ENCODE_OPTIONS();
+    hx_engine *engine = p.engine;
+    check_maker(hx_engine_create(handle(p.params)));
+    check_query(hx_engine_params(handle(engine)));
+    check_maker(hx_secret_key(handle(engine)));
+    check_maker(hx_public_key(handle(engine), handle(p.secret)));
+    check_maker(hx_relinearization_key(handle(engine), handle(p.secret), pointer(options)));
+    check_maker(hx_rotation_key(handle(engine), 1, handle(p.secret), pointer(options)));
+    check_maker(
+        hx_evaluation_keys(handle(engine), pointer(steps), 1, handle(p.secret), pointer(options)));
+    check_maker(hx_encode(handle(engine), handle(message), pointer(encoding)));
+    check_maker(hx_decode(handle(engine), handle(plain)));
+    check_maker(hx_decode_complex(handle(engine), handle(plain)));
+    check_maker(hx_encrypt(handle(engine), handle(plain), handle(p.secret)));
+    check_maker(hx_decrypt(handle(engine), handle(x), handle(p.secret)));
+}
+
+static void of_operations(void **state)
+{
+    (void)state;
+    const int steps[] = {LEFT_STEP};
+    hx_engine *engine = p.engine;
+    check_maker(hx_add(handle(engine), handle(x), handle(x)));
+    check_maker(hx_subtract(handle(engine), handle(x), handle(x)));
+    check_maker(hx_add_plain(handle(engine), handle(x), handle(plain)));
+    check_maker(hx_multiply_plain(handle(engine), handle(x), handle(plain)));
+    check_maker(hx_multiply(handle(engine), handle(x), handle(x)));
+    check_maker(hx_relinearize(handle(engine), handle(product), handle(p.keys)));
+    check_maker(hx_rescale(handle(engine), handle(product)));
+    check_maker(hx_relinearize_rescale(handle(engine), handle(product), handle(p.keys)));
+    check_maker(
+        hx_multiply_relinearize_rescale(handle(engine), handle(x), handle(x), handle(p.keys)));
+    check_maker(hx_to_depth(handle(engine), handle(x), 2, 0));
+    check_maker(hx_rotate(handle(engine), handle(x), LEFT_STEP, handle(p.keys)));
+    check_maker(hx_rotate(handle(engine), handle(x), 0, handle(p.keys)));
+    check_maker(hx_rotate_hoisted(handle(engine), handle(x), pointer(steps), 1, handle(p.keys)));
+    check_maker(hx_to_coefficient_domain(handle(engine), handle(x)));
+    check_maker(hx_to_ntt_domain(handle(engine), handle(coefficients)));
+}
+
+static void of_the_compiler(void **state)
+{
+    (void)state;
+    HX_AUTO hx_program *scratch = hx_program_create(p.params);
+    HX_AUTO hx_value *unused = hx_program_input(scratch, x);
+    check_maker(hx_program_create(handle(p.params)));
+    check_maker(hx_program_input(handle(scratch), handle(x)));
+    check_query(hx_program_output(handle(scratch), handle(unused)));
+
+    HX_AUTO hx_program *program = hx_program_create(p.params);
+    HX_AUTO hx_value *input = hx_program_input(program, x);
+    HX_AUTO hx_value *sum = hx_add(p.engine, input, input);
+    HX_AUTO hx_plan *plan = hx_compile(p.engine, hx_program_output(program, sum));
+    HX_AUTO hx_runner *runner = hx_runner_create(plan, cpu);
+    check_maker(hx_program_print(handle(program)));
+    check_maker(hx_program_transform(handle(program), pointer("lower")));
+    check_maker(hx_link(handle(p.engine), handle(program)));
+    check_maker(hx_compile(handle(p.engine), handle(program)));
+    check_query(hx_plan_kernels(handle(plan)));
+    check_maker(hx_runner_create(handle(plan), handle(cpu)));
+    check_maker(hx_run(handle(runner), pointer((const hx_value *[]){x}), 1, handle(p.keys)));
+    check_maker(hx_run(runner, (const hx_value *[]){handle(x)}, 1, p.keys));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(of_base),         cmocka_unit_test(of_devices_and_tensors),
+        cmocka_unit_test(of_parameters),   cmocka_unit_test(of_values_and_keys),
+        cmocka_unit_test(of_the_client),   cmocka_unit_test(of_operations),
+        cmocka_unit_test(of_the_compiler),
+    };
+    return cmocka_run_group_tests(tests, make_operands, free_operands);
+}

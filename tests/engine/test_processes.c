@@ -1,0 +1,199 @@
+/* Threads, forks and memory over a long life. */
+#include "support/party.h"
+#include "support/reach.h"
+
+#include <malloc.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define THREADS 8
+
+typedef struct racer {
+    pthread_barrier_t *start;
+    hx_engine *engine;
+    const hx_value *x;
+    const hx_keys *keys;
+    hx_value *rotated;
+} racer;
+
+static void *rotate_at_once(void *argument)
+{
+    racer *r = argument;
+    pthread_barrier_wait(r->start);
+    r->rotated = hx_rotate(r->engine, r->x, LEFT_STEP, r->keys);
+    return NULL;
+}
+
+static void race(const party *p, const hx_value *x, const hx_value *expected, hx_device *device)
+{
+    HX_AUTO hx_engine *fresh = hx_engine_create(p->params);
+    HX_AUTO hx_value *placed = hx_value_to(x, device);
+    HX_AUTO hx_keys *keys = hx_keys_to(p->keys, device);
+    pthread_barrier_t start;
+    assert_int_equal(pthread_barrier_init(&start, NULL, THREADS), 0);
+    racer racers[THREADS];
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++) {
+        racers[i] = (racer){.start = &start, .engine = fresh, .x = placed, .keys = keys};
+        assert_int_equal(pthread_create(&threads[i], NULL, rotate_at_once, &racers[i]), 0);
+    }
+    for (size_t i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_join(threads[i], NULL), 0);
+    for (size_t i = 0; i < THREADS; i++) {
+        assert_true(same_value(racers[i].rotated, expected));
+        hx_release(racers[i].rotated);
+    }
+    pthread_barrier_destroy(&start);
+}
+
+/* On a GPU, the first round is also this process's very first operation there. */
+static void threads_make_their_first_rotation_together(void **state)
+{
+    party p = party_of_config(*state);
+    HX_AUTO hx_value *x = random_ciphertext(&p, 0, SINGLE);
+    HX_AUTO hx_value *expected = hx_rotate(p.engine, x, LEFT_STEP, p.keys);
+    hx_device *devices[MAX_TEST_DEVICES];
+    size_t count = test_devices(devices);
+    for (size_t round = 0; round < 10; round++)
+        for (size_t i = 0; i < count; i++)
+            race(&p, x, expected, devices[i]);
+    party_free(&p);
+}
+
+/* The first words of one encryption with each key. It must not assert, since a child runs it. */
+static bool encrypt_both_ways(const party *p, const hx_value *plaintext, uint32_t (*first_words)[8])
+{
+    const hx_key *keys[] = {p->secret, p->public_key};
+    for (size_t i = 0; i < HX_COUNT(keys); i++) {
+        HX_AUTO hx_value *x = hx_encrypt(p->engine, plaintext, keys[i]);
+        HX_AUTO hx_tensor *words = hx_value_words(x);
+        HX_LOCAL uint32_t *all = hx_allocate(1, hx_tensor_bytes(words));
+        if (hx_tensor_read(words, all, hx_tensor_bytes(words)) != HX_OK)
+            return false;
+        memcpy(first_words[i], all, sizeof first_words[i]);
+    }
+    return true;
+}
+
+static void a_forked_child_draws_its_own_randomness(void **state)
+{
+    (void)state;
+    assert_ok(hx_set_threads(3));
+    party p = party_of_preset("n13-s40-d2");
+    HX_AUTO hx_value *plaintext = random_plaintext(&p, 0, SINGLE);
+    uint32_t parent[2][8], child[2][8];
+    assert_true(encrypt_both_ways(&p, plaintext, parent));
+
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    pid_t id = fork();
+    assert_true(id >= 0);
+    if (id == 0) {
+        alarm(60); /* turns a hang into a failure */
+        _exit(!encrypt_both_ways(&p, plaintext, child) ||
+              write(ends[1], child, sizeof child) != sizeof child);
+    }
+    close(ends[1]);
+    assert_true(encrypt_both_ways(&p, plaintext, parent));
+    int status;
+    assert_int_equal(waitpid(id, &status, 0), id);
+    assert_int_equal(status, 0);
+    assert_int_equal(read(ends[0], child, sizeof child), sizeof child);
+    close(ends[0]);
+    assert_memory_not_equal(parent[0], child[0], sizeof child[0]);
+    assert_memory_not_equal(parent[1], child[1], sizeof child[1]);
+    assert_ok(hx_set_threads(0));
+    party_free(&p);
+}
+
+/* All that malloc has given out, which includes the host's pool. Under AddressSanitizer it is 0,
+ * and the leak checker does this job. */
+static size_t heap_bytes(void)
+{
+    struct mallinfo2 info = mallinfo2();
+    return info.uordblks + info.hblkhd;
+}
+
+/* Room for malloc's own caches. */
+#define HEAP_SLACK ((size_t)32 << 10)
+
+static void multiplications_take_flat_memory(void **state)
+{
+    party p = party_of_config(*state);
+    hx_device *cpu = hx_device_get("cpu");
+    HX_AUTO hx_value *x = random_ciphertext(&p, p.last_depth - 1, SINGLE);
+    size_t heap = 0, pool = 0;
+    for (size_t i = 0; i < 10000; i++) {
+        if (i == 10) {
+            heap = heap_bytes();
+            pool = hx_device_bytes(cpu);
+        }
+        HX_AUTO hx_value *square = hx_multiply_relinearize_rescale(p.engine, x, x, p.keys);
+        assert_made(square);
+    }
+    assert_int_equal(hx_device_bytes(cpu), pool);
+    assert_true(heap_bytes() <= heap + HEAP_SLACK);
+    party_free(&p);
+}
+
+/* Each product here has a scale that none before it had. */
+static void new_scales_take_flat_memory(void **state)
+{
+    party p = party_of_config(*state);
+    HX_AUTO hx_tensor *message = random_message(&p, SINGLE);
+    HX_AUTO hx_value *x = random_ciphertext(&p, p.last_depth - 1, SINGLE);
+    size_t heap = 0;
+    for (size_t i = 0; i < 1000; i++) {
+        if (i == 10)
+            heap = heap_bytes();
+        HX_AUTO hx_value *factor =
+            hx_encode(p.engine, message,
+                      HX_ENCODE_OPTIONS(.depth = p.last_depth - 1, .scale = 0x1p39 + (double)i));
+        HX_AUTO hx_value *product = hx_multiply_plain(p.engine, x, factor);
+        HX_AUTO hx_value *lower = hx_rescale(p.engine, product);
+        assert_made(lower);
+    }
+    assert_true(heap_bytes() <= heap + HEAP_SLACK);
+    party_free(&p);
+}
+
+static void use_an_engine(const hx_config *config, hx_device *device)
+{
+    party p = party_of_config(config);
+    HX_AUTO hx_value *x = random_ciphertext(&p, 0, SINGLE);
+    HX_AUTO hx_keys *keys = hx_keys_to(p.keys, device);
+    advance(&x, hx_value_to(x, device));
+    advance(&x, hx_rotate(p.engine, x, LEFT_STEP, keys));
+    party_free(&p);
+}
+
+static void engines_give_their_memory_back(void **state)
+{
+    hx_device *devices[MAX_TEST_DEVICES];
+    size_t count = test_devices(devices), heap = 0;
+    for (size_t round = 0; round < 102; round++) {
+        hx_device *device = devices[round % count];
+        use_an_engine(*state, device);
+        assert_ok(hx_device_trim(device));
+        assert_ok(hx_device_trim(hx_host()));
+        assert_int_equal(hx_device_bytes(device), 0);
+        assert_int_equal(hx_device_bytes(hx_host()), 0);
+        if (round == 2 * count)
+            heap = heap_bytes();
+    }
+    assert_true(heap_bytes() <= heap + HEAP_SLACK);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_forked_child_draws_its_own_randomness),
+        on_chain(threads_make_their_first_rotation_together, exchanging_32),
+        on_chain(multiplications_take_flat_memory, exchanging_32),
+        on_chain(new_scales_take_flat_memory, exchanging_32),
+        on_chain(engines_give_their_memory_back, exchanging_32),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

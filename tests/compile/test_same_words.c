@@ -1,0 +1,293 @@
+/* Eager and compiled, on every device and thread count, give the same words.
+ *
+ * With HELIOX_TEST_GPU=1 this covers every preset at every depth. HELIOX_TEST_QUICK=1 cuts that to
+ * the first two depths and the last, on the GPU against one CPU device. */
+#include "support/ways.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* ---- One circuit with every operation ---- */
+
+static hx_value *linear_part(hx_engine *engine, const hx_value *const *inputs, const hx_keys *keys)
+{
+    const int steps[] = {LEFT_STEP, RIGHT_STEP};
+    HX_AUTO hx_value *sum = hx_add(engine, inputs[0], inputs[1]);
+    HX_AUTO hx_value *shifted = hx_add_plain(engine, sum, inputs[2]);
+    HX_AUTO hx_value *rotated = hx_rotate(engine, shifted, LEFT_STEP, keys);
+    HX_AUTO hx_values *both = hx_rotate_hoisted(engine, inputs[1], steps, HX_COUNT(steps), keys);
+    HX_AUTO hx_value *difference =
+        hx_subtract(engine, hx_values_at(both, 0), hx_values_at(both, 1));
+    HX_AUTO hx_value *coefficients = hx_to_coefficient_domain(engine, difference);
+    HX_AUTO hx_value *doubled = hx_add(engine, coefficients, coefficients);
+    HX_AUTO hx_value *evaluations = hx_to_ntt_domain(engine, doubled);
+    return hx_add(engine, rotated, evaluations);
+}
+
+static hx_value *quadratic_part(hx_engine *engine, const hx_value *x, const hx_value *y,
+                                const hx_value *constant, const hx_keys *keys)
+{
+    HX_AUTO hx_value *product = hx_multiply(engine, x, y);
+    HX_AUTO hx_value *linear = hx_relinearize(engine, product, keys);
+    HX_AUTO hx_value *separate = hx_rescale(engine, linear);
+    HX_AUTO hx_value *scaled = hx_multiply_plain(engine, y, constant);
+    HX_AUTO hx_value *longer = hx_add(engine, product, scaled);
+    HX_AUTO hx_value *merged = hx_relinearize_rescale(engine, longer, keys);
+    HX_AUTO hx_value *whole = hx_multiply_relinearize_rescale(engine, y, y, keys);
+    HX_AUTO hx_value *lowered = hx_to_depth(engine, x, hx_value_depth(x) + 1, 0);
+    HX_AUTO hx_value *first_half = hx_add(engine, separate, merged);
+    HX_AUTO hx_value *second_half = hx_add(engine, whole, lowered);
+    return hx_add(engine, first_half, second_half);
+}
+
+/* The last depth has no room for a product. */
+static results every_operation(const circuit *c, hx_engine *engine, const hx_keys *keys)
+{
+    const hx_value *x = c->inputs[0];
+    HX_AUTO hx_value *linear = linear_part(engine, c->inputs, keys);
+    if (hx_value_depth(x) == hx_params_depth(hx_engine_params(engine)))
+        return (results){{hx_take(&linear)}, 1};
+    return (results){{quadratic_part(engine, x, linear, c->constant, keys)}, 1};
+}
+
+static circuit every_operation_at(const party *p, unsigned depth, batch shape)
+{
+    circuit c = {.function = every_operation, .input_count = 3};
+    c.inputs[0] = random_ciphertext(p, depth, shape);
+    c.inputs[1] = random_ciphertext(p, depth, SINGLE);
+    c.inputs[2] = random_plaintext(p, depth, SINGLE);
+    c.constant = random_plaintext(p, depth, SINGLE);
+    return c;
+}
+
+static void check_depth(const fleet *f, unsigned depth, batch shape, cpu_ways on_cpus,
+                        reach how_far)
+{
+    circuit c = every_operation_at(&f->p, depth, shape);
+    check_ways(f, &c, on_cpus, how_far);
+    circuit_free(&c);
+}
+
+static void small_rings_at_every_depth(void **state)
+{
+    fleet f = fleet_create(party_of_config(*state));
+    for (unsigned depth = 0; depth <= f.p.last_depth; depth++)
+        check_depth(&f, depth, depth == 1 ? BATCH(2, 3) : SINGLE, EVERY_WAY,
+                    *state == &exchanging_32 && depth == 0 ? ALL_DEVICES : REAL_DEVICES);
+    fleet_free(&f);
+}
+
+static void the_smallest_preset_at_every_depth(void **state)
+{
+    (void)state;
+    fleet f = fleet_create(party_of_preset("n13-s40-d2"));
+    for (unsigned depth = 0; depth <= f.p.last_depth; depth++)
+        check_depth(&f, depth, SINGLE, EVERY_WAY, REAL_DEVICES);
+    fleet_free(&f);
+}
+
+static void every_preset_on_a_real_gpu(void **state)
+{
+    (void)state;
+    if (cuda_is_standin())
+        skip();
+    const char *setting = getenv("HELIOX_TEST_QUICK");
+    bool quick = setting && strcmp(setting, "1") == 0;
+    for (size_t i = 0; hx_preset_name(i); i++) {
+        fleet f = fleet_create(party_of_preset(hx_preset_name(i)));
+        for (unsigned depth = 0; depth <= f.p.last_depth; depth++)
+            if (!quick || depth < 2 || depth == f.p.last_depth)
+                check_depth(&f, depth, SINGLE, quick ? NO_CPU_WAYS : EAGER_AND_COMPILED,
+                            REAL_DEVICES);
+        fleet_free(&f);
+    }
+}
+
+static hx_values *run_for(const fleet *client, size_t site, hx_runner *runner, const circuit *c)
+{
+    circuit placed = circuit_to(c, client->devices[site]);
+    hx_values *outputs = hx_run(runner, placed.inputs, placed.input_count, client->keys[site]);
+    assert_made(outputs);
+    circuit_free(&placed);
+    return outputs;
+}
+
+static void assert_belongs_to(const party *p, const hx_values *outputs, const circuit *c)
+{
+    results eager = every_operation(c, p->engine, p->keys);
+    assert_true(same_value(hx_values_at(outputs, 0), eager.at[0]));
+    HX_AUTO hx_value *opened = hx_decrypt(p->engine, hx_values_at(outputs, 0), p->secret);
+    assert_made(opened);
+    release_results(&eager);
+}
+
+static void one_runner_serves_two_key_sets(void **state)
+{
+    fleet one = fleet_create(party_of_config(*state));
+    fleet other = fleet_create(party_of_config(*state));
+    circuit of_one = every_operation_at(&one.p, 0, SINGLE);
+    circuit of_other = every_operation_at(&other.p, 0, SINGLE);
+    hx_release(of_other.constant);
+    of_other.constant = hx_retain(of_one.constant);
+    HX_AUTO hx_program *program = capture(&of_one, &one.p);
+    HX_AUTO hx_plan *plan = hx_compile(one.p.engine, program);
+    for (size_t site = 0; site < one.count; site++) {
+        HX_AUTO hx_runner *runner = hx_runner_create(plan, one.devices[site]);
+        HX_AUTO hx_values *first = run_for(&one, site, runner, &of_one);
+        HX_AUTO hx_values *second = run_for(&other, site, runner, &of_other);
+        assert_belongs_to(&one.p, first, &of_one);
+        assert_belongs_to(&other.p, second, &of_other);
+    }
+    circuit_free(&of_one);
+    circuit_free(&of_other);
+    fleet_free(&one);
+    fleet_free(&other);
+}
+
+/* ---- Random programs ---- */
+
+#define MAX_STEPS 32
+#define OPERATIONS 14
+
+/* Values are numbered from 0: the inputs, then the result of each step. */
+typedef struct step {
+    unsigned operation;
+    size_t a, b;
+} step;
+
+typedef struct script {
+    step steps[MAX_STEPS];
+    size_t count;
+    size_t outputs[MAX_OUTPUTS];
+    size_t output_count;
+} script;
+
+static hx_value *one_of_hoisted(hx_engine *engine, const hx_value *x, size_t which,
+                                const hx_keys *keys)
+{
+    const int steps[] = {RIGHT_STEP, 0, LEFT_STEP};
+    HX_AUTO hx_values *all = hx_rotate_hoisted(engine, x, steps, HX_COUNT(steps), keys);
+    return hx_retain(hx_values_at(all, which % HX_COUNT(steps)));
+}
+
+static hx_value *take_step(step s, const hx_value *const *values, const circuit *c,
+                           hx_engine *engine, const hx_keys *keys)
+{
+    const hx_value *a = values[s.a], *b = values[s.b];
+    const hx_value *plain = hx_value_kind(b) == HX_PLAINTEXT ? b : c->constant;
+    switch (s.operation) {
+    case 0:
+        return hx_add(engine, a, b);
+    case 1:
+        return hx_subtract(engine, a, b);
+    case 2:
+        return hx_add_plain(engine, a, plain);
+    case 3:
+        return hx_multiply_plain(engine, a, plain);
+    case 4:
+        return hx_multiply(engine, a, b);
+    case 5:
+        return hx_relinearize(engine, a, keys);
+    case 6:
+        return hx_value_scale(a) > 0x1p70 ? hx_rescale(engine, a) : NULL;
+    case 7:
+        return hx_relinearize_rescale(engine, a, keys);
+    case 8:
+        return hx_multiply_relinearize_rescale(engine, a, b, keys);
+    case 9:
+        return hx_to_depth(engine, a, hx_value_depth(b), hx_value_scale(b));
+    case 10:
+        return hx_rotate(engine, a, s.b % 2 ? LEFT_STEP : RIGHT_STEP, keys);
+    case 11:
+        return one_of_hoisted(engine, a, s.b, keys);
+    case 12:
+        return hx_to_coefficient_domain(engine, a);
+    default:
+        return hx_to_ntt_domain(engine, a);
+    }
+}
+
+static void release_steps(const hx_value *const *values, const circuit *c, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        hx_release(values[c->input_count + i]);
+}
+
+static results follow_script(const circuit *c, hx_engine *engine, const hx_keys *keys)
+{
+    const script *s = c->context;
+    const hx_value *values[MAX_INPUTS + MAX_STEPS];
+    memcpy(values, c->inputs, sizeof c->inputs);
+    for (size_t i = 0; i < s->count; i++) {
+        values[c->input_count + i] = take_step(s->steps[i], values, c, engine, keys);
+        assert_made(values[c->input_count + i]);
+    }
+    results r = {.count = s->output_count};
+    for (size_t i = 0; i < r.count; i++)
+        r.at[i] = hx_retain(values[s->outputs[i]]);
+    release_steps(values, c, s->count);
+    return r;
+}
+
+static size_t mostly_recent(size_t count)
+{
+    return count - 1 - random_below(random_below(2) ? 3 : count);
+}
+
+/* A step is well typed if the engine accepts it. Each operation gets several tries, or those that
+ * accept the most would crowd out the rest. */
+static script random_script(const party *p, const circuit *c, size_t length, size_t *uses)
+{
+    script s = {.output_count = 1 + random_below(MAX_OUTPUTS / 2)};
+    const hx_value *values[MAX_INPUTS + MAX_STEPS];
+    memcpy(values, c->inputs, sizeof c->inputs);
+    step next = {0};
+    for (size_t tries = 0; s.count < length; tries++) {
+        size_t count = c->input_count + s.count;
+        if (tries % 8 == 0)
+            next.operation = (unsigned)random_below(OPERATIONS);
+        next.a = mostly_recent(count);
+        next.b = mostly_recent(count);
+        hx_error_clear();
+        values[count] = take_step(next, values, c, p->engine, p->keys);
+        if (values[count]) {
+            uses[next.operation]++;
+            s.steps[s.count++] = next;
+            tries |= 7;
+        }
+    }
+    for (size_t i = 0; i < s.output_count; i++)
+        s.outputs[i] = i == 0 ? c->input_count + length - 1 : random_below(c->input_count + length);
+    release_steps(values, c, length);
+    return s;
+}
+
+static void random_programs(void **state)
+{
+    fleet f = fleet_create(party_of_config(*state));
+    size_t uses[OPERATIONS] = {0};
+    for (size_t i = 0; i < 30; i++) {
+        circuit c = every_operation_at(&f.p, (unsigned)i % 2, i % 3 ? SINGLE : BATCH(2));
+        script s = random_script(&f.p, &c, 3 + i, uses);
+        c.function = follow_script;
+        c.context = &s;
+        check_ways(&f, &c, EVERY_WAY,
+                   i == 0 && *state == &exchanging_32 ? ALL_DEVICES : one_in(16, i));
+        circuit_free(&c);
+    }
+    for (size_t operation = 0; operation < OPERATIONS; operation++)
+        assert_true(uses[operation] > 0);
+    fleet_free(&f);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        on_each_chain(small_rings_at_every_depth),
+        cmocka_unit_test(the_smallest_preset_at_every_depth),
+        on_each_chain(random_programs),
+        on_chain(one_runner_serves_two_key_sets, exchanging_32),
+        cmocka_unit_test(every_preset_on_a_real_gpu),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -59,9 +59,23 @@ HX_INLINE signed_word centred(word x, word q)
     return (signed_word)(below(x + q / 2, q) - q / 2);
 }
 
+/* A GPU has instructions for these, which its compiler does not find by itself. */
 HX_INLINE word multiply_high(word a, word b)
 {
+#ifdef __CUDA_ARCH__
+    return HX_WORD_BITS == 32 ? __umulhi(a, b) : __umul64hi(a, b);
+#else
     return (word)((wide)a * b >> HX_WORD_BITS);
+#endif
+}
+
+HX_INLINE signed_word multiply_high_signed(signed_word a, signed_word b)
+{
+#ifdef __CUDA_ARCH__
+    return HX_WORD_BITS == 32 ? __mulhi(a, b) : __mul64hi(a, b);
+#else
+    return (signed_word)((signed_wide)a * b >> HX_WORD_BITS);
+#endif
 }
 
 /* (t - m*q)/R + q with m = t/q mod R, which is t/R mod q. It lies in (0, t/R + q], so a sum of
@@ -82,8 +96,7 @@ HX_INLINE word montgomery_lazy(word a, word b, modulus m)
 HX_INLINE signed_word montgomery_reduce_signed(signed_wide t, modulus m)
 {
     signed_word multiple = (signed_word)((word)t * m.inverse << HX_SPARE_BITS);
-    signed_word high = (signed_word)((signed_wide)multiple * (signed_word)m.q >> HX_WORD_BITS);
-    return (signed_word)(t >> HX_R_BITS) - high;
+    return (signed_word)(t >> HX_R_BITS) - multiply_high_signed(multiple, (signed_word)m.q);
 }
 
 /* x*w mod q, below 2q, for any word x. */
@@ -101,19 +114,19 @@ HX_INLINE signed_word round_fixed_point(signed_wide sum, unsigned shift)
 
 /* Harvey's butterflies (J. Symbolic Comput. 60, 2014), around a product with the twiddle.
  * Forward: (x, y) = (x + p, x - p) with p = y*w below 2q. x and both results are below 4q. */
-HX_INLINE void forward_butterfly(word *x, word *y, word product, word q)
+HX_INLINE void forward_butterfly(word *x, word *y, word product, word twice_q)
 {
-    word low = below(*x, 2 * q);
+    word low = below(*x, twice_q);
     *x = low + product;
-    *y = low - product + 2 * q;
+    *y = low - product + twice_q;
 }
 
 /* Inverse: x = x + y below 2q; returns x - y below 4q, for the caller to multiply. Needs both
  * below 2q. */
-HX_INLINE word inverse_butterfly(word *x, word y, word q)
+HX_INLINE word inverse_butterfly(word *x, word y, word twice_q)
 {
-    word difference = *x - y + 2 * q;
-    *x = below(*x + y, 2 * q);
+    word difference = *x - y + twice_q;
+    *x = below(*x + y, twice_q);
     return difference;
 }
 

@@ -115,14 +115,14 @@ static void butterflies_keep_their_ranges(void **state)
         word q = random_modulus().q;
         exact a = edgy(4 * q, q), b = edgy(2 * q, q);
         word x = (word)a, y;
-        forward_butterfly(&x, &y, (word)b, q);
+        forward_butterfly(&x, &y, (word)b, 2 * q);
         assert_congruent(x, a + b, q);
         assert_congruent(y, a - b, q);
         assert_true(x < 4 * q && y < 4 * q);
 
         a = edgy(2 * q, q);
         x = (word)a;
-        y = inverse_butterfly(&x, (word)b, q);
+        y = inverse_butterfly(&x, (word)b, 2 * q);
         assert_congruent(x, a + b, q);
         assert_congruent(y, a - b, q);
         assert_true(x < 2 * q && y < 4 * q);

@@ -91,7 +91,7 @@ static void forward_stages(word *x, size_t count, size_t last, const hx_cpu_prim
             shoup_factor w = twiddles[root * groups + group];
             word *low = x + 2 * half * group, *high = low + half;
             for (size_t i = 0; i < half; i++)
-                forward_butterfly(&low[i], &high[i], shoup_lazy(high[i], w, q), q);
+                forward_butterfly(&low[i], &high[i], shoup_lazy(high[i], w, q), 2 * q);
         }
     }
 }
@@ -106,7 +106,7 @@ static void inverse_stages(word *x, size_t count, size_t last, const hx_cpu_prim
             shoup_factor w = twiddles[root * groups + group];
             word *low = x + 2 * half * group, *high = low + half;
             for (size_t i = 0; i < half; i++)
-                high[i] = shoup_lazy(inverse_butterfly(&low[i], high[i], q), w, q);
+                high[i] = shoup_lazy(inverse_butterfly(&low[i], high[i], 2 * q), w, q);
         }
     }
 }

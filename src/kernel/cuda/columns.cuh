@@ -125,35 +125,35 @@ HX_INLINE void read_source(team_context &t, word *x, const hx_cuda_view &view, c
         load_column<SPREAD>(t, x, row);
         return;
     }
-    const word q = record[HX_RECORD_Q];
+    const word twice_q = record[HX_RECORD_TWICE_Q];
     load_column<ADJACENT>(t, x, row);
     HX_UNROLL
     for (unsigned block = 0; block < held / parts; block++) {
         unsigned mirrored = 2 * held - 1 - (held / parts * t.part + block);
-        inverse_stages<parts>(x + parts * block, q, subtree_at(t, record, mirrored));
+        inverse_stages<parts>(x + parts * block, twice_q, subtree_at(t, record, mirrored));
     }
     rearrange<ADJACENT, SPREAD>(t, x);
-    inverse_stages<held>(x, q, subtree_at(t, record, 1));
+    inverse_stages<held>(x, twice_q, subtree_at(t, record, 1));
 }
 
 /* A target row from spread coefficients below 4q. */
 HX_INLINE void write_target(team_context &t, word *x, const hx_cuda_view &view, const word *record)
 {
     word *row = row_of(view, (unsigned)record[HX_RECORD_ROW]);
-    const word q = record[HX_RECORD_Q];
+    const word twice_q = record[HX_RECORD_TWICE_Q];
     if (!HX_FORWARD) {
         HX_UNROLL
         for (unsigned i = 0; i < held; i++)
-            x[i] = canonical(x[i], q);
+            x[i] = canonical(x[i], record[HX_RECORD_Q]);
         store_column<SPREAD>(t, row, x);
         return;
     }
-    forward_stages<held>(x, q, subtree_at(t, record, 1));
+    forward_stages<held>(x, twice_q, subtree_at(t, record, 1));
     rearrange<SPREAD, ADJACENT>(t, x);
     HX_UNROLL
     for (unsigned block = 0; block < held / parts; block++) {
         unsigned root = held + held / parts * t.part + block;
-        forward_stages<parts>(x + parts * block, q, subtree_at(t, record, root));
+        forward_stages<parts>(x + parts * block, twice_q, subtree_at(t, record, root));
     }
     store_column<ADJACENT>(t, row, x);
 }
@@ -206,7 +206,7 @@ HX_INLINE void sum_terms(word (&x)[ROWS][4 * QUADS], signed_wide (&sums)[ROWS][4
         const modulus m = modulus_of(records[r]);
         HX_UNROLL
         for (unsigned i = 0; i < 4 * QUADS; i++)
-            x[r][i] = montgomery_reduce_signed(sums[r][i], m) + 2 * m.q;
+            x[r][i] = montgomery_reduce_signed(sums[r][i], m) + records[r][HX_RECORD_TWICE_Q];
     }
 }
 

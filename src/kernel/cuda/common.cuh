@@ -63,7 +63,8 @@ HX_INLINE word *row_of(const hx_cuda_view &view, unsigned row)
 
 /* Twiddles form a binary tree: the two halves of the block that uses entry k use 2k and 2k + 1.
  * times(y, m, g) multiplies by the twiddle of block g, among the m that a stage cuts x into. */
-template <unsigned COUNT, class Times> HX_INLINE void forward_stages(word *x, word q, Times times)
+template <unsigned COUNT, class Times>
+HX_INLINE void forward_stages(word *x, word twice_q, Times times)
 {
     HX_UNROLL
     for (unsigned m = 1; m < COUNT; m *= 2) {
@@ -71,13 +72,15 @@ template <unsigned COUNT, class Times> HX_INLINE void forward_stages(word *x, wo
         HX_UNROLL
         for (unsigned i = 0; i < COUNT; i++)
             if (i / half % 2 == 0)
-                forward_butterfly(&x[i], &x[i + half], times(x[i + half], m, i / half / 2), q);
+                forward_butterfly(&x[i], &x[i + half], times(x[i + half], m, i / half / 2),
+                                  twice_q);
     }
 }
 
 /* The inverse of a twiddle is minus the one at the mirrored place of its level. So the forward
  * table serves here too: `times` is that of the mirrored subtree, and multiplies y - x. */
-template <unsigned COUNT, class Times> HX_INLINE void inverse_stages(word *x, word q, Times times)
+template <unsigned COUNT, class Times>
+HX_INLINE void inverse_stages(word *x, word twice_q, Times times)
 {
     HX_UNROLL
     for (unsigned half = 1; half < COUNT; half *= 2) {
@@ -86,7 +89,7 @@ template <unsigned COUNT, class Times> HX_INLINE void inverse_stages(word *x, wo
         for (unsigned i = 0; i < COUNT; i++)
             if (i / half % 2 == 0) {
                 word sum = x[i + half];
-                word difference = inverse_butterfly(&sum, x[i], q);
+                word difference = inverse_butterfly(&sum, x[i], twice_q);
                 x[i] = sum;
                 x[i + half] = times(difference, m, m - 1 - i / half / 2);
             }

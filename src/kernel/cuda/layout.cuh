@@ -24,6 +24,7 @@ typedef struct hx_cuda_line_header {
 /* Every row that a kernel works on has a record of words, which starts like this. */
 enum {
     HX_RECORD_Q,
+    HX_RECORD_TWICE_Q, /* or the compiler would spend an instruction doubling q at each use */
     HX_RECORD_INVERSE,
     HX_RECORD_PRIME,
     HX_RECORD_HEAD

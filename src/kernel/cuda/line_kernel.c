@@ -7,7 +7,6 @@
 
 #define GUARDS_PER_WORD 32U
 
-/* Loads are issued this many ahead of their use, which hides memory behind the transforms. */
 #define LOADS_AHEAD 3
 
 /* Blocks that a multiprocessor should hold, which caps a thread at 128 or 255 registers. */
@@ -22,6 +21,7 @@ typedef struct slot {
     uint32_t word;       /* in the record */
     uint32_t origin;     /* the first access with the same automorphism */
     bool read_unguarded; /* some reader runs on rows where it does not */
+    bool done;           /* its value is in the source */
 } slot;
 
 typedef struct emitter {
@@ -207,7 +207,8 @@ static void print_arithmetic(const emitter *e, uint32_t i)
     if (opcode == HX_ADD || opcode == HX_SUBTRACT || opcode == HX_PRODUCT)
         print_value(e, instruction->b, opcode == HX_SUBTRACT ? ", " : "");
     if (opcode == HX_SUBTRACT || opcode == HX_BELOW)
-        hx_print(e->source, "%u * row.m.q", instruction->multiple);
+        hx_print(e->source, "%u * row.twice_q + %u * row.m.q", instruction->multiple / 2,
+                 instruction->multiple % 2);
     hx_print(e->source, "%s);\n", opcode == HX_REDUCE ? "row.m" : "");
 }
 
@@ -250,6 +251,49 @@ static void print_instruction(const emitter *e, uint32_t i)
     }
 }
 
+static bool is_done(const emitter *e, uint32_t value)
+{
+    return value == HX_NONE || e->slots[value].done;
+}
+
+/* Arithmetic and stores run as soon as they can, which frees their operands' registers. */
+static void print_what_is_ready(const emitter *e)
+{
+    for (uint32_t i = 0; i < e->count; i++) {
+        const hx_instruction *instruction = &e->code[i];
+        if (e->slots[i].done || is_load(instruction) || instruction->opcode == HX_INVERSE_LINES ||
+            !is_done(e, instruction->a) || !is_done(e, instruction->b) ||
+            !is_done(e, instruction->previous))
+            continue;
+        print_instruction(e, i);
+        e->slots[i].done = true;
+    }
+}
+
+/* Loads and transforms keep their order. Loads are issued ahead of their use, so that memory works
+ * while a transform does; but a transform's own load, which brings its twiddles, is issued ahead
+ * only of the transform before it. */
+static void print_body(const emitter *e)
+{
+    unsigned in_flight = 0;
+    for (uint32_t i = 0, next = 0; i < e->count; i++) {
+        print_what_is_ready(e);
+        if (e->slots[i].done)
+            continue;
+        for (; is_load(&e->code[i]) && next < e->count && in_flight <= LOADS_AHEAD; next++) {
+            if (e->code[next].opcode == HX_FORWARD_LINES && e->code[i].opcode != HX_FORWARD_LINES)
+                break;
+            if (is_load(&e->code[next])) {
+                print_load(e, next);
+                in_flight++;
+            }
+        }
+        in_flight -= is_load(&e->code[i]);
+        print_instruction(e, i);
+        e->slots[i].done = true;
+    }
+}
+
 static void print_kernel(const emitter *e)
 {
     hx_print(e->source,
@@ -271,16 +315,7 @@ static void print_kernel(const emitter *e)
     for (uint32_t i = 0; i < e->count; i++)
         if (is_access(&e->code[i]) && e->slots[i].origin == i)
             print_origin(e, i);
-    unsigned in_flight = 0;
-    for (uint32_t i = 0, next = 0; i < e->count; i++) {
-        for (; is_load(&e->code[i]) && next < e->count && in_flight <= LOADS_AHEAD; next++)
-            if (is_load(&e->code[next])) {
-                print_load(e, next);
-                in_flight++;
-            }
-        in_flight -= is_load(&e->code[i]);
-        print_instruction(e, i);
-    }
+    print_body(e);
     hx_print(e->source, "}\n");
 }
 

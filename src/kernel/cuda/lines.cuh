@@ -28,6 +28,7 @@ struct row_context {
     const word *twiddles;
     word *exchange;
     modulus m;
+    word twice_q;
     unsigned line, lane;
 
     __device__ word operator[](unsigned index) const
@@ -45,6 +46,7 @@ HX_INLINE row_context enter_row(const hx_cuda_line_header &header, unsigned reco
     row.twiddles = (const word *)header.twiddles + (unsigned)row[HX_RECORD_PRIME] * n;
     row.exchange = (word *)exchanges[warp];
     row.m = {row[HX_RECORD_Q], row[HX_RECORD_INVERSE]};
+    row.twice_q = row[HX_RECORD_TWICE_Q];
     row.line = blockIdx.x * HX_CUDA_LINES_PER_BLOCK + warp;
     row.lane = threadIdx.x % HX_CUDA_WARP;
     return row;
@@ -207,7 +209,7 @@ HX_INLINE quad &third_slot(const row_context &row, unsigned index)
 HX_INLINE words forward_line(const row_context &row, words x, const line_twiddles &twiddles,
                              const origin &from)
 {
-    forward_stages<8>(x.at, row.m.q, twiddles.first);
+    forward_stages<8>(x.at, row.twice_q, twiddles.first);
     __syncwarp();
     HX_UNROLL
     for (unsigned i = 0; i < held; i++)
@@ -216,7 +218,7 @@ HX_INLINE words forward_line(const row_context &row, words x, const line_twiddle
     HX_UNROLL
     for (unsigned i = 0; i < held; i++)
         x.at[i] = second_slot(row, i);
-    forward_stages<8>(x.at, row.m.q, twiddles.second);
+    forward_stages<8>(x.at, row.twice_q, twiddles.second);
     HX_UNROLL
     for (unsigned i = 0; i < held; i++)
         second_slot(row, i) = x.at[i];
@@ -224,7 +226,7 @@ HX_INLINE words forward_line(const row_context &row, words x, const line_twiddle
     HX_UNROLL
     for (unsigned h = 0; h < 2; h++) {
         unpack(x.at + 4 * h, third_slot(row, from.quads[h]));
-        forward_stages<4>(x.at + 4 * h, row.m.q, twiddles.third[h]);
+        forward_stages<4>(x.at + 4 * h, row.twice_q, twiddles.third[h]);
     }
     return reorder(x, from);
 }
@@ -235,14 +237,14 @@ HX_INLINE void inverse_line(const row_context &row, word *to, words x,
     __syncwarp();
     HX_UNROLL
     for (unsigned h = 0; h < 2; h++) {
-        inverse_stages<4>(x.at + 4 * h, row.m.q, twiddles.third[h]);
+        inverse_stages<4>(x.at + 4 * h, row.twice_q, twiddles.third[h]);
         third_slot(row, HX_CUDA_WARP * h + row.lane) = pack(x.at + 4 * h);
     }
     __syncwarp();
     HX_UNROLL
     for (unsigned i = 0; i < held; i++)
         x.at[i] = second_slot(row, i);
-    inverse_stages<8>(x.at, row.m.q, twiddles.second);
+    inverse_stages<8>(x.at, row.twice_q, twiddles.second);
     HX_UNROLL
     for (unsigned i = 0; i < held; i++)
         second_slot(row, i) = x.at[i];
@@ -250,7 +252,7 @@ HX_INLINE void inverse_line(const row_context &row, word *to, words x,
     HX_UNROLL
     for (unsigned i = 0; i < held; i++)
         x.at[i] = first_slot(row, i);
-    inverse_stages<8>(x.at, row.m.q, twiddles.first);
+    inverse_stages<8>(x.at, row.twice_q, twiddles.first);
     to += row.line * HX_CUDA_LINE + row.lane;
     HX_UNROLL
     for (unsigned i = 0; i < held; i++)

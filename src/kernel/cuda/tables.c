@@ -75,6 +75,7 @@ void hx_cuda_record(hx_cuda_records *records, uint64_t word)
 void hx_cuda_record_head(hx_cuda_records *records, const hx_params *params, unsigned prime)
 {
     hx_cuda_record(records, params->primes[prime].q);
+    hx_cuda_record(records, 2 * params->primes[prime].q);
     hx_cuda_record(records, hx_word_inverse(params->primes[prime].q));
     hx_cuda_record(records, prime);
 }

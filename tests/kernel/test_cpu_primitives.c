@@ -98,7 +98,7 @@ static void sums_are_exact(void **state)
     for (size_t round = 0; round < prime_count * HX_COUNT(folds); round++) {
         const hx_cpu_prime *prime = &tables->primes[round / HX_COUNT(folds)];
         uint64_t q = prime->q, limit = q * folds[round % HX_COUNT(folds)].bound;
-        hx_cpu_result to = {output, COUNT, prime, folds[round % HX_COUNT(folds)].fold};
+        hx_cpu_result to = {output, COUNT, prime, .fold = folds[round % HX_COUNT(folds)].fold};
         fill_lazy(input, COUNT, q, 2);
         fill_lazy(spare, COUNT, q, 2);
         table->add(to, input, spare);
@@ -110,7 +110,7 @@ static void sums_are_exact(void **state)
         table->subtract(to, NULL, spare, 3);
         for (size_t i = 0; i < COUNT; i++)
             assert_int_equal(get(output, i), (3 * q - get(spare, i)) % limit);
-        table->fill((hx_cpu_result){output, COUNT, prime, HX_NO_FOLD}, 4 * q - 1);
+        table->fill((hx_cpu_result){output, COUNT, .prime = prime}, 4 * q - 1);
         table->copy(to, output);
         for (size_t i = 0; i < COUNT; i++)
             assert_int_equal(get(output, i), limit - 1);
@@ -128,7 +128,7 @@ static void check_dot(unsigned id, size_t count)
         products[j] = (hx_cpu_product){at(input, j * COUNT),
                                        random_below(3) ? at(spare, j * COUNT) : NULL, q - 1 - j};
     }
-    table->dot((hx_cpu_result){output, COUNT, &tables->primes[id], HX_NO_FOLD}, products, count);
+    table->dot((hx_cpu_result){output, COUNT, .prime = &tables->primes[id]}, products, count);
     for (size_t i = 0; i < COUNT; i++) {
         uint64_t sum = 0;
         for (size_t j = 0; j < count; j++) {
@@ -156,8 +156,8 @@ static void permutations_follow_their_formula(void **state)
     for (size_t round = 0; round < 100; round++) {
         size_t galois = round == 0 ? 2 * params->n - 1 : 2 * random_below(params->n) + 1;
         size_t offset = random_below(params->n), f = round % HX_COUNT(folds);
-        table->permute((hx_cpu_result){output, shape->length, prime, folds[f].fold}, input, shape,
-                       galois, offset);
+        table->permute((hx_cpu_result){output, shape->length, prime, .fold = folds[f].fold}, input,
+                       shape, galois, offset);
         for (uint32_t k = 0; k < shape->length; k++) {
             size_t reversed = galois * hx_bit_reverse(k, shape->log_length) + offset;
             uint64_t word = get(input, hx_bit_reverse((uint32_t)reversed, shape->log_length));
@@ -187,11 +187,13 @@ static void check_forward(unsigned id, size_t f)
     for (size_t column = 0; column < shape->length; column += shape->width) {
         for (size_t i = 0; i < shape->lines * shape->width; i++)
             put(output, i, get(input, row_index(column, i)));
-        table->forward_columns(at(spare, column), output, shape, prime);
+        table->forward_columns(at(spare, column), output, shape, prime, random_below(2));
     }
+    table->finish_streams();
     for (size_t line = 0, start = 0; line < shape->lines; line++, start += shape->length)
-        table->forward_line((hx_cpu_result){at(output, start), shape->length, prime, folds[f].fold},
-                            at(spare, start), shape, line);
+        table->forward_line(
+            (hx_cpu_result){at(output, start), shape->length, prime, .fold = folds[f].fold},
+            at(spare, start), hx_cpu_line_twiddles(tables, id, false, line));
     for (size_t k = 0; k < params->n; k++)
         assert_in_range(get(output, k), 0, folds[f].bound * prime->q - 1);
     for (int sample = 0; sample < 4; sample++) {
@@ -207,8 +209,8 @@ static void check_inverse(unsigned id)
     for (size_t k = 0; k < params->n; k++)
         put(output, k, get(output, k) % q + q * random_below(2));
     for (size_t line = 0, start = 0; line < shape->lines; line++, start += shape->length)
-        table->inverse_line((hx_cpu_result){at(spare, start), shape->length, prime, HX_NO_FOLD},
-                            at(output, start), shape, line);
+        table->inverse_line((hx_cpu_result){at(spare, start), shape->length, .prime = prime},
+                            at(output, start), hx_cpu_line_twiddles(tables, id, true, line));
     for (size_t column = 0; column < shape->length; column += shape->width) {
         table->inverse_columns(output, at(spare, column), shape, prime);
         for (size_t i = 0; i < shape->lines * shape->width; i++)

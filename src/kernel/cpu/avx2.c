@@ -12,6 +12,7 @@
 #define HX_UNROLL _Pragma("GCC unroll 8")
 
 #define LANES ((size_t)8)
+#define CACHE_LINE_WORDS (2 * LANES)
 #define GRAIN_VECTORS (HX_CPU_GRAIN / LANES)
 
 typedef uint32_t word;
@@ -23,7 +24,7 @@ typedef struct wide_vector {
 } wide_vector;
 
 typedef struct fold_bounds {
-    bool any;
+    hx_cpu_fold multiples;
     vector first, second;
 } fold_bounds;
 
@@ -87,13 +88,28 @@ AVX2_INLINE vector high_words(vector even, vector odd)
 AVX2_INLINE fold_bounds bounds_of(hx_cpu_result to)
 {
     uint64_t q = to.prime->q;
-    return (fold_bounds){to.fold.first != 0, broadcast(to.fold.first * q),
-                         broadcast(to.fold.second * q)};
+    return (fold_bounds){to.fold, broadcast(to.fold.first * q), broadcast(to.fold.second * q)};
 }
 
 AVX2_INLINE vector fold(vector x, fold_bounds bounds)
 {
-    return bounds.any ? below(below(x, bounds.first), bounds.second) : x;
+    if (bounds.multiples.first == 0)
+        return x;
+    x = below(x, bounds.first);
+    return bounds.multiples.second == 0 ? x : below(x, bounds.second);
+}
+
+AVX2_INLINE const word *wanted_soon(hx_cpu_result to, size_t which)
+{
+    return to.ahead ? to.ahead[which] : to.words;
+}
+
+/* Into the second-level cache. Long bursts get dropped, so callers spread these over their work. */
+AVX2_INLINE void prefetch(const word *words, size_t count)
+{
+    HX_UNROLL
+    for (size_t i = 0; i < count; i += CACHE_LINE_WORDS)
+        _mm_prefetch((const char *)(words + i), _MM_HINT_T1);
 }
 
 #include "kernel/cpu/avx2_butterflies.inc"
@@ -113,6 +129,7 @@ const hx_cpu_primitives *hx_cpu_avx2(void)
         .dot = dot,
         .permute = permute,
         .forward_columns = forward_columns,
+        .finish_streams = finish_streams,
         .forward_line = forward_line,
         .inverse_line = inverse_line,
         .inverse_columns = inverse_columns,

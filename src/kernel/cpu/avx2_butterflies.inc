@@ -53,11 +53,12 @@ static twiddle twiddle_of(uint64_t w, uint64_t q)
     return (twiddle){(w0 & 0xffff) | w1 << 16, w0 >> 16 | (w1 & 0xffff0000)};
 }
 
-AVX2_INLINE transform transform_of(const hx_cpu_prime *prime, bool inverse, bool by_digits)
+AVX2_INLINE transform transform_of(const hx_cpu_prime *prime, const void *twiddles, bool inverse,
+                                   bool by_digits)
 {
     return (transform){.inverse = inverse,
                        .by_digits = by_digits,
-                       .twiddles = inverse ? prime->inverse_twiddles : prime->forward_twiddles,
+                       .twiddles = twiddles,
                        .q = broadcast(prime->q),
                        .reducer = broadcast(0x20000 - (prime->q >> 16))};
 }

@@ -30,25 +30,21 @@ static AVX2 void fill(hx_cpu_result to, uint64_t value)
         store(to.words, i, broadcast(value));
 }
 
-AVX2_INLINE wide_vector multiply_add(wide_vector sum, vector a, vector b, vector b_odd)
-{
-    return wide_plus(sum, _mm256_mul_epu32(a, b), _mm256_mul_epu32(odd_words(a), b_odd));
-}
+/* A product of two arrays. For a constant, b is one grain of it, and the mask keeps indices at 0.
+ */
+typedef struct array_product {
+    const word *a, *b;
+    size_t b_mask;
+} array_product;
 
-AVX2_INLINE void add_product(wide_vector *sums, const hx_cpu_product *product, size_t start)
+AVX2_INLINE void add_product(wide_vector *sums, array_product product, size_t start)
 {
-    const word *a = (const word *)product->a + start;
-    if (product->b) {
-        HX_UNROLL
-        for (size_t v = 0; v < GRAIN_VECTORS; v++) {
-            vector b = load(product->b, start + v * LANES);
-            sums[v] = multiply_add(sums[v], load(a, v * LANES), b, odd_words(b));
-        }
-    } else {
-        vector constant = broadcast(product->constant);
-        HX_UNROLL
-        for (size_t v = 0; v < GRAIN_VECTORS; v++)
-            sums[v] = multiply_add(sums[v], load(a, v * LANES), constant, constant);
+    HX_UNROLL
+    for (size_t v = 0; v < GRAIN_VECTORS; v++) {
+        vector a = load(product.a + start, v * LANES);
+        vector b = load(product.b + (start & product.b_mask), v * LANES);
+        sums[v] = wide_plus(sums[v], _mm256_mul_epu32(a, b),
+                            _mm256_mul_epu32(odd_words(a), odd_words(b)));
     }
 }
 
@@ -62,13 +58,24 @@ AVX2_INLINE vector montgomery_reduce(wide_vector t, vector q, vector inverse)
 
 static AVX2 void dot(hx_cpu_result to, const hx_cpu_product *products, size_t count)
 {
+    vector constants[HX_CPU_MAX_PRODUCTS][GRAIN_VECTORS];
+    array_product arrays[HX_CPU_MAX_PRODUCTS] = {0};
+    for (size_t j = 0; j < count; j++) {
+        const word *b = products[j].b;
+        for (size_t v = 0; v < GRAIN_VECTORS; v++)
+            constants[j][v] = broadcast(products[j].constant);
+        arrays[j] = (array_product){products[j].a, b ? b : (word *)constants[j], b ? SIZE_MAX : 0};
+    }
+
+    const word *ahead = wanted_soon(to, 0);
     fold_bounds bounds = bounds_of(to);
     vector q = broadcast(to.prime->q), inverse = broadcast(to.prime->inverse);
     for (size_t start = 0; start < to.count; start += HX_CPU_GRAIN) {
         wide_vector sums[GRAIN_VECTORS] = {wide_zero(), wide_zero(), wide_zero(), wide_zero()};
-        add_product(sums, &products[0], start);
+        prefetch(ahead + start, HX_CPU_GRAIN);
+        add_product(sums, arrays[0], start);
         for (size_t j = 1; j < count; j++)
-            add_product(sums, &products[j], start);
+            add_product(sums, arrays[j], start);
         HX_UNROLL
         for (size_t v = 0; v < GRAIN_VECTORS; v++)
             store(to.words, start + v * LANES,
@@ -89,11 +96,18 @@ static AVX2 void permute(hx_cpu_result to, const void *x, const hx_cpu_shape *sh
                 reversed_lane[(galois * reversed_lane[lane] + reversed_lane[first]) % LANES];
 
     fold_bounds bounds = bounds_of(to);
+    const word *ahead = wanted_soon(to, 0);
     const uint16_t *reversed = shape->reversed;
-    for (size_t k = 0; k < to.count; k += LANES) {
-        size_t source = reversed[(galois * reversed[k] + offset) & (to.count - 1)];
-        vector words = load(x, source - source % LANES);
-        words = _mm256_permutevar8x32_epi32(words, load(orders[source % LANES], 0));
-        store(to.words, k, fold(words, bounds));
+    for (size_t start = 0; start < to.count; start += HX_CPU_GRAIN) {
+        prefetch(ahead + start, HX_CPU_GRAIN);
+        size_t base = galois * reversed[start] + offset;
+        HX_UNROLL
+        for (size_t v = 0; v < GRAIN_VECTORS; v++) {
+            size_t step = reversed_lane[v] * galois * (to.count / (LANES * LANES));
+            size_t source = reversed[(base + step) & (to.count - 1)];
+            vector words = load(x, source - source % LANES);
+            words = _mm256_permutevar8x32_epi32(words, load(orders[source % LANES], 0));
+            store(to.words, start + v * LANES, fold(words, bounds));
+        }
     }
 }

@@ -13,17 +13,19 @@ AVX2_INLINE size_t node_index(size_t root, size_t node)
     return root * row + node - row;
 }
 
-/* The table's first eighth is in order. The last three stages have eight trees to a block, one in
- * each lane, and find their factors in the order of use. */
-static AVX2 void prepare_twiddles(void *twiddles, const uint64_t *powers, size_t n, uint64_t q)
+/* Entries stay in order, except for a line's last three stages. Those have eight trees to a block,
+ * one in each lane, and find their factors in the order of use. */
+static AVX2 void prepare_twiddles(void *twiddles, const uint64_t *tree, size_t count, bool of_line,
+                                  uint64_t q)
 {
-    for (size_t k = 0; k < n / LANES; k++)
-        ((twiddle *)twiddles)[k] = twiddle_of(powers[k], q);
-    word *next = (word *)((twiddle *)twiddles + n / LANES);
-    for (size_t root = n / LANES; root < 2 * n / LANES; root += LANES) {
+    size_t in_order = of_line ? count / LANES : count;
+    for (size_t k = 0; k < in_order; k++)
+        ((twiddle *)twiddles)[k] = twiddle_of(tree[k], q);
+    word *next = (word *)((twiddle *)twiddles + in_order);
+    for (size_t root = in_order; of_line && root < 2 * in_order; root += LANES) {
         for (size_t node = 1; node <= TREE_NODES; node++, next += 2 * LANES) {
             for (size_t lane = 0; lane < LANES; lane++) {
-                twiddle w = twiddle_of(powers[node_index(root + lane, node)], q);
+                twiddle w = twiddle_of(tree[node_index(root + lane, node)], q);
                 next[lane] = w.first;
                 next[LANES + lane] = w.second;
             }
@@ -50,56 +52,77 @@ AVX2_INLINE void butterflies(transform t, vector *x, const factor *tree, size_t 
     }
 }
 
-/* A sweep through two or three stages, whose first has `groups` groups with twiddles from `root`
- * on. A group is four or eight runs of `count` words; the steps are the distances between runs. */
+/* A sweep through two or three stages, whose first has `groups` groups. A group is four or eight
+ * runs of `count` words; the steps are the distances between runs. */
 typedef struct pass {
     word *to;
     const word *from;
     size_t to_step, from_step;
-    size_t count, groups, root;
+    size_t count, groups;
+    const word *ahead; /* NULL, or as many words to prefetch as the pass has */
+    bool top;          /* has the transform's widest stage, where words are plain */
+    bool stream;       /* stores past the cache */
+    bool next_tile;    /* prefetches the words that follow each run */
 } pass;
 
-/* The `top` pass of a transform converts from or to plain words. */
-AVX2_INLINE void sweep(transform t, pass p, size_t stages, bool top)
+/* Where vector k of a block lies. With two stages, a run gives two vectors. */
+AVX2_INLINE size_t block_offset(size_t k, size_t stages, size_t step)
 {
-    size_t runs = (size_t)1 << stages, abreast = LANES / runs;
-    for (size_t root = p.root; root < p.root + p.groups; root++) {
+    return stages == 3 ? k * step : k / 2 * step + k % 2 * LANES;
+}
+
+AVX2_INLINE void sweep_block(transform t, pass p, size_t i, const factor *tree, size_t stages)
+{
+    vector x[LANES];
+    HX_UNROLL
+    for (size_t k = 0; k < LANES; k++) {
+        x[k] = load(p.from + i, block_offset(k, stages, p.from_step));
+        x[k] = p.top && !t.inverse ? enter_forward(t, x[k]) : x[k];
+    }
+    HX_UNROLL
+    for (size_t run = 0; p.next_tile && run < (size_t)1 << stages; run++)
+        prefetch(p.from + run * p.from_step + p.count + i, 1);
+    butterflies(t, x, tree, stages, false);
+    if (p.stream) {
+        HX_UNROLL
+        for (size_t k = 0; k < LANES; k++)
+            _mm256_stream_si256((vector *)(p.to + i + block_offset(k, stages, p.to_step)), x[k]);
+        return;
+    }
+    HX_UNROLL
+    for (size_t k = 0; k < LANES; k++)
+        store(p.to + i, block_offset(k, stages, p.to_step),
+              p.top && t.inverse ? plus(x[k], t.q) : x[k]);
+}
+
+AVX2_INLINE void sweep(transform t, pass p, size_t stages)
+{
+    size_t runs = (size_t)1 << stages;
+    for (size_t root = p.groups; root < 2 * p.groups; root++) {
         factor tree[TREE_NODES];
         HX_UNROLL
         for (size_t node = 1; node < runs; node++) {
             twiddle w = t.twiddles[node_index(root, node)];
             tree[node - 1] = (factor){broadcast(w.first), broadcast(w.second)};
         }
-        for (size_t i = 0; i < p.count; i += abreast * LANES) {
-            vector x[LANES];
-            HX_UNROLL
-            for (size_t k = 0; k < LANES; k++) {
-                x[k] = load(p.from + i, k / abreast * p.from_step + k % abreast * LANES);
-                x[k] = top && !t.inverse ? enter_forward(t, x[k]) : x[k];
+        for (size_t i = 0; i < p.count; i += BLOCK_WORDS / runs) {
+            if (p.ahead) {
+                prefetch(p.ahead, BLOCK_WORDS);
+                p.ahead += BLOCK_WORDS;
             }
-            butterflies(t, x, tree, stages, false);
-            HX_UNROLL
-            for (size_t k = 0; k < LANES; k++)
-                store(p.to + i, k / abreast * p.to_step + k % abreast * LANES,
-                      top && t.inverse ? plus(x[k], t.q) : x[k]);
+            sweep_block(t, p, i, tree, stages);
         }
         p.from += runs * p.from_step;
         p.to += runs * p.to_step;
     }
 }
 
-AVX2_INLINE void run_pass(transform t, pass p, unsigned stages, bool top)
+AVX2_INLINE void run_pass(transform t, pass p, unsigned stages)
 {
     if (stages == 2)
-        sweep(t, p, 2, top);
+        sweep(t, p, 2);
     else
-        sweep(t, p, 3, top);
-}
-
-/* How many of the stages that are left, at least two, the next pass takes: threes come last. */
-static unsigned next_stages(unsigned left)
-{
-    return left % 3 == 0 ? 3 : 2;
+        sweep(t, p, 3);
 }
 
 AVX2_INLINE void transpose(vector *x)
@@ -125,13 +148,12 @@ AVX2_INLINE void transpose(vector *x)
 }
 
 /* The three stages within vectors, on transposed blocks. */
-AVX2_INLINE void sweep_edge(transform t, hx_cpu_result to, const word *from,
-                            const hx_cpu_shape *shape, size_t line)
+AVX2_INLINE void sweep_edge(transform t, hx_cpu_result to, const word *from, const word *ahead)
 {
-    size_t eighth = shape->length / LANES;
-    const factor *tree = (const factor *)(t.twiddles + (shape->lines + TREE_NODES * line) * eighth);
+    const factor *tree = (const factor *)(t.twiddles + to.count / LANES);
     fold_bounds bounds = bounds_of(to);
     for (size_t i = 0; i < to.count; i += BLOCK_WORDS, tree += TREE_NODES) {
+        prefetch(ahead + i, BLOCK_WORDS);
         vector x[LANES];
         HX_UNROLL
         for (size_t k = 0; k < LANES; k++)
@@ -145,86 +167,95 @@ AVX2_INLINE void sweep_edge(transform t, hx_cpu_result to, const word *from,
     }
 }
 
-AVX2_INLINE void forward_line_by(transform t, hx_cpu_result to, const word *from,
-                                 const hx_cpu_shape *shape, size_t line)
+/* The other stages of a line, between groups of `outer` and of `inner` words. */
+AVX2_INLINE void sweep_line(transform t, hx_cpu_result to, const word *from, size_t outer,
+                            size_t inner, const word *ahead)
 {
-    size_t root = shape->lines + line;
-    for (unsigned done = 0, stages; done < shape->log_length - 3; done += stages) {
-        stages = next_stages(shape->log_length - 3 - done);
-        size_t run = shape->length >> (done + stages);
-        run_pass(t, (pass){to.words, from, run, run, run, (size_t)1 << done, root << done}, stages,
-                 false);
-        from = to.words;
-    }
-    sweep_edge(t, to, from, shape, line);
+    pass p = {to.words, from, inner, inner, inner, to.count / outer, .ahead = ahead};
+    run_pass(t, p, outer == 4 * inner ? 2 : 3);
 }
 
-AVX2_INLINE void inverse_line_by(transform t, hx_cpu_result to, const word *from,
-                                 const hx_cpu_shape *shape, size_t line)
+/* By how much the next pass divides or multiplies the size of a group, with a factor of `left` to
+ * go. Threes of stages are best, but may not leave a single one. */
+static size_t next_radix(size_t left)
 {
-    size_t root = shape->lines + line;
-    sweep_edge(t, to, from, shape, line);
-    for (unsigned left = shape->log_length - 3; left > 0;) {
-        size_t run = shape->length >> left;
-        unsigned stages = left == 2 || left == 4 ? 2 : 3;
-        left -= stages;
-        run_pass(t, (pass){to.words, to.words, run, run, run, (size_t)1 << left, root << left},
-                 stages, false);
-    }
+    return left == 4 || left == 16 ? 4 : 8;
 }
 
-/* Columns take one pass, or two where there are more than eight lines. */
-AVX2_INLINE void columns_by(transform t, word *tile, word *columns, const hx_cpu_shape *shape)
+/* A pass of two stages needs runs of two vectors, so those are the widest passes. */
+AVX2_INLINE void line_by(transform t, hx_cpu_result to, const word *from)
 {
-    size_t width = shape->width;
-    bool single = shape->log_lines <= 3;
-    size_t groups = single ? 1 : shape->lines / 4, run = 4 * width;
-    pass inner = {tile, tile, run, run, run, 1, 1};
-    pass outer = t.inverse ? (pass){tile, columns, width, shape->length, width, groups, groups}
-                           : (pass){columns, tile, shape->length, width, width, groups, groups};
-    if (single) {
-        run_pass(t, outer, shape->log_lines, true);
-    } else if (t.inverse) {
-        sweep(t, outer, 2, false);
-        run_pass(t, inner, shape->log_lines - 2, true);
-    } else {
-        run_pass(t, inner, shape->log_lines - 2, true);
-        sweep(t, outer, 2, false);
+    size_t sizes[HX_CPU_LOOKAHEAD] = {LANES}, passes = 0;
+    for (; sizes[passes] < to.count; passes++)
+        sizes[passes + 1] = sizes[passes] * next_radix(to.count / sizes[passes]);
+
+    if (t.inverse)
+        sweep_edge(t, to, from, wanted_soon(to, 0));
+    for (size_t turn = 0; turn < passes; turn++) {
+        size_t k = t.inverse ? turn : passes - 1 - turn;
+        sweep_line(t, to, t.inverse || turn > 0 ? to.words : from, sizes[k + 1], sizes[k],
+                   wanted_soon(to, turn + t.inverse));
     }
+    if (!t.inverse)
+        sweep_edge(t, to, to.words, wanted_soon(to, passes));
+}
+
+/* Columns take the pass that touches the row, and with over eight lines another within the tile. */
+AVX2_INLINE void columns_by(transform t, pass outer, word *tile, const hx_cpu_shape *shape)
+{
+    if (shape->log_lines <= 3) {
+        outer.top = true;
+        run_pass(t, outer, shape->log_lines);
+        return;
+    }
+    size_t run = 4 * shape->width;
+    outer.groups = shape->lines / 4;
+    if (t.inverse)
+        sweep(t, outer, 2);
+    run_pass(t, (pass){tile, tile, run, run, run, 1, .top = true}, shape->log_lines - 2);
+    if (!t.inverse)
+        sweep(t, outer, 2);
 }
 
 static AVX2 void forward_columns(void *columns, void *tile, const hx_cpu_shape *shape,
-                                 const hx_cpu_prime *prime)
+                                 const hx_cpu_prime *prime, bool stream)
 {
+    pass outer = {columns, tile, shape->length, shape->width, shape->width, 1, .stream = stream};
     if (suits_digits(prime->q))
-        columns_by(transform_of(prime, false, true), tile, columns, shape);
+        columns_by(transform_of(prime, prime->column_twiddles[0], false, true), outer, tile, shape);
     else
-        columns_by(transform_of(prime, false, false), tile, columns, shape);
+        columns_by(transform_of(prime, prime->column_twiddles[0], false, false), outer, tile,
+                   shape);
 }
 
-static AVX2 void forward_line(hx_cpu_result to, const void *x, const hx_cpu_shape *shape,
-                              size_t line)
+static AVX2 void finish_streams(void)
 {
-    if (suits_digits(to.prime->q))
-        forward_line_by(transform_of(to.prime, false, true), to, x, shape, line);
-    else
-        forward_line_by(transform_of(to.prime, false, false), to, x, shape, line);
+    _mm_sfence();
 }
 
-static AVX2 void inverse_line(hx_cpu_result to, const void *x, const hx_cpu_shape *shape,
-                              size_t line)
+static AVX2 void forward_line(hx_cpu_result to, const void *x, const void *twiddles)
 {
     if (suits_digits(to.prime->q))
-        inverse_line_by(transform_of(to.prime, true, true), to, x, shape, line);
+        line_by(transform_of(to.prime, twiddles, false, true), to, x);
     else
-        inverse_line_by(transform_of(to.prime, true, false), to, x, shape, line);
+        line_by(transform_of(to.prime, twiddles, false, false), to, x);
+}
+
+static AVX2 void inverse_line(hx_cpu_result to, const void *x, const void *twiddles)
+{
+    if (suits_digits(to.prime->q))
+        line_by(transform_of(to.prime, twiddles, true, true), to, x);
+    else
+        line_by(transform_of(to.prime, twiddles, true, false), to, x);
 }
 
 static AVX2 void inverse_columns(void *tile, const void *columns, const hx_cpu_shape *shape,
                                  const hx_cpu_prime *prime)
 {
+    pass outer = {tile,         columns,     shape->width,     shape->length,
+                  shape->width, .groups = 1, .next_tile = true};
     if (suits_digits(prime->q))
-        columns_by(transform_of(prime, true, true), tile, (word *)columns, shape);
+        columns_by(transform_of(prime, prime->column_twiddles[1], true, true), outer, tile, shape);
     else
-        columns_by(transform_of(prime, true, false), tile, (word *)columns, shape);
+        columns_by(transform_of(prime, prime->column_twiddles[1], true, false), outer, tile, shape);
 }

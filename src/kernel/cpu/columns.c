@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+/* A stage that writes more than this would not find it in the cache again. */
+#define CACHED_BYTES ((size_t)4 << 20)
+
 static size_t tile_bytes(const hx_cpu_tables *tables)
 {
     return tables->shape.tile_stride * tables->primitives->word_bytes;
@@ -29,6 +32,7 @@ typedef struct column_item {
     const hx_column_stage *stage;
     const hx_column_job *job;
     size_t entry, column;
+    bool stream;
 } column_item;
 
 static column_item item_at(const hx_column_stage *stage, const hx_cpu_run *run, size_t index)
@@ -70,13 +74,14 @@ static void write_tile(const column_item *item, unsigned id, char *tile)
     const hx_cpu_shape *shape = &tables->shape;
     char *columns = columns_of(item, item->job->target, id);
     if (item->stage->forward) {
-        tables->primitives->forward_columns(columns, tile, shape, &tables->primes[id]);
+        tables->primitives->forward_columns(columns, tile, shape, &tables->primes[id],
+                                            item->stream);
         return;
     }
     size_t word_bytes = tables->primitives->word_bytes;
     for (size_t line = 0; line < shape->lines; line++) {
         hx_cpu_result to = {columns + line * shape->length * word_bytes, shape->width,
-                            &tables->primes[id], HX_FOLD_TO_CANONICAL};
+                            &tables->primes[id], .fold = HX_FOLD_TO_CANONICAL};
         tables->primitives->copy(to, tile + line * shape->width * word_bytes);
     }
 }
@@ -88,7 +93,7 @@ static void transform_rows(const column_item *item, char *tile)
         read_tile(item, id, tile);
         if (item->stage->inverse) {
             const hx_cpu_prime *prime = &tables->primes[id];
-            hx_cpu_result to = {tile, tables->shape.lines * tables->shape.width, prime, HX_NO_FOLD};
+            hx_cpu_result to = {tile, tables->shape.lines * tables->shape.width, .prime = prime};
             tables->primitives->dot(to, &(hx_cpu_product){.a = tile, .constant = prime->over_n}, 1);
         }
         write_tile(item, id, tile);
@@ -115,14 +120,26 @@ static void lift_rows(const column_item *item, char *targets)
     }
 }
 
+static bool overflows_cache(const hx_column_stage *stage, const hx_cpu_run *run)
+{
+    size_t rows = 0;
+    for (size_t j = 0; j < stage->count; j++)
+        rows += hx_basis_count(stage->jobs[j].rows);
+    return run->batch * rows * run->tables->shape.lines * hx_cpu_line_bytes(run->tables) >
+           CACHED_BYTES;
+}
+
 void hx_cpu_columns_run(const hx_column_stage *stage, const hx_cpu_run *run, size_t first,
                         size_t end, void *workspace)
 {
+    bool stream = overflows_cache(stage, run);
     for (size_t index = first; index < end; index++) {
         column_item item = item_at(stage, run, index);
+        item.stream = stream;
         if (stage->lift)
             lift_rows(&item, workspace);
         else
             transform_rows(&item, workspace);
     }
+    run->tables->primitives->finish_streams();
 }

@@ -4,6 +4,7 @@
 
 /* Each instruction becomes at most this many steps: a read, a transform and a permutation. */
 #define STEPS_PER_INSTRUCTION 3
+#define FETCHES_PER_STEP 3
 
 typedef struct translation {
     const hx_instruction *instructions;
@@ -198,6 +199,36 @@ static void assign_slots(slot_pool *pool, hx_step *steps, uint32_t count, uint32
     }
 }
 
+static bool shares_earlier_twiddles(const hx_step *steps, uint32_t index)
+{
+    for (uint32_t i = 0; i < index; i++)
+        if (steps[i].kind == steps[index].kind && steps[i].galois == steps[index].galois)
+            return true;
+    return false;
+}
+
+/* `listed` starts as zeros. */
+static void list_fetches(hx_line_program *program, uint32_t *listed)
+{
+    hx_fetch *next = program->fetches;
+    for (uint32_t i = 0; i < program->step_count; i++) {
+        hx_step *step = &program->steps[i];
+        for (uint32_t k = 0; k < step->operand_count; k++) {
+            uint32_t operand = step->operands[k];
+            if (operand != HX_NONE && program->steps[operand].kind == HX_STEP_READ &&
+                listed[operand]++ == 0)
+                *next++ = (hx_fetch){operand, HX_FETCH_WORDS};
+        }
+        if (hx_step_transforms(step) && !shares_earlier_twiddles(program->steps, i)) {
+            *next++ = (hx_fetch){i, HX_FETCH_TWIDDLES};
+            *next++ = (hx_fetch){i, HX_FETCH_MORE_TWIDDLES};
+        }
+        if (writes_place(step))
+            *next++ = (hx_fetch){i, HX_FETCH_WORDS};
+        program->fetch_count = step->fetches_due = (uint32_t)(next - program->fetches);
+    }
+}
+
 bool hx_line_program_build(hx_line_program *program, const hx_line_stage *stage, unsigned id)
 {
     size_t room = STEPS_PER_INSTRUCTION * stage->count;
@@ -215,6 +246,18 @@ bool hx_line_program_build(hx_line_program *program, const hx_line_stage *stage,
     slot_pool pool = {.free = scratch};
     assign_slots(&pool, steps, count, readers);
 
-    *program = (hx_line_program){hx_duplicate(steps, count, sizeof *steps), count, pool.total};
-    return program->steps != NULL;
+    program->steps = hx_duplicate(steps, count, sizeof *steps);
+    program->fetches = hx_allocate(FETCHES_PER_STEP * count, sizeof *program->fetches);
+    if (!program->steps || !program->fetches)
+        return false;
+    program->step_count = count;
+    program->slot_count = pool.total;
+    list_fetches(program, readers); /* assign_slots has counted them down to zero */
+    return true;
+}
+
+void hx_line_program_free(hx_line_program *program)
+{
+    hx_free(program->steps);
+    hx_free(program->fetches);
 }

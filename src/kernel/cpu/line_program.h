@@ -34,15 +34,35 @@ typedef struct hx_step {
     uint32_t operand_count;
     uint32_t operands[2 * HX_CPU_MAX_PRODUCTS];
     const uint64_t *factors[HX_CPU_MAX_PRODUCTS];
+
+    uint32_t fetches_due; /* how many of the program's fetches it and earlier steps use */
 } hx_step;
+
+/* A line of memory outside the workspace: a step's own, or half of a transform's twiddles. */
+typedef struct hx_fetch {
+    uint32_t step;
+    enum {
+        HX_FETCH_WORDS,
+        HX_FETCH_TWIDDLES,
+        HX_FETCH_MORE_TWIDDLES
+    } what;
+} hx_fetch;
 
 typedef struct hx_line_program {
     hx_step *steps;
-    uint32_t step_count, slot_count;
+    hx_fetch *fetches; /* in the order of first use */
+    uint32_t step_count, fetch_count, slot_count;
 } hx_line_program;
 
-/* For the class of the prime `id`. The caller frees the steps with hx_free. */
+/* For the class of the prime `id`. `program` starts as zeros, and must be freed even after a
+ * failure. */
 HX_CHECKED bool hx_line_program_build(hx_line_program *program, const hx_line_stage *stage,
                                       unsigned id);
+void hx_line_program_free(hx_line_program *program);
+
+static inline bool hx_step_transforms(const hx_step *step)
+{
+    return step->kind == HX_STEP_FORWARD || step->kind == HX_STEP_INVERSE;
+}
 
 #endif

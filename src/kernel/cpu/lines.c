@@ -3,6 +3,9 @@
 
 #include "math/modular.h"
 
+/* Lines that may be fetched ahead of their use: few enough to stay in the second-level cache. */
+#define FETCH_HORIZON 12
+
 /* The rows in which the same instructions are active as in that of `id`. */
 static hx_basis class_of(const hx_line_stage *stage, unsigned id)
 {
@@ -35,13 +38,13 @@ bool hx_cpu_lines_load(hx_cpu_lines *lines, const hx_line_stage *stage)
 void hx_cpu_lines_free(hx_cpu_lines *lines)
 {
     for (size_t i = 0; i < lines->programs.count; i++)
-        hx_free(lines->programs.items[i].steps);
+        hx_line_program_free(&lines->programs.items[i]);
     hx_free(lines->programs.items);
 }
 
 static size_t slot_bytes(const hx_cpu_tables *tables)
 {
-    return tables->shape.length * tables->primitives->word_bytes + HX_CPU_PADDING_BYTES;
+    return hx_cpu_line_bytes(tables) + HX_CPU_PADDING_BYTES;
 }
 
 hx_cpu_demand hx_cpu_lines_demand(const hx_cpu_lines *lines, const hx_cpu_tables *tables)
@@ -53,8 +56,7 @@ hx_cpu_demand hx_cpu_lines_demand(const hx_cpu_lines *lines, const hx_cpu_tables
         size_t bytes = program->slot_count * slot_bytes(tables);
         demand.workspace_bytes = HX_MAX(demand.workspace_bytes, bytes);
         for (uint32_t i = 0; i < program->step_count; i++) {
-            hx_step_kind kind = program->steps[i].kind;
-            bool transform = kind == HX_STEP_FORWARD || kind == HX_STEP_INVERSE;
+            bool transform = hx_step_transforms(&program->steps[i]);
             demand.words += (transform ? shape->log_length : 1) * shape->lines * shape->length;
         }
     }
@@ -113,6 +115,12 @@ static const void *operand(const line_item *item, const hx_step *step, size_t k)
     return words_of(item, &item->program->steps[step->operands[k]]);
 }
 
+static const char *twiddles_of(const line_item *item, const hx_step *step)
+{
+    return hx_cpu_line_twiddles(item->run->tables, item->id, step->kind == HX_STEP_INVERSE,
+                                source_line(item, step->galois));
+}
+
 static void run_dot(const line_item *item, const hx_step *step, hx_cpu_result to)
 {
     hx_cpu_product products[HX_CPU_MAX_PRODUCTS];
@@ -127,12 +135,13 @@ static void run_dot(const line_item *item, const hx_step *step, hx_cpu_result to
     item->run->tables->primitives->dot(to, products, count);
 }
 
-static void run_step(const line_item *item, const hx_step *step)
+static void run_step(const line_item *item, const hx_step *step, const void *const *ahead)
 {
     const hx_cpu_tables *tables = item->run->tables;
     const hx_cpu_primitives *primitives = tables->primitives;
     const hx_cpu_shape *shape = &tables->shape;
-    hx_cpu_result to = {words_of(item, step), shape->length, &tables->primes[item->id], step->fold};
+    hx_cpu_result to = {words_of(item, step), shape->length, &tables->primes[item->id], step->fold,
+                        ahead};
     switch (step->kind) {
     case HX_STEP_READ:
         break;
@@ -159,21 +168,70 @@ static void run_step(const line_item *item, const hx_step *step)
                             reversed_source(item, step->galois) >> shape->log_lines);
         break;
     case HX_STEP_FORWARD:
-        primitives->forward_line(to, operand(item, step, 0), shape,
-                                 source_line(item, step->galois));
+        primitives->forward_line(to, operand(item, step, 0), twiddles_of(item, step));
         break;
     case HX_STEP_INVERSE:
-        primitives->inverse_line(to, operand(item, step, 0), shape, item->line);
+        primitives->inverse_line(to, operand(item, step, 0), twiddles_of(item, step));
         break;
     }
+}
+
+/* The fetches of an item, and after them those of the next. */
+typedef struct fetch_queue {
+    line_item items[2];
+    size_t count;
+    size_t done;
+} fetch_queue;
+
+static const void *take_fetch(fetch_queue *queue)
+{
+    const line_item *item = queue->items;
+    size_t index = queue->done++;
+    if (index >= item->program->fetch_count)
+        index -= item++->program->fetch_count;
+    hx_fetch fetch = item->program->fetches[index];
+    const hx_step *step = &item->program->steps[fetch.step];
+    if (fetch.what == HX_FETCH_WORDS)
+        return words_of(item, step);
+    return twiddles_of(item, step) +
+           (fetch.what == HX_FETCH_TWIDDLES ? 0 : hx_cpu_line_bytes(item->run->tables));
+}
+
+/* How many lines a step has the time to fetch. */
+static size_t fetch_capacity(const hx_step *step)
+{
+    if (hx_step_transforms(step))
+        return HX_CPU_LOOKAHEAD;
+    return step->kind == HX_STEP_DOT || step->kind == HX_STEP_PERMUTE;
+}
+
+static void run_item(fetch_queue *queue)
+{
+    const line_item *item = queue->items;
+    for (uint32_t i = 0; i < item->program->step_count; i++) {
+        const hx_step *step = &item->program->steps[i];
+        if (step->kind == HX_STEP_READ)
+            continue;
+        queue->done = HX_MAX(queue->done, step->fetches_due);
+        size_t end = HX_MIN(queue->count, step->fetches_due + FETCH_HORIZON);
+        const void *own = words_of(item, step), *ahead[HX_CPU_LOOKAHEAD];
+        for (size_t k = 0; k < HX_CPU_LOOKAHEAD; k++)
+            ahead[k] = k < fetch_capacity(step) && queue->done < end ? take_fetch(queue) : own;
+        run_step(item, step, ahead);
+    }
+    queue->done -= item->program->fetch_count;
 }
 
 void hx_cpu_lines_run(const hx_cpu_lines *lines, const hx_cpu_run *run, size_t first, size_t end,
                       void *workspace)
 {
+    fetch_queue queue = {.done = 0};
     for (size_t index = first; index < end; index++) {
-        line_item item = item_at(lines, run, index, workspace);
-        for (uint32_t i = 0; i < item.program->step_count; i++)
-            run_step(&item, &item.program->steps[i]);
+        queue.count = 0;
+        for (size_t k = 0; k < HX_COUNT(queue.items) && index + k < end; k++) {
+            queue.items[k] = item_at(lines, run, index + k, workspace);
+            queue.count += queue.items[k].program->fetch_count;
+        }
+        run_item(&queue);
     }
 }

@@ -73,22 +73,21 @@ static void permute(hx_cpu_result to, const void *x, const hx_cpu_shape *shape, 
     apply_fold(to);
 }
 
-static void prepare_twiddles(void *twiddles, const uint64_t *powers, size_t n, uint64_t q)
+static void prepare_twiddles(void *twiddles, const uint64_t *tree, size_t count, bool of_line,
+                             uint64_t q)
 {
+    (void)of_line;
     shoup_factor *factors = twiddles;
-    for (size_t k = 0; k < n; k++)
-        factors[k] = (shoup_factor){(word)powers[k], (word)(((wide)powers[k] << HX_WORD_BITS) / q)};
+    for (size_t k = 0; k < count; k++)
+        factors[k] = (shoup_factor){(word)tree[k], (word)(((wide)tree[k] << HX_WORD_BITS) / q)};
 }
 
-/* The stages that take `count` words down to groups of `last`. The first uses twiddle `root`. */
-static void forward_stages(word *x, size_t count, size_t last, const hx_cpu_prime *prime,
-                           size_t root)
+/* The stages that take `count` words down to groups of `last`. */
+static void forward_stages(word *x, size_t count, size_t last, const shoup_factor *twiddles, word q)
 {
-    const shoup_factor *twiddles = prime->forward_twiddles;
-    word q = (word)prime->q;
     for (size_t half = count / 2, groups = 1; half >= last; half /= 2, groups *= 2) {
         for (size_t group = 0; group < groups; group++) {
-            shoup_factor w = twiddles[root * groups + group];
+            shoup_factor w = twiddles[groups + group];
             word *low = x + 2 * half * group, *high = low + half;
             for (size_t i = 0; i < half; i++)
                 forward_butterfly(&low[i], &high[i], shoup_lazy(high[i], w, q), 2 * q);
@@ -96,14 +95,11 @@ static void forward_stages(word *x, size_t count, size_t last, const hx_cpu_prim
     }
 }
 
-static void inverse_stages(word *x, size_t count, size_t last, const hx_cpu_prime *prime,
-                           size_t root)
+static void inverse_stages(word *x, size_t count, size_t last, const shoup_factor *twiddles, word q)
 {
-    const shoup_factor *twiddles = prime->inverse_twiddles;
-    word q = (word)prime->q;
     for (size_t half = last, groups = count / last / 2; groups > 0; half *= 2, groups /= 2) {
         for (size_t group = 0; group < groups; group++) {
-            shoup_factor w = twiddles[root * groups + group];
+            shoup_factor w = twiddles[groups + group];
             word *low = x + 2 * half * group, *high = low + half;
             for (size_t i = 0; i < half; i++)
                 high[i] = shoup_lazy(inverse_butterfly(&low[i], high[i], 2 * q), w, q);
@@ -119,30 +115,37 @@ static void copy_columns(word *to, size_t to_stride, const word *from, size_t fr
 }
 
 static void forward_columns(void *columns, void *tile, const hx_cpu_shape *shape,
-                            const hx_cpu_prime *prime)
+                            const hx_cpu_prime *prime, bool stream)
 {
-    forward_stages(tile, shape->lines * shape->width, shape->width, prime, 1);
+    (void)stream;
+    forward_stages(tile, shape->lines * shape->width, shape->width, prime->column_twiddles[0],
+                   (word)prime->q);
     copy_columns(columns, shape->length, tile, shape->width, shape);
 }
 
-static void forward_line(hx_cpu_result to, const void *x, const hx_cpu_shape *shape, size_t line)
+static void finish_streams(void)
+{
+}
+
+static void forward_line(hx_cpu_result to, const void *x, const void *twiddles)
 {
     memcpy(to.words, x, to.count * sizeof(word));
-    forward_stages(to.words, to.count, 1, to.prime, shape->lines + line);
+    forward_stages(to.words, to.count, 1, twiddles, (word)to.prime->q);
     apply_fold(to);
 }
 
-static void inverse_line(hx_cpu_result to, const void *x, const hx_cpu_shape *shape, size_t line)
+static void inverse_line(hx_cpu_result to, const void *x, const void *twiddles)
 {
     memcpy(to.words, x, to.count * sizeof(word));
-    inverse_stages(to.words, to.count, 1, to.prime, shape->lines + line);
+    inverse_stages(to.words, to.count, 1, twiddles, (word)to.prime->q);
 }
 
 static void inverse_columns(void *tile, const void *columns, const hx_cpu_shape *shape,
                             const hx_cpu_prime *prime)
 {
     copy_columns(tile, shape->width, columns, shape->length, shape);
-    inverse_stages(tile, shape->lines * shape->width, shape->width, prime, 1);
+    inverse_stages(tile, shape->lines * shape->width, shape->width, prime->column_twiddles[1],
+                   (word)prime->q);
 }
 
 static void accumulate(signed_wide *sums, const signed_word *term, int64_t weight)
@@ -220,6 +223,7 @@ const hx_cpu_primitives PORTABLE_TABLE = {
     .dot = dot,
     .permute = permute,
     .forward_columns = forward_columns,
+    .finish_streams = finish_streams,
     .forward_line = forward_line,
     .inverse_line = inverse_line,
     .inverse_columns = inverse_columns,

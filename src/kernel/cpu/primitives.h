@@ -9,12 +9,14 @@
 #include "base/memory.h"
 #include "kernel/lift.h"
 
+#define HX_CPU_MAX_LOG_LENGTH 12
 #define HX_CPU_GRAIN 32
 #define HX_CPU_MAX_PRODUCTS 12
 #define HX_CPU_TARGET_BLOCK 4
+#define HX_CPU_LOOKAHEAD 4
 
 /* A row is `lines` lines of `length` words. A tile is `width` adjacent words of every line, packed
- * line after line. All three are powers of two, with at least 4 lines of at least 256 words. */
+ * line after line. All three are powers of two, with 4 to 32 lines of at least 256 words. */
 typedef struct hx_cpu_shape {
     unsigned log_lines, log_length;
     size_t lines, length, width;
@@ -26,7 +28,9 @@ typedef struct hx_cpu_prime {
     uint64_t q;
     uint64_t inverse; /* 1/q mod 2^64 */
     uint64_t over_n;  /* R/N mod q */
-    const void *forward_twiddles, *inverse_twiddles;
+
+    /* Forward, then inverse: the tree of all columns, and that of each line in turn. */
+    const void *column_twiddles[2], *line_twiddles[2];
 } hx_cpu_prime;
 
 /* A result x becomes below(below(x, first*q), second*q). Zero changes nothing, and a `first` of
@@ -35,7 +39,6 @@ typedef struct hx_cpu_fold {
     uint8_t first, second;
 } hx_cpu_fold;
 
-#define HX_NO_FOLD ((hx_cpu_fold){0, 0})
 #define HX_FOLD_TO_CANONICAL ((hx_cpu_fold){2, 1})
 
 /* Where a primitive puts `count` words modulo `prime`. */
@@ -44,6 +47,10 @@ typedef struct hx_cpu_result {
     size_t count;
     const hx_cpu_prime *prime;
     hx_cpu_fold fold;
+
+    /* NULL, or HX_CPU_LOOKAHEAD arrays of `count` words that will be wanted soon. A transform may
+     * fetch them into the cache while it computes, and a dot product or permutation the first. */
+    const void *const *ahead;
 } hx_cpu_result;
 
 /* a*b, or a*constant where b is NULL. */
@@ -55,8 +62,10 @@ typedef struct hx_cpu_product {
 typedef struct hx_cpu_primitives {
     size_t word_bytes;
 
-    /* Turns the N entries of hx_root_powers into 2N words, in any form. */
-    void (*prepare_twiddles)(void *twiddles, const uint64_t *powers, size_t n, uint64_t q);
+    /* Turns a tree of twiddles into two words for each of its `count` entries, in any form. Group g
+     * of the stage that has m groups uses entry m + g. */
+    void (*prepare_twiddles)(void *twiddles, const uint64_t *tree, size_t count, bool of_line,
+                             uint64_t q);
 
     /* Word by word; the result may be in an operand's memory. Before the fold, the results are
      * exactly x, a + b and a - b + multiple*q, where a NULL `a` is zero. */
@@ -75,13 +84,15 @@ typedef struct hx_cpu_primitives {
 
     /* A forward NTT takes every tile of a row through forward_columns, and then every line through
      * forward_line. Words go in and come out below 4q, and in between have any form. `columns`
-     * points at the tile's first word in the row. The tile is overwritten. */
+     * points at the tile's first word in the row. The tile is overwritten. With `stream`, the
+     * columns may go past the cache, and no other thread sees them until finish_streams. */
     void (*forward_columns)(void *columns, void *tile, const hx_cpu_shape *shape,
-                            const hx_cpu_prime *prime);
-    void (*forward_line)(hx_cpu_result to, const void *x, const hx_cpu_shape *shape, size_t line);
+                            const hx_cpu_prime *prime, bool stream);
+    void (*finish_streams)(void);
+    void (*forward_line)(hx_cpu_result to, const void *x, const void *twiddles);
 
     /* The reverse, without the 1/N. Words go in and come out below 2q, and there is no fold. */
-    void (*inverse_line)(hx_cpu_result to, const void *x, const hx_cpu_shape *shape, size_t line);
+    void (*inverse_line)(hx_cpu_result to, const void *x, const void *twiddles);
     void (*inverse_columns)(void *tile, const void *columns, const hx_cpu_shape *shape,
                             const hx_cpu_prime *prime);
 

@@ -3,6 +3,8 @@
 #include "base/threads.h"
 #include "math/modular.h"
 
+#include <string.h>
+
 #define MIN_LOG_LINES 2
 #define TILE_WORDS 1024
 
@@ -39,19 +41,43 @@ static void choose_shape(hx_cpu_tables *tables, unsigned log_n)
 typedef struct construction {
     hx_cpu_tables *tables;
     const hx_params *params;
-    uint64_t *powers; /* N for each worker */
+    uint64_t *powers; /* for each worker, a row and a line of them */
 } construction;
 
-static const void *make_twiddles(const construction *work, unsigned id, bool inverse,
-                                 unsigned worker)
+/* Of one prime's twiddles for one direction. */
+static size_t twiddle_bytes(const hx_cpu_tables *tables)
+{
+    size_t column_bytes = 2 * tables->shape.lines * tables->primitives->word_bytes;
+    return 2 * tables->shape.lines * hx_cpu_line_bytes(tables) + HX_MAX(column_bytes, 64);
+}
+
+/* Copies the `count` entries under `root` into a tree of their own. */
+static void take_subtree(uint64_t *tree, const uint64_t *powers, size_t root, size_t count)
+{
+    tree[0] = 1;
+    for (size_t groups = 1; groups < count; groups *= 2)
+        memcpy(tree + groups, powers + root * groups, groups * sizeof *tree);
+}
+
+static void make_twiddles(const construction *work, unsigned id, bool inverse, unsigned worker)
 {
     const hx_cpu_primitives *primitives = work->tables->primitives;
-    size_t n = work->params->n, bytes = 2 * n * primitives->word_bytes;
-    char *twiddles = (char *)work->tables->twiddles->data + (2 * id + inverse) * bytes;
-    uint64_t *powers = work->powers + worker * n;
+    const hx_cpu_shape *shape = &work->tables->shape;
+    hx_cpu_prime *prime = &work->tables->primes[id];
+    uint64_t *powers = work->powers + worker * (work->params->n + shape->length);
+    uint64_t *tree = powers + work->params->n;
     hx_root_powers(work->params, id, inverse, powers);
-    primitives->prepare_twiddles(twiddles, powers, n, work->params->primes[id].q);
-    return twiddles;
+
+    char *next =
+        (char *)work->tables->twiddles->data + (2 * id + inverse) * twiddle_bytes(work->tables);
+    prime->line_twiddles[inverse] = next;
+    for (size_t line = 0; line < shape->lines; line++) {
+        take_subtree(tree, powers, shape->lines + line, shape->length);
+        primitives->prepare_twiddles(next, tree, shape->length, true, prime->q);
+        next += 2 * hx_cpu_line_bytes(work->tables);
+    }
+    prime->column_twiddles[inverse] = next;
+    primitives->prepare_twiddles(next, powers, shape->lines, false, prime->q);
 }
 
 static void make_prime(void *context, size_t id, unsigned worker)
@@ -62,8 +88,8 @@ static void make_prime(void *context, size_t id, unsigned worker)
     prime->q = given->q;
     prime->inverse = hx_word_inverse(given->q);
     prime->over_n = hx_mod_multiply(given->r, hx_mod_inverse(work->params->n, given->q), given->q);
-    prime->forward_twiddles = make_twiddles(work, (unsigned)id, false, worker);
-    prime->inverse_twiddles = make_twiddles(work, (unsigned)id, true, worker);
+    make_twiddles(work, (unsigned)id, false, worker);
+    make_twiddles(work, (unsigned)id, true, worker);
 }
 
 hx_cpu_tables *hx_cpu_tables_create(const hx_params *params, hx_device *device)
@@ -76,14 +102,15 @@ hx_cpu_tables *hx_cpu_tables_create(const hx_params *params, hx_device *device)
     choose_shape(tables, params->log_n);
 
     size_t prime_count = hx_basis_count(hx_basis_union(params->q, params->special));
-    size_t bytes = prime_count * 4 * params->n * tables->primitives->word_bytes;
+    size_t bytes = prime_count * 2 * twiddle_bytes(tables);
     tables->twiddles = hx_buffer_create(device, bytes, HX_PUBLIC);
     if (!tables->twiddles)
         return NULL;
 
     unsigned workers = hx_threads();
     workers = (unsigned)HX_MIN(workers, prime_count);
-    HX_LOCAL uint64_t *powers = hx_allocate(workers * params->n, sizeof *powers);
+    HX_LOCAL uint64_t *powers =
+        hx_allocate(workers * (params->n + tables->shape.length), sizeof *powers);
     if (!powers)
         return NULL;
     hx_parallel_for(prime_count, workers, make_prime, &(construction){tables, params, powers});

@@ -5,8 +5,6 @@
 #include "device/buffer.h"
 #include "kernel/cpu/primitives.h"
 
-#define HX_CPU_MAX_LOG_LENGTH 12
-
 /* Added between the arrays of a workspace, so that equal indices fall into different cache sets. */
 #define HX_CPU_PADDING_BYTES 128
 
@@ -16,10 +14,23 @@ typedef struct hx_cpu_tables {
     const hx_cpu_primitives *primitives;
     hx_cpu_shape shape;
     hx_cpu_prime primes[HX_MAX_PRIMES];
-    hx_buffer *twiddles; /* 4N words for each prime */
+    hx_buffer *twiddles; /* about 4N words for each prime */
     uint16_t reversed[1 << HX_CPU_MAX_LOG_LENGTH];
 } hx_cpu_tables;
 
 HX_CHECKED hx_cpu_tables *hx_cpu_tables_create(const hx_params *params, hx_device *device);
+
+static inline size_t hx_cpu_line_bytes(const hx_cpu_tables *tables)
+{
+    return tables->shape.length * tables->primitives->word_bytes;
+}
+
+/* The tree of one line, which is as large as two lines. */
+static inline const char *hx_cpu_line_twiddles(const hx_cpu_tables *tables, unsigned id,
+                                               bool inverse, size_t line)
+{
+    return (const char *)tables->primes[id].line_twiddles[inverse] +
+           2 * line * hx_cpu_line_bytes(tables);
+}
 
 #endif

@@ -9,7 +9,14 @@
 
 #define AVX2 __attribute__((target("avx2")))
 #define AVX2_INLINE static inline __attribute__((always_inline)) AVX2
+
+/* Arrays of vectors stay in registers only if their loops unroll fully. Given a count, clang would
+ * unroll before inlining has made the bounds constant. */
+#ifdef __clang__
+#define HX_UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define HX_UNROLL _Pragma("GCC unroll 8")
+#endif
 
 #define LANES ((size_t)8)
 #define CACHE_LINE_WORDS (2 * LANES)

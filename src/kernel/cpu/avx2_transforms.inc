@@ -33,17 +33,31 @@ static AVX2 void prepare_twiddles(void *twiddles, const uint64_t *tree, size_t c
     }
 }
 
-/* `tree[0]` is node 1. The `edge` of a line is its stage of neighbouring words. */
-AVX2_INLINE void butterflies(transform t, vector *x, const factor *tree, size_t stages, bool edge)
+AVX2_INLINE factor broadcast_node(transform t, size_t root, size_t node)
+{
+    const twiddle *w = &t.twiddles[node_index(root, node)];
+    return (factor){broadcast(w->first), broadcast(w->second)};
+}
+
+/* A tree of factors that are ready, from node 1 on; or else the root of one in the table. */
+typedef struct factor_tree {
+    bool ready;
+    const factor *factors;
+    size_t root;
+} factor_tree;
+
+/* The `edge` of a line is its stage of neighbouring words. */
+AVX2_INLINE void butterflies(transform t, vector *x, factor_tree tree, size_t stages, bool edge)
 {
     HX_UNROLL
     for (size_t turn = 0; turn < stages; turn++) {
         size_t stage = t.inverse ? stages - 1 - turn : turn, distance = (size_t)4 >> stage;
         HX_UNROLL
-        for (size_t k = 0; k < 4; k++) {
-            size_t group = k / distance;
+        for (size_t i = 0; i < 4; i++) {
+            size_t k = t.inverse ? i : 3 - i; /* first those that the next stage multiplies */
+            size_t group = k / distance, node = ((size_t)1 << stage) + group;
             vector *low = &x[k + group * distance];
-            factor w = tree[((size_t)1 << stage) + group - 1];
+            factor w = tree.ready ? tree.factors[node - 1] : broadcast_node(t, tree.root, node);
             if (t.inverse)
                 inverse_butterfly(t, low, low + distance, w, edge && distance == 1);
             else
@@ -79,10 +93,12 @@ AVX2_INLINE void sweep_block(transform t, pass p, size_t i, const factor *tree, 
         x[k] = load(p.from + i, block_offset(k, stages, p.from_step));
         x[k] = p.top && !t.inverse ? enter_forward(t, x[k]) : x[k];
     }
-    HX_UNROLL
-    for (size_t run = 0; p.next_tile && run < (size_t)1 << stages; run++)
-        prefetch(p.from + run * p.from_step + p.count + i, 1);
-    butterflies(t, x, tree, stages, false);
+    if (p.next_tile) {
+        HX_UNROLL
+        for (size_t k = 0; k < LANES; k += 4 - stages)
+            prefetch(p.from + p.count + i + block_offset(k, stages, p.from_step), 1);
+    }
+    butterflies(t, x, (factor_tree){true, .factors = tree}, stages, false);
     if (p.stream) {
         HX_UNROLL
         for (size_t k = 0; k < LANES; k++)
@@ -101,10 +117,8 @@ AVX2_INLINE void sweep(transform t, pass p, size_t stages)
     for (size_t root = p.groups; root < 2 * p.groups; root++) {
         factor tree[TREE_NODES];
         HX_UNROLL
-        for (size_t node = 1; node < runs; node++) {
-            twiddle w = t.twiddles[node_index(root, node)];
-            tree[node - 1] = (factor){broadcast(w.first), broadcast(w.second)};
-        }
+        for (size_t node = 1; node < runs; node++)
+            tree[node - 1] = broadcast_node(t, root, node);
         for (size_t i = 0; i < p.count; i += BLOCK_WORDS / runs) {
             if (p.ahead) {
                 prefetch(p.ahead, BLOCK_WORDS);
@@ -147,57 +161,56 @@ AVX2_INLINE void transpose(vector *x)
     }
 }
 
-/* The three stages within vectors, on transposed blocks. */
-AVX2_INLINE void sweep_edge(transform t, hx_cpu_result to, const word *from, const word *ahead)
+/* The six stages within blocks: three between vectors, and three between their transposes. This
+ * takes as long as two passes, so it fetches two lines ahead. */
+AVX2_INLINE void sweep_blocks(transform t, hx_cpu_result to, const word *from, size_t ahead)
 {
-    const factor *tree = (const factor *)(t.twiddles + to.count / LANES);
+    factor_tree between = {false, .root = to.count / BLOCK_WORDS};
+    factor_tree within = {true, .factors = (const factor *)(t.twiddles + to.count / LANES)};
+    const word *first_ahead = wanted_soon(to, ahead), *second_ahead = wanted_soon(to, ahead + 1);
     fold_bounds bounds = bounds_of(to);
-    for (size_t i = 0; i < to.count; i += BLOCK_WORDS, tree += TREE_NODES) {
-        prefetch(ahead + i, BLOCK_WORDS);
+    for (size_t i = 0; i < to.count;
+         i += BLOCK_WORDS, between.root++, within.factors += TREE_NODES) {
         vector x[LANES];
         HX_UNROLL
         for (size_t k = 0; k < LANES; k++)
             x[k] = load(from + i, k * LANES);
+        prefetch(first_ahead + i, BLOCK_WORDS);
+        if (!t.inverse)
+            butterflies(t, x, between, 3, false);
         transpose(x);
-        butterflies(t, x, tree, 3, true);
+        prefetch(second_ahead + i, BLOCK_WORDS);
+        butterflies(t, x, within, 3, true);
         transpose(x);
+        if (t.inverse)
+            butterflies(t, x, between, 3, false);
         HX_UNROLL
         for (size_t k = 0; k < LANES; k++)
             store(to.words, i + k * LANES, t.inverse ? x[k] : fold(x[k], bounds));
     }
 }
 
-/* The other stages of a line, between groups of `outer` and of `inner` words. */
-AVX2_INLINE void sweep_line(transform t, hx_cpu_result to, const word *from, size_t outer,
-                            size_t inner, const word *ahead)
-{
-    pass p = {to.words, from, inner, inner, inner, to.count / outer, .ahead = ahead};
-    run_pass(t, p, outer == 4 * inner ? 2 : 3);
-}
-
-/* By how much the next pass divides or multiplies the size of a group, with a factor of `left` to
- * go. Threes of stages are best, but may not leave a single one. */
-static size_t next_radix(size_t left)
-{
-    return left == 4 || left == 16 ? 4 : 8;
-}
-
-/* A pass of two stages needs runs of two vectors, so those are the widest passes. */
+/* The two to six stages between blocks take one pass or two. */
 AVX2_INLINE void line_by(transform t, hx_cpu_result to, const word *from)
 {
-    size_t sizes[HX_CPU_LOOKAHEAD] = {LANES}, passes = 0;
-    for (; sizes[passes] < to.count; passes++)
-        sizes[passes + 1] = sizes[passes] * next_radix(to.count / sizes[passes]);
-
+    unsigned stages = (unsigned)__builtin_ctzll(to.count / BLOCK_WORDS);
+    unsigned passes = stages <= 3 ? 1 : 2, wide_stages = stages / passes;
     if (t.inverse)
-        sweep_edge(t, to, from, wanted_soon(to, 0));
-    for (size_t turn = 0; turn < passes; turn++) {
-        size_t k = t.inverse ? turn : passes - 1 - turn;
-        sweep_line(t, to, t.inverse || turn > 0 ? to.words : from, sizes[k + 1], sizes[k],
-                   wanted_soon(to, turn + t.inverse));
+        sweep_blocks(t, to, from, 0);
+    for (unsigned turn = 0; turn < passes; turn++) {
+        bool wide = turn == (t.inverse ? passes - 1 : 0);
+        size_t run = wide ? to.count >> wide_stages : BLOCK_WORDS;
+        pass p = {to.words,
+                  wide && !t.inverse ? from : to.words,
+                  run,
+                  run,
+                  run,
+                  .groups = wide ? 1 : (size_t)1 << wide_stages,
+                  .ahead = wanted_soon(to, t.inverse ? 2 + turn : turn)};
+        run_pass(t, p, wide ? wide_stages : stages - wide_stages);
     }
     if (!t.inverse)
-        sweep_edge(t, to, to.words, wanted_soon(to, passes));
+        sweep_blocks(t, to, to.words, passes);
 }
 
 /* Columns take the pass that touches the row, and with over eight lines another within the tile. */

@@ -9,13 +9,16 @@ HX_BEGIN_DECLARATIONS
 
 typedef enum hx_kind {
     HX_PLAINTEXT = 1,
-    HX_CIPHERTEXT = 2,
-    HX_SECRET_KEY = 3,
-    HX_PUBLIC_KEY = 4,
-    HX_RELINEARIZATION_KEY = 5,
-    HX_ROTATION_KEY = 6,
-    HX_POLYNOMIAL = 7, /* one bare RNS polynomial, in a lowered Program */
-    HX_MESSAGE = 8     /* slots in the clear */
+    HX_COMPRESSED_PLAINTEXT = 2, /* a polynomial in X^gap, stored in N/gap words to a row */
+    HX_CIPHERTEXT = 3,
+    HX_POLYNOMIAL = 4, /* one bare RNS polynomial; see rns.h */
+    HX_MESSAGE = 5,    /* slots in the clear */
+    HX_SECRET_KEY = 6,
+    HX_PUBLIC_KEY = 7,
+    HX_RELINEARIZATION_KEY = 8,
+    HX_ROTATION_KEY = 9,
+    HX_CONJUGATION_KEY = 10,
+    HX_SWITCHING_KEY = 11 /* from one key set to another */
 } hx_kind;
 
 typedef enum hx_domain {
@@ -28,7 +31,7 @@ typedef enum hx_form {
     HX_STANDARD_FORM = 2
 } hx_form;
 
-/* ---- Values: a plaintext or a ciphertext, or the symbol of one in a Program. ---- */
+/* ---- Values: a plaintext, ciphertext or polynomial, or the symbol of one in a Program. ---- */
 
 typedef struct hx_value hx_value;
 

@@ -70,7 +70,8 @@ static hx_prepared *prepare(const hx_backend *backend, const hx_invocation *call
     hx_per_device_init(&prepared->loaded);
     prepared->def = call->def;
     prepared->services = hx_retain(backend->services);
-    prepared->implementation = hx_registry_resolve(&hx_builtin_registry, call->def);
+    prepared->implementation =
+        hx_registry_resolve(&hx_builtin_registry, call->def, call->implementation);
     if (!prepared->implementation)
         return NULL;
     if (prepared->implementation->prepare) {
@@ -84,6 +85,7 @@ static hx_prepared *prepare(const hx_backend *backend, const hx_invocation *call
 /* All that a preparation may depend on, as bytes. */
 typedef struct signature {
     const hx_op_def *def;
+    const char *implementation; /* registered names have one address */
     hx_attribute attributes[HX_MAX_ATTRIBUTES];
     unsigned char operands[];
 } signature;
@@ -96,6 +98,7 @@ static signature *sign(const hx_invocation *call, size_t *bytes)
     if (!key)
         return NULL;
     key->def = call->def;
+    key->implementation = call->implementation;
     for (size_t i = 0; i < hx_op_attribute_count(call->def); i++)
         if (!call->def->attributes[i].per_call)
             key->attributes[i] = call->attributes[i];
@@ -170,8 +173,8 @@ static hx_status execute(hx_prepared *prepared, hx_execution *run)
                              "operand 1 is on %s, and operand %zu, a %s, is on %s; move it with %s",
                              run->device->name, i + 1, hx_kind_name(call->operands[i]->kind),
                              tensor->device->name,
-                             hx_is_switching_key(call->operands[i]->kind) ? "hx_keys_to"
-                                                                          : "hx_value_to");
+                             hx_switches_keys(call->operands[i]->kind) ? "hx_keys_to"
+                                                                       : "hx_value_to");
         if (tensor->buffer->secrecy == HX_SECRET)
             run->secrecy = HX_SECRET;
     }

@@ -1,9 +1,9 @@
 #include "backend/encoder_crt.h"
 
-#include "backend/host_words.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/threads.h"
+#include "math/host_words.h"
 #include "math/modular.h"
 
 #include <float.h>

@@ -118,21 +118,34 @@ static hx_view view_of(const hx_tensor *tensor, uint32_t component, const hx_bat
                                          : 0};
 }
 
+/* Uniform polynomials become public, so theirs is a seed of their own, which results record. */
+typedef struct draws {
+    hx_origin uniform;
+    uint64_t uniform_count;
+    char *words; /* room for the samples of one batch entry */
+} draws;
+
 static hx_status draw(const hx_params *params, hx_distribution distribution, hx_basis primes,
-                      void *words)
+                      draws *drawn, void *words)
 {
-    static hx_sampler *const samplers[] = {[HX_UNIFORM] = hx_sample_uniform,
-                                           [HX_TERNARY] = hx_sample_ternary,
-                                           [HX_GAUSSIAN] = hx_sample_gaussian};
     hx_seed seed;
+    if (distribution == HX_UNIFORM) {
+        if (!drawn->uniform.seeded)
+            HX_TRY(hx_seed_draw(&drawn->uniform.seed));
+        drawn->uniform.seeded = true;
+        hx_seed_derive(&drawn->uniform.seed, drawn->uniform_count++, &seed);
+        hx_sample_uniform(params, &seed, primes, words);
+        return HX_OK;
+    }
     HX_TRY(hx_seed_draw(&seed));
-    samplers[distribution](params, &seed, primes, words);
+    (distribution == HX_TERNARY ? hx_sample_ternary : hx_sample_gaussian)(params, &seed, primes,
+                                                                          words);
     hx_wipe(&seed, sizeof seed);
     return HX_OK;
 }
 
 static hx_status run_batch(const loaded_region *region, const hx_execution *run, hx_view *views,
-                           char *samples)
+                           draws *drawn)
 {
     const hx_translation *translation = region->translation;
     const hx_params *params = run->call->params;
@@ -143,7 +156,7 @@ static hx_status run_batch(const loaded_region *region, const hx_execution *run,
         inner *= batch->shape[axis];
 
     for (size_t outer = 0; outer < hx_batch_size(batch) / inner; outer++) {
-        char *next_sample = samples;
+        char *next_sample = drawn->words;
         for (size_t i = 0; i < translation->ports.count; i++) {
             const hx_binding *port = &translation->ports.items[i];
             if (port->role != HX_PORT_SAMPLE) {
@@ -151,7 +164,7 @@ static hx_status run_batch(const loaded_region *region, const hx_execution *run,
                 continue;
             }
             hx_basis rows = translation->schedule->places.items[i].rows;
-            HX_TRY(draw(params, (hx_distribution)port->index, rows, next_sample));
+            HX_TRY(draw(params, (hx_distribution)port->index, rows, drawn, next_sample));
             views[i] = (hx_view){next_sample, params->n, 0};
             next_sample += hx_basis_count(rows) * hx_row_bytes(params);
         }
@@ -166,8 +179,7 @@ static hx_status execute(const void *loaded, const hx_execution *run)
     const hx_params *params = run->call->params;
     for (size_t i = 0; i < hx_result_count(run->call); i++) {
         hx_kind kind = run->states[i].kind;
-        bool encrypted =
-            kind == HX_CIPHERTEXT || kind == HX_PUBLIC_KEY || hx_is_switching_key(kind);
+        bool encrypted = kind == HX_CIPHERTEXT || kind == HX_PUBLIC_KEY || hx_switches_keys(kind);
         run->results[i] = hx_value_allocate(params, &run->states[i], run->device,
                                             encrypted ? HX_PUBLIC : run->secrecy);
         if (!run->results[i])
@@ -181,7 +193,12 @@ static hx_status execute(const void *loaded, const hx_execution *run)
             return hx_failure();
     }
     HX_LOCAL hx_view *views = hx_allocate(region->translation->ports.count, sizeof *views);
-    return views ? run_batch(region, run, views, samples ? samples->data : NULL) : hx_failure();
+    if (!views)
+        return hx_failure();
+    draws drawn = {.words = samples ? samples->data : NULL};
+    HX_TRY(run_batch(region, run, views, &drawn));
+    run->results[0]->origin = drawn.uniform;
+    return HX_OK;
 }
 
 const hx_implementation hx_lift_fused = {

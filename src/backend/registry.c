@@ -15,9 +15,10 @@ static const char *assigned_name(const hx_registry *registry, const hx_op_def *d
     return NULL;
 }
 
-const hx_implementation *hx_registry_resolve(const hx_registry *registry, const hx_op_def *def)
+const hx_implementation *hx_registry_resolve(const hx_registry *registry, const hx_op_def *def,
+                                             const char *requested)
 {
-    const char *assigned = assigned_name(registry, def);
+    const char *assigned = requested ? requested : assigned_name(registry, def);
     const hx_implementation *chosen = NULL;
     size_t matches = 0;
     HX_AUTO hx_text *candidates = hx_text_create();

@@ -19,8 +19,9 @@ typedef struct hx_registry {
 /* What Eager and linking both use. */
 extern const hx_registry hx_builtin_registry;
 
-/* The assigned implementation, which must support the operation; or else the only one that does. */
-HX_CHECKED const hx_implementation *hx_registry_resolve(const hx_registry *registry,
-                                                        const hx_op_def *def);
+/* The implementation that is asked for or else assigned, which must support the operation; or else
+ * the only one that does. */
+HX_CHECKED const hx_implementation *
+hx_registry_resolve(const hx_registry *registry, const hx_op_def *def, const char *requested);
 
 #endif

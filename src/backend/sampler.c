@@ -1,7 +1,7 @@
 #include "backend/sampler.h"
 
-#include "backend/host_words.h"
 #include "base/threads.h"
+#include "math/host_words.h"
 
 #define BLOCK_BYTES 64                    /* of ChaCha20 */
 #define CHUNK ((size_t)1 << HX_MIN_LOG_N) /* draws at a time; divides every N */

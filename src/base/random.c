@@ -46,3 +46,8 @@ void hx_wipe(void *memory, size_t bytes)
     if (bytes > 0)
         sodium_memzero(memory, bytes);
 }
+
+void hx_seed_derive(const hx_seed *seed, uint64_t stream, hx_seed *derived)
+{
+    hx_seed_expand(seed, stream, 0, derived->bytes, sizeof derived->bytes);
+}

@@ -15,6 +15,9 @@ HX_CHECKED hx_status hx_seed_draw(hx_seed *seed);
 void hx_seed_expand(const hx_seed *seed, uint64_t stream, uint64_t first_block, void *out,
                     size_t bytes);
 
+/* One of many independent seeds: the start of that stream. */
+void hx_seed_derive(const hx_seed *seed, uint64_t stream, hx_seed *derived);
+
 void hx_wipe(void *memory, size_t bytes);
 
 #endif

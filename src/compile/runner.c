@@ -9,8 +9,8 @@ struct hx_runner {
     hx_object object;
     const hx_plan *plan;
     hx_device *device;
-    hx_values *constants; /* by material; NULL for a key */
-    int *key_steps;       /* of the materials that are keys, in order */
+    hx_values *constants;   /* by material; NULL for a key */
+    hx_key_name *key_names; /* of the materials that are keys, in order */
     size_t key_count;
 };
 
@@ -18,7 +18,7 @@ static void destroy_runner(void *object)
 {
     hx_runner *runner = object;
     hx_release(runner->constants);
-    hx_free(runner->key_steps);
+    hx_free(runner->key_names);
     hx_release(runner->plan);
 }
 
@@ -36,13 +36,14 @@ hx_runner *hx_runner_create(const hx_plan *plan, hx_device *device)
     runner->plan = hx_retain(plan);
     runner->device = device;
     runner->constants = hx_values_create(program->materials.count);
-    runner->key_steps = hx_allocate(program->materials.count, sizeof *runner->key_steps);
-    if (!runner->constants || !runner->key_steps)
+    runner->key_names = hx_allocate(program->materials.count, sizeof *runner->key_names);
+    if (!runner->constants || !runner->key_names)
         return NULL;
     for (size_t i = 0; i < program->materials.count; i++) {
         const hx_material *material = &program->materials.items[i];
         if (!material->value) {
-            runner->key_steps[runner->key_count++] = hx_type_of(program, material->id)->step;
+            const hx_state *type = hx_type_of(program, material->id);
+            runner->key_names[runner->key_count++] = (hx_key_name){type->kind, type->step};
             continue;
         }
         runner->constants->items[i] = hx_value_move(material->value, device);
@@ -69,7 +70,7 @@ static hx_status refuse_state(const char *role, size_t number, const hx_state *g
     char texts[2][HX_MESSAGE_BYTES / 4];
     for (size_t i = 0; i < 2; i++) {
         const hx_state *state = states[i];
-        if (hx_is_switching_key(state->kind))
+        if (hx_switches_keys(state->kind))
             (void)snprintf(texts[i], sizeof texts[i], "a %s for step %d, made for depth %u",
                            hx_kind_name(state->kind), state->step, state->depth);
         else
@@ -104,7 +105,7 @@ static hx_status bind_value(frame *f, hx_id id, const hx_value *value, const cha
         return hx_fail(HX_ERROR_STATE,
                        "run: %s %zu is on %s, and the runner on %s; move it with %s", role, number,
                        value->tensor->device->name, f->runner->device->name,
-                       hx_is_switching_key(state->kind) ? "hx_keys_to" : "hx_value_to");
+                       hx_switches_keys(state->kind) ? "hx_keys_to" : "hx_value_to");
     if (state->key_set && f->key_set && state->key_set != f->key_set)
         return hx_fail(HX_ERROR_STATE,
                        "run: %s %zu, a %s, belongs to another key set than what comes before it; "
@@ -123,7 +124,7 @@ static hx_status bind_materials(frame *f, const hx_keys *keys)
     HX_LOCAL const hx_value **found = hx_allocate(runner->key_count, sizeof(hx_value *));
     if (!found)
         return hx_failure();
-    HX_TRY(hx_keys_find("run", keys, runner->key_steps, runner->key_count, found));
+    HX_TRY(hx_keys_find("run", keys, runner->key_names, runner->key_count, runner->device, found));
     for (size_t i = 0, key = 0; i < program->materials.count; i++) {
         const hx_value *constant = runner->constants->items[i];
         HX_TRY(bind_value(f, program->materials.items[i].id, constant ? constant : found[key++],

@@ -20,7 +20,7 @@ static hx_id id_in(hx_program *program, const hx_value *value)
     if (value->program)
         return value->id;
     return hx_add_material(program, &value->state,
-                           hx_is_switching_key(value->state.kind) ? NULL : value);
+                           hx_is_evaluation_key(value->state.kind) ? NULL : value);
 }
 
 hx_status hx_record(hx_program *program, const hx_inference *inferred,
@@ -37,7 +37,11 @@ hx_status hx_record(hx_program *program, const hx_inference *inferred,
         return hx_failure();
     for (size_t i = 0; i < call->operand_count; i++)
         ids[i] = id_in(program, operands[i]);
-    hx_id first = hx_apply(program, call->def, ids, call->operand_count, call->attributes);
+    hx_id first = hx_add_op(program, &(hx_op){.def = call->def,
+                                              .operands = ids,
+                                              .operand_count = call->operand_count,
+                                              .attributes = call->attributes,
+                                              .implementation = call->implementation});
     if (first == HX_NONE)
         return hx_failure();
     for (hx_id i = 0; i < inferred->result_count; i++) {

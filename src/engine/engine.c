@@ -28,26 +28,34 @@ const hx_params *hx_engine_params(const hx_engine *engine)
     return hx_check("engine_params", engine, &hx_engine_class) ? engine->params : NULL;
 }
 
-hx_status hx_dispatch(hx_engine *engine, const hx_op_def *def, const hx_value *const *operands,
-                      size_t count, const hx_attribute *attributes, hx_value **results)
+static hx_status record_or_run(hx_engine *engine, const hx_inference *inferred,
+                               const hx_value *const *operands, hx_value **results)
 {
-    HX_CLEANUP(hx_inference_clear) hx_inference inferred = {0};
-    hx_op op = {.def = def, .operand_count = count, .attributes = attributes};
-    HX_TRY(hx_infer_values(engine->params, &op, operands, &inferred));
-    if (inferred.result_count == 0)
-        return HX_OK;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < inferred->call.operand_count; i++)
         if (operands[i]->program)
-            return hx_record(operands[i]->program, &inferred, operands, results);
-    HX_AUTO hx_prepared *prepared = hx_backend_prepare(engine->backend, &inferred.call);
+            return hx_record(operands[i]->program, inferred, operands, results);
+    HX_AUTO hx_prepared *prepared = hx_backend_prepare(engine->backend, &inferred->call);
     if (!prepared)
         return hx_failure();
-    return hx_prepared_run(prepared, &inferred.call, operands, inferred.results, results);
+    return hx_prepared_run(prepared, &inferred->call, operands, inferred->results, results);
+}
+
+hx_values *hx_dispatch(hx_engine *engine, const hx_op *op, const hx_value *const *operands)
+{
+    HX_CLEANUP(hx_inference_clear) hx_inference inferred = {0};
+    if (hx_infer_values(engine->params, op, operands, &inferred) != HX_OK)
+        return NULL;
+    HX_AUTO hx_values *results = hx_values_create(inferred.result_count);
+    if (!results ||
+        (results->count > 0 && record_or_run(engine, &inferred, operands, results->items) != HX_OK))
+        return NULL;
+    return hx_take(&results);
 }
 
 hx_value *hx_dispatch_one(hx_engine *engine, const hx_op_def *def, const hx_value *const *operands,
                           size_t count, const hx_attribute *attributes)
 {
-    hx_value *result = NULL;
-    return hx_dispatch(engine, def, operands, count, attributes, &result) == HX_OK ? result : NULL;
+    hx_op op = {.def = def, .operand_count = count, .attributes = attributes};
+    HX_AUTO hx_values *results = hx_dispatch(engine, &op, operands);
+    return results ? hx_take(&results->items[0]) : NULL;
 }

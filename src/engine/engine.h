@@ -14,12 +14,11 @@ struct hx_engine {
 extern const hx_class hx_engine_class;
 
 /* Applies the state rule, then records the operation if an operand is symbolic, and otherwise runs
- * it. The caller has checked the handles. `results` come as NULL, and are NULL after a failure. */
-HX_CHECKED hx_status hx_dispatch(hx_engine *engine, const hx_op_def *def,
-                                 const hx_value *const *operands, size_t count,
-                                 const hx_attribute *attributes, hx_value **results);
+ * it. The caller has checked the handles. `op` gives all but the operands' ids and the results. */
+HX_CHECKED hx_values *hx_dispatch(hx_engine *engine, const hx_op *op,
+                                  const hx_value *const *operands);
 
-/* The same, for an operation with one result. */
+/* The same, for one result by the default implementation. */
 HX_CHECKED hx_value *hx_dispatch_one(hx_engine *engine, const hx_op_def *def,
                                      const hx_value *const *operands, size_t count,
                                      const hx_attribute *attributes);

@@ -33,9 +33,9 @@ static hx_value *relinearizing(hx_engine *engine, const hx_op_def *def, const hx
                                size_t count, const hx_keys *keys)
 {
     const char *call = hx_op_short_name(def);
-    const int step = HX_RELINEARIZATION_STEP;
+    const hx_key_name name = {HX_RELINEARIZATION_KEY, 0};
     if (!check_operands(engine, def, operands, count) || !hx_check(call, keys, &hx_keys_class) ||
-        hx_keys_find(call, keys, &step, 1, &operands[count]) != HX_OK)
+        hx_keys_find(call, keys, &name, 1, NULL, &operands[count]) != HX_OK)
         return NULL;
     return hx_dispatch_one(engine, def, operands, count + 1, NULL);
 }
@@ -114,25 +114,28 @@ hx_values *hx_rotate_hoisted(hx_engine *engine, const hx_value *ciphertext, cons
         !hx_check_pointer("rotate", "the list of steps", steps) ||
         !hx_check("rotate", keys, &hx_keys_class))
         return NULL;
-    HX_LOCAL int *moving = hx_allocate(count, sizeof *moving);
+    HX_LOCAL hx_key_name *moving = hx_allocate(count, sizeof *moving);
     if (!moving)
         return NULL;
     size_t moved = 0;
     for (size_t i = 0; i < count; i++) {
-        moving[moved] = hx_normal_step(engine->params, steps[i]);
-        moved += moving[moved] != 0;
+        moving[moved] = (hx_key_name){HX_ROTATION_KEY, hx_normal_step(engine->params, steps[i])};
+        moved += moving[moved].step != 0;
     }
     HX_LOCAL const hx_value **operands = hx_allocate(moved + 1, sizeof(hx_value *));
     HX_AUTO hx_values *results = hx_values_create(count);
-    if (!operands || !results || hx_keys_find("rotate", keys, moving, moved, operands + 1) != HX_OK)
+    if (!operands || !results ||
+        hx_keys_find("rotate", keys, moving, moved, NULL, operands + 1) != HX_OK)
         return NULL;
     operands[0] = ciphertext;
-    if (hx_dispatch(engine, &hx_op_ckks_rotate, operands, moved + 1, NULL, results->items) != HX_OK)
+    HX_AUTO hx_values *rotated = hx_dispatch(
+        engine, &(hx_op){.def = &hx_op_ckks_rotate, .operand_count = moved + 1}, operands);
+    if (!rotated)
         return NULL;
-    /* Spread the rotated values out to their steps; the rest are the operand itself. */
     for (size_t i = count; i-- > 0;)
-        results->items[i] = hx_normal_step(engine->params, steps[i]) != 0 ? results->items[--moved]
-                                                                          : hx_retain(ciphertext);
+        results->items[i] = hx_normal_step(engine->params, steps[i]) != 0
+                                ? hx_retain(rotated->items[--moved])
+                                : hx_retain(ciphertext);
     return hx_take(&results);
 }
 

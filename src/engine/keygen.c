@@ -45,7 +45,7 @@ static hx_key *switching_key(const char *call, hx_engine *engine, int step, cons
 hx_key *hx_relinearization_key(hx_engine *engine, const hx_key *secret,
                                const hx_key_options *options)
 {
-    return switching_key("relinearization_key", engine, HX_RELINEARIZATION_STEP, secret, options);
+    return switching_key("relinearization_key", engine, 0, secret, options);
 }
 
 hx_key *hx_rotation_key(hx_engine *engine, int step, const hx_key *secret,
@@ -70,7 +70,7 @@ hx_keys *hx_evaluation_keys(hx_engine *engine, const int *steps, size_t count, c
         return NULL;
     HX_CLEANUP(hx_interner_clear) hx_interner distinct = {0};
     for (size_t i = 0; i <= count; i++) {
-        int step = i < count ? hx_normal_step(engine->params, steps[i]) : HX_RELINEARIZATION_STEP;
+        int step = i < count ? hx_normal_step(engine->params, steps[i]) : 0;
         if (hx_intern(&distinct, &step, sizeof step) == HX_NONE)
             return NULL;
     }

@@ -51,6 +51,7 @@ typedef struct hx_invocation {
     size_t operand_count;
     const hx_attribute *attributes; /* as many as the definition has */
     const hx_program *body;         /* of a region, whose inputs and outputs are the operation's */
+    const char *implementation;     /* the name of one that the caller asks for; else NULL */
 } hx_invocation;
 
 /* Checks the operands' states and gives the results'. Pure. The results come zeroed but for what

@@ -57,9 +57,13 @@ static void print_type(hx_text *text, const hx_state *type)
         hx_print(text, ", scale = ");
         print_real(text, type->scale);
     }
+    if (type->log_gap > 0)
+        hx_print(text, ", gap = %u", 1U << type->log_gap);
+    if (type->lazy)
+        hx_print(text, ", lazy = true");
     if (type->kind == HX_ROTATION_KEY)
         hx_print(text, ", step = %d", type->step);
-    for (unsigned d = 0; hx_is_switching_key(type->kind) && d < hx_key_digit_count(type); d++) {
+    for (unsigned d = 0; hx_switches_keys(type->kind) && d < hx_key_digit_count(type); d++) {
         hx_print(text, "%s", d == 0 ? ", digits = [" : ", ");
         print_primes(text, hx_key_digit(type, d));
         hx_print(text, "%s", d + 1 == hx_key_digit_count(type) ? "]" : "");
@@ -112,7 +116,9 @@ static void print_attributes(hx_text *text, const hx_op *op)
             break;
         }
     }
-    hx_print(text, "%s", count > 0 ? "}" : "");
+    if (op->implementation)
+        hx_print(text, "%simplementation = \"%s\"", count == 0 ? " {" : ", ", op->implementation);
+    hx_print(text, "%s", count > 0 || op->implementation ? "}" : "");
 }
 
 static void indent(const printer *p)
@@ -149,7 +155,8 @@ static void print_material(const printer *p, size_t number)
     else if (type->kind == HX_ROTATION_KEY)
         hx_print(p->text, " {name = \"rotation.%d\"}", type->step);
     else
-        hx_print(p->text, " {name = \"relinearization\"}");
+        hx_print(p->text, " {name = \"%s\"}",
+                 type->kind == HX_CONJUGATION_KEY ? "conjugation" : "relinearization");
     print_signature(p, &reference);
 }
 

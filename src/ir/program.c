@@ -87,8 +87,8 @@ void hx_inference_clear(hx_inference *inference)
 static const hx_state **begin_inference(const hx_params *params, const hx_op *op, hx_inference *out)
 {
     const hx_state **states = hx_allocate(op->operand_count, sizeof(hx_state *));
-    out->call =
-        (hx_invocation){op->def, params, states, op->operand_count, op->attributes, op->body};
+    out->call = (hx_invocation){
+        op->def, params, states, op->operand_count, op->attributes, op->body, op->implementation};
     out->result_count = hx_result_count(&out->call);
     out->results = hx_allocate(out->result_count, sizeof *out->results);
     return out->results ? states : NULL;

@@ -13,8 +13,9 @@ typedef struct hx_op {
     const hx_id *operands;
     size_t operand_count;
     const hx_attribute *attributes;
-    const hx_program *body; /* of a region; else NULL */
-    hx_id first_result;     /* its results are consecutive */
+    const hx_program *body;     /* of a region; else NULL */
+    const char *implementation; /* a registered name that it is assigned to; else NULL */
+    hx_id first_result;         /* its results are consecutive */
     uint32_t result_count;
 } hx_op;
 

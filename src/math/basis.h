@@ -3,6 +3,7 @@
 #define HX_MATH_BASIS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define HX_MAX_PRIMES 256
@@ -110,6 +111,15 @@ static inline unsigned hx_basis_next(hx_basis basis, unsigned from)
             return from + (unsigned)__builtin_ctzll(rest);
     }
     return HX_MAX_PRIMES;
+}
+
+/* The prime that a row holds. */
+static inline unsigned hx_prime_of_row(hx_basis primes, size_t row)
+{
+    unsigned id = hx_basis_next(primes, 0);
+    for (; row > 0; row--)
+        id = hx_basis_next(primes, id + 1);
+    return id;
 }
 
 #endif

@@ -77,7 +77,7 @@ static hx_status infer_pack_key(const hx_invocation *call, hx_state *result)
 {
     int64_t kind = call->attributes[HX_PACK_KEY_KIND].integer;
     int64_t depth = call->attributes[HX_PACK_KEY_DEPTH].integer;
-    HX_TRY(require(call, kind >= HX_SECRET_KEY && kind <= HX_ROTATION_KEY, "the kind of a key"));
+    HX_TRY(require(call, kind >= HX_SECRET_KEY && kind <= HX_SWITCHING_KEY, "the kind of a key"));
     HX_TRY(hx_require_depth(call, depth));
     hx_set_key_layout(result, call->params, (hx_kind)kind,
                       (int)call->attributes[HX_PACK_KEY_STEP].integer, (unsigned)depth);

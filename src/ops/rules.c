@@ -28,7 +28,7 @@ void hx_set_key_layout(hx_state *result, const hx_params *params, hx_kind kind, 
     hx_basis reachable = params->levels[depth].reachable;
     result->primes = hx_basis_union(reachable, params->special);
     result->step = step;
-    if (!hx_is_switching_key(kind))
+    if (!hx_switches_keys(kind))
         return;
     uint8_t kept = 0;
     for (unsigned d = 0; d < params->digit_count; d++) {

@@ -8,7 +8,7 @@
 struct hx_keys {
     hx_object object;
     size_t count;
-    hx_value **items; /* by ascending step */
+    hx_value **items; /* by kind and step */
 };
 
 static void destroy_keys(void *object)
@@ -35,27 +35,31 @@ hx_keys *hx_keys_empty(void)
     return with_room_for(0);
 }
 
-static int step_at(const void *item)
+static hx_key_name name_at(const void *item)
 {
-    return (*(const hx_value *const *)item)->state.step;
+    const hx_state *state = &(*(const hx_value *const *)item)->state;
+    return (hx_key_name){state->kind, state->step};
 }
 
-static int by_step(const void *a, const void *b)
+static int name_against_key(const void *wanted, const void *item)
 {
-    return step_at(a) - step_at(b);
+    const hx_key_name *a = wanted;
+    hx_key_name b = name_at(item);
+    return a->kind != b.kind ? (int)a->kind - (int)b.kind : a->step - b.step;
 }
 
-static int step_against_key(const void *step, const void *item)
+static int by_name(const void *a, const void *b)
 {
-    return *(const int *)step - step_at(item);
+    hx_key_name name = name_at(a);
+    return name_against_key(&name, b);
 }
 
 static hx_status check_member(const hx_value *key, size_t index, const hx_value *first)
 {
-    if (!hx_is_switching_key(key->state.kind))
+    if (!hx_is_evaluation_key(key->state.kind))
         return hx_fail(HX_ERROR_ARGUMENT,
-                       "keys_create: key %zu is a %s; an inventory holds only relinearization and "
-                       "rotation keys",
+                       "keys_create: key %zu is a %s; an inventory holds only relinearization, "
+                       "rotation and conjugation keys",
                        index, hx_kind_name(key->state.kind));
     if (key->state.key_set != first->state.key_set)
         return hx_fail(HX_ERROR_STATE,
@@ -78,10 +82,10 @@ hx_keys *hx_keys_create(const hx_key *const *keys, size_t count)
             return NULL;
         inventory->items[inventory->count++] = hx_retain(keys[i]);
     }
-    qsort(inventory->items, count, sizeof(hx_value *), by_step);
+    qsort(inventory->items, count, sizeof(hx_value *), by_name);
     for (size_t i = 1; i < count; i++) {
         const hx_state *key = &inventory->items[i]->state;
-        if (key->step == inventory->items[i - 1]->state.step)
+        if (by_name(&inventory->items[i], &inventory->items[i - 1]) == 0)
             return hx_fail_null(HX_ERROR_ARGUMENT,
                                 "keys_create: the %s for step %d is given twice; keep one",
                                 hx_kind_name(key->kind), key->step);
@@ -103,7 +107,7 @@ hx_keys *hx_keys_to(const hx_keys *keys, hx_device *device)
     return hx_take(&moved);
 }
 
-static hx_status report_missing(const char *call, const int *steps, size_t count,
+static hx_status report_missing(const char *call, const hx_key_name *names, size_t count,
                                 const hx_value **found)
 {
     HX_AUTO hx_text *missing = hx_text_create();
@@ -111,25 +115,26 @@ static hx_status report_missing(const char *call, const int *steps, size_t count
         if (found[i])
             continue;
         hx_print(missing, "%s", named++ > 0 ? ", " : "");
-        if (steps[i] == HX_RELINEARIZATION_STEP)
-            hx_print(missing, "the relinearization key");
+        if (names[i].kind != HX_ROTATION_KEY)
+            hx_print(missing, "the %s", hx_kind_name(names[i].kind));
         else
-            hx_print(missing, "rotation %d", steps[i]);
+            hx_print(missing, "rotation %d", names[i].step);
     }
     return hx_fail(HX_ERROR_MISSING_KEY,
                    "%s: the keys lack %s; ask hx_evaluation_keys for all that the circuit uses",
                    call, hx_text_so_far(missing));
 }
 
-hx_status hx_keys_find(const char *call, const hx_keys *keys, const int *steps, size_t count,
-                       const hx_value **found)
+hx_status hx_keys_find(const char *call, const hx_keys *keys, const hx_key_name *names,
+                       size_t count, hx_device *device, const hx_value **found)
 {
+    (void)device;
     bool complete = true;
     for (size_t i = 0; i < count; i++) {
         hx_value *const *item =
-            bsearch(&steps[i], keys->items, keys->count, sizeof(hx_value *), step_against_key);
+            bsearch(&names[i], keys->items, keys->count, sizeof(hx_value *), name_against_key);
         found[i] = item ? *item : NULL;
         complete &= item != NULL;
     }
-    return complete ? HX_OK : report_missing(call, steps, count, found);
+    return complete ? HX_OK : report_missing(call, names, count, found);
 }

@@ -6,11 +6,14 @@
 
 extern const hx_class hx_keys_class;
 
-/* Keys are named by their step, which is 0 for the relinearization key. */
-#define HX_RELINEARIZATION_STEP 0
+typedef struct hx_key_name {
+    hx_kind kind;
+    int step; /* a normal one; 0 but for a rotation key */
+} hx_key_name;
 
-/* Borrows the key for each of the normal steps; or fails, naming all that are missing. */
-HX_CHECKED hx_status hx_keys_find(const char *call, const hx_keys *keys, const int *steps,
-                                  size_t count, const hx_value **found);
+/* Borrows each named key, for use on `device`, or for a Program if that is NULL; or fails, naming
+ * all that are missing. */
+HX_CHECKED hx_status hx_keys_find(const char *call, const hx_keys *keys, const hx_key_name *names,
+                                  size_t count, hx_device *device, const hx_value **found);
 
 #endif

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-_Static_assert(HX_LAYOUT_BYTES == 6 * sizeof(uint32_t) + sizeof(hx_basis) + HX_MAX_PRIMES &&
-                   sizeof(hx_state) == HX_LAYOUT_BYTES + 3 * sizeof(uint64_t) + sizeof(hx_batch),
+_Static_assert(HX_LAYOUT_BYTES == 8 * sizeof(uint32_t) + sizeof(hx_basis) + HX_MAX_PRIMES &&
+                   sizeof(hx_state) == HX_LAYOUT_BYTES + 4 * sizeof(uint64_t) + sizeof(hx_batch),
                "a state has no padding");
 
 const char *hx_kind_name(hx_kind kind)
@@ -20,6 +20,9 @@ const char *hx_kind_name(hx_kind kind)
         [HX_ROTATION_KEY] = "rotation key",
         [HX_POLYNOMIAL] = "polynomial",
         [HX_MESSAGE] = "message",
+        [HX_COMPRESSED_PLAINTEXT] = "compressed plaintext",
+        [HX_CONJUGATION_KEY] = "conjugation key",
+        [HX_SWITCHING_KEY] = "switching key",
     };
     return names[kind];
 }

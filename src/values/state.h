@@ -22,7 +22,10 @@ typedef struct hx_state {
     hx_form form;
     uint32_t components;
     uint32_t depth;
-    int32_t step; /* of a rotation key, as hx_normal_step gives it */
+    int32_t step;     /* of a rotation key, as hx_normal_step gives it */
+    uint32_t log_gap; /* of a compressed plaintext: the NTT repeats each stored word 2^log_gap
+                       * times, and the coefficients have zeros between them */
+    uint32_t lazy;    /* of a polynomial: 1 if its words are below 2q, and not canonical */
     hx_basis primes;
     uint8_t digit_of[HX_MAX_PRIMES]; /* of a key-switching key: 1 + its digit, or 0 for P */
 
@@ -30,6 +33,7 @@ typedef struct hx_state {
     double scale;
     uint64_t params;
     uint64_t key_set;
+    uint64_t target_key_set; /* of a switching key */
 
     hx_batch batch;
 } hx_state;
@@ -39,9 +43,21 @@ typedef struct hx_state {
 const char *hx_kind_name(hx_kind kind);       /* "ciphertext" */
 const char *hx_domain_name(hx_domain domain); /* "NTT" or "coefficient" */
 
-static inline bool hx_is_switching_key(hx_kind kind)
+static inline bool hx_is_key(hx_kind kind)
 {
-    return kind == HX_RELINEARIZATION_KEY || kind == HX_ROTATION_KEY;
+    return kind >= HX_SECRET_KEY;
+}
+
+/* Whether it has digits: any key but a secret or public one. */
+static inline bool hx_switches_keys(hx_kind kind)
+{
+    return kind >= HX_RELINEARIZATION_KEY;
+}
+
+/* Whether an hx_keys holds it, by its kind and step. */
+static inline bool hx_is_evaluation_key(hx_kind kind)
+{
+    return hx_switches_keys(kind) && kind != HX_SWITCHING_KEY;
 }
 
 /* A key-switching key's own digits, counted from 0, and its own P. */

@@ -22,9 +22,9 @@ static const hx_class values_class = {.name = "hx_values", .destroy = destroy_va
 
 static hx_value *create(const hx_state *state)
 {
-    bool is_key = state->kind == HX_SECRET_KEY || state->kind == HX_PUBLIC_KEY ||
-                  hx_is_switching_key(state->kind);
-    hx_value *value = hx_object_create(is_key ? &hx_key_class : &hx_value_class, sizeof *value);
+
+    hx_value *value =
+        hx_object_create(hx_is_key(state->kind) ? &hx_key_class : &hx_value_class, sizeof *value);
     if (value)
         value->state = *state;
     return value;
@@ -48,12 +48,35 @@ hx_value *hx_value_symbol(const hx_state *state, void *program, uint32_t id)
     return value;
 }
 
+hx_value *hx_value_share(const hx_value *value)
+{
+    if (!value)
+        return NULL;
+    return value->program ? hx_value_symbol(&value->state, value->program, value->id)
+                          : hx_value_move(value, value->tensor->device);
+}
+
+void hx_value_replace(hx_value *value, const hx_value *replacement)
+{
+    hx_tensor *tensor = value->tensor;
+    void *program = value->program;
+    value->state = replacement->state;
+    value->tensor = hx_retain(replacement->tensor);
+    value->program = hx_retain(replacement->program);
+    value->id = replacement->id;
+    value->origin = replacement->origin;
+    hx_release(tensor);
+    hx_release(program);
+}
+
 hx_value *hx_value_move(const hx_value *value, hx_device *device)
 {
-    if (value->tensor->device == device)
-        return hx_retain(value);
+
     HX_AUTO hx_tensor *tensor = hx_tensor_to(value->tensor, device);
-    return hx_value_wrap(&value->state, tensor);
+    hx_value *moved = hx_value_wrap(&value->state, tensor);
+    if (moved)
+        moved->origin = value->origin;
+    return moved;
 }
 
 hx_value *hx_value_allocate(const hx_params *params, const hx_state *state, hx_device *device,
@@ -64,7 +87,7 @@ hx_value *hx_value_allocate(const hx_params *params, const hx_state *state, hx_d
     memcpy(shape, state->batch.shape, rank * sizeof *shape);
     shape[rank++] = state->components;
     shape[rank++] = hx_basis_count(state->primes);
-    shape[rank++] = params->n;
+    shape[rank++] = params->n >> state->log_gap;
     hx_dtype dtype = params->word_bits == 32 ? HX_UINT32 : HX_UINT64;
     HX_AUTO hx_tensor *tensor = hx_tensor_allocate(device, dtype, shape, rank, secrecy);
     return hx_value_wrap(state, tensor);
@@ -126,10 +149,7 @@ size_t hx_value_prime_id(const hx_value *value, size_t row)
     if (!hx_check("value_prime_id", value, &hx_value_class) ||
         !hx_check_index("value_prime_id", "row", row, hx_value_rows(value)))
         return 0;
-    unsigned id = hx_basis_next(value->state.primes, 0);
-    for (; row > 0; row--)
-        id = hx_basis_next(value->state.primes, id + 1);
-    return id;
+    return hx_prime_of_row(value->state.primes, row);
 }
 
 size_t hx_value_batch_rank(const hx_value *value)

@@ -1,9 +1,19 @@
-/* A state with its words, or with the place in a Program that stands for them. Immutable. */
+/* A state with its words, or with the place in a Program that stands for them. Only an in-place
+ * call changes one, so whatever keeps a caller's value takes its own handle. */
 #ifndef HX_VALUES_VALUE_H
 #define HX_VALUES_VALUE_H
 
+#include "base/random.h"
 #include "device/tensor.h"
 #include "values/state.h"
+
+/* Where the uniform half of a key or a secret-key ciphertext came from. Component 2k + 1 of batch
+ * entry e, among K such components, was hx_sample_uniform of hx_seed_derive(seed, e*K + k). The
+ * seed is public. A caller can reach the words, so check them before relying on it. */
+typedef struct hx_origin {
+    bool seeded;
+    hx_seed seed;
+} hx_origin;
 
 struct hx_value {
     hx_object object;
@@ -11,6 +21,7 @@ struct hx_value {
     hx_tensor *tensor; /* [batch..., component, row, N], or a message's slots; NULL if symbolic */
     void *program;     /* of a symbol */
     uint32_t id;       /* in that Program */
+    hx_origin origin;
 };
 
 /* A key is a value of another class, so that handles cannot be confused. */
@@ -29,7 +40,12 @@ extern const hx_class hx_value_class, hx_key_class;
 /* These give an hx_key where the state is a key's. */
 HX_CHECKED hx_value *hx_value_wrap(const hx_state *state, const hx_tensor *tensor);
 HX_CHECKED hx_value *hx_value_symbol(const hx_state *state, void *program, uint32_t id);
+/* Another handle: on the same words or symbol, or on a copy where the device needs one. */
+HX_CHECKED hx_value *hx_value_share(const hx_value *value);
 HX_CHECKED hx_value *hx_value_move(const hx_value *value, hx_device *device);
+
+/* Commits an in-place call. Other handles on the old words keep them. */
+void hx_value_replace(hx_value *value, const hx_value *replacement);
 
 /* With uninitialised words. Not for a message. */
 HX_CHECKED hx_value *hx_value_allocate(const hx_params *params, const hx_state *state,

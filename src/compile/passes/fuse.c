@@ -26,7 +26,8 @@ static size_t region_end(const hx_program *program, size_t first)
     size_t transform_bytes = 0;
     for (size_t i = first; i < program->ops.count; i++) {
         const hx_op_def *def = program->ops.items[i].def;
-        if (def->effects != HX_PURE || !hx_can_translate(def))
+        if (def->effects != HX_PURE || !hx_can_translate(def) ||
+            program->ops.items[i].implementation)
             break;
         if (def == &hx_op_ntt_forward)
             transform_bytes +=

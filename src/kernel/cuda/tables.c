@@ -1,15 +1,8 @@
 /* Twiddles and records, in the device's word size. */
 #include "base/threads.h"
 #include "kernel/cuda/stage.h"
+#include "math/host_words.h"
 #include "math/modular.h"
-
-static void set_word(void *words, unsigned word_bits, size_t index, uint64_t value)
-{
-    if (word_bits == 32)
-        ((uint32_t *)words)[index] = (uint32_t)value;
-    else
-        ((uint64_t *)words)[index] = value;
-}
 
 typedef struct twiddle_job {
     const hx_params *params;
@@ -27,13 +20,13 @@ static void fill_twiddles(void *context, size_t id, unsigned worker)
     uint64_t *powers = job->powers + worker * params->n;
     hx_root_powers(params, (unsigned)id, false, powers);
     for (size_t k = 0; k < params->n; k++)
-        set_word(job->lines, params->word_bits, id * params->n + k,
-                 hx_mod_multiply(powers[k], prime->r, prime->q));
+        hx_set_word(job->lines, params->word_bits, id * params->n + k,
+                    hx_mod_multiply(powers[k], prime->r, prime->q));
     size_t height = params->n / HX_CUDA_LINE;
     for (size_t k = 0; k < height; k++) {
         uint64_t quotient = (uint64_t)(((__uint128_t)powers[k] << params->word_bits) / prime->q);
-        set_word(job->columns, params->word_bits, 2 * (id * height + k), powers[k]);
-        set_word(job->columns, params->word_bits, 2 * (id * height + k) + 1, quotient);
+        hx_set_word(job->columns, params->word_bits, 2 * (id * height + k), powers[k]);
+        hx_set_word(job->columns, params->word_bits, 2 * (id * height + k) + 1, quotient);
     }
 }
 
@@ -88,6 +81,6 @@ hx_buffer *hx_cuda_records_upload(const hx_cuda_records *records, const hx_cuda_
     if (!words)
         return NULL;
     for (size_t i = 0; i < records->words.count; i++)
-        set_word(words, word_bits, i, records->words.items[i]);
+        hx_set_word(words, word_bits, i, records->words.items[i]);
     return hx_buffer_upload(tables->device, words, count * word_bits / 8);
 }

@@ -1,19 +1,10 @@
 /* Rows of either word size, for host loops that compute in 64 bits. The compiler hoists the test of
  * the size out of a loop. */
-#ifndef HX_BACKEND_HOST_WORDS_H
-#define HX_BACKEND_HOST_WORDS_H
-
-#include "math/basis.h"
+#ifndef HX_MATH_HOST_WORDS_H
+#define HX_MATH_HOST_WORDS_H
 
 #include <stddef.h>
-
-static inline unsigned hx_prime_of_row(hx_basis primes, size_t row)
-{
-    unsigned id = hx_basis_next(primes, 0);
-    for (; row > 0; row--)
-        id = hx_basis_next(primes, id + 1);
-    return id;
-}
+#include <stdint.h>
 
 static inline uint64_t hx_word_at(const void *words, unsigned word_bits, size_t index)
 {

@@ -3,11 +3,12 @@
 
 #include "kernel/cpu/tables.h"
 #include "math/modular.h"
+#include "math/primes.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define MAX_N ((size_t)1 << HX_MAX_LOG_N)
+#define PRIMES 5
 #define COUNT 256
 #define MAX_SOURCES 48
 #define MAX_TERMS (MAX_SOURCES + HX_LIFT_GROUPS)
@@ -23,7 +24,6 @@ static hx_params *params;
 static hx_cpu_tables *tables;
 static const hx_cpu_primitives *table;
 static const hx_cpu_shape *shape;
-static unsigned prime_count;
 
 static _Alignas(64) uint64_t input[MAX_N], output[MAX_N], spare[MAX_N];
 
@@ -35,7 +35,26 @@ static int release_case(void **state)
     return 0;
 }
 
-/* Primes of several sizes, up to the largest that the word allows. */
+/* The smallest and largest primes, also among those that are 1 mod 2^16, and one in between. */
+static hx_params *extreme_params(unsigned log_n, unsigned word_bits)
+{
+    uint64_t limit = (uint64_t)1 << (word_bits == 32 ? 30 : 60), radix = 4 * limit;
+    unsigned round_log_n = HX_MAX(log_n, 15);
+    uint64_t primes[PRIMES] = {hx_prime_above(1, log_n), hx_prime_above(1, round_log_n),
+                               hx_prime_below(limit / 32, log_n),
+                               hx_prime_below(limit, round_log_n), hx_prime_below(limit, log_n)};
+    hx_params *made = hx_object_create(&hx_params_class, sizeof *made);
+    assert_made(made);
+    made->log_n = log_n;
+    made->n = (size_t)1 << log_n;
+    made->word_bits = word_bits;
+    made->q = hx_basis_range(0, PRIMES);
+    for (unsigned id = 0; id < PRIMES; id++)
+        made->primes[id] =
+            (hx_prime){primes[id], hx_smallest_root(primes[id], log_n), radix % primes[id]};
+    return made;
+}
+
 static void choose_case(void **state, unsigned log_n)
 {
     const variant *wanted = *state;
@@ -43,14 +62,11 @@ static void choose_case(void **state, unsigned log_n)
     if (!device)
         skip();
     release_case(state);
-    params = hx_params_from_config(
-        HX_CONFIG(.log_n = log_n, .depth = 1, .word_bits = wanted->word_bits, .insecure = true));
-    assert_made(params);
+    params = extreme_params(log_n, wanted->word_bits);
     tables = hx_cpu_tables_create(params, device);
     assert_made(tables);
     table = tables->primitives;
     shape = &tables->shape;
-    prime_count = hx_basis_count(hx_basis_union(params->q, params->special));
 }
 
 static void *at(void *words, size_t index)
@@ -95,7 +111,7 @@ static const struct {
 static void sums_are_exact(void **state)
 {
     choose_case(state, HX_MIN_LOG_N);
-    for (size_t round = 0; round < prime_count * HX_COUNT(folds); round++) {
+    for (size_t round = 0; round < PRIMES * HX_COUNT(folds); round++) {
         const hx_cpu_prime *prime = &tables->primes[round / HX_COUNT(folds)];
         uint64_t q = prime->q, limit = q * folds[round % HX_COUNT(folds)].bound;
         hx_cpu_result to = {output, COUNT, prime, .fold = folds[round % HX_COUNT(folds)].fold};
@@ -143,7 +159,7 @@ static void check_dot(unsigned id, size_t count)
 static void dot_products_keep_their_bound(void **state)
 {
     choose_case(state, HX_MIN_LOG_N);
-    for (unsigned id = 0; id < prime_count; id++)
+    for (unsigned id = 0; id < PRIMES; id++)
         for (size_t count = 1; count <= HX_CPU_MAX_PRODUCTS; count++)
             check_dot(id, count);
 }
@@ -223,7 +239,7 @@ static void transforms_evaluate_and_interpolate(void **state)
 {
     for (unsigned log_n = HX_MIN_LOG_N; log_n <= HX_MAX_LOG_N; log_n++) {
         choose_case(state, log_n);
-        for (unsigned id = 0; id < prime_count; id++) {
+        for (unsigned id = 0; id < PRIMES; id++) {
             fill_lazy(input, params->n, params->primes[id].q, 4);
             check_forward(id, (id + log_n) % HX_COUNT(folds));
             check_inverse(id);
@@ -241,7 +257,7 @@ typedef struct made_up_lift {
 /* With `extreme`, every entry is the largest, and a source's term is its word, centred. */
 static void make_up_row(hx_lift_row *row, int64_t *weights, bool source, bool extreme)
 {
-    unsigned id = extreme ? prime_count - 1 : (unsigned)random_below(prime_count);
+    unsigned id = extreme ? PRIMES - 1 : (unsigned)random_below(PRIMES);
     uint64_t q = params->primes[id].q;
     int64_t radix = hx_mod_centre(params->primes[id].r, q);
     for (size_t j = 0; j < MAX_TERMS; j++)

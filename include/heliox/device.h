@@ -47,6 +47,14 @@ HX_API size_t hx_tensor_extent(const hx_tensor *tensor, size_t axis);
 HX_API size_t hx_tensor_bytes(const hx_tensor *tensor); /* as hx_tensor_read lays them out */
 HX_API hx_device *hx_tensor_device(const hx_tensor *tensor);
 
+/* A view of `count` entries of one axis: start, start + step, and so on. */
+HX_API HX_CHECKED hx_tensor *hx_tensor_slice(const hx_tensor *tensor, size_t axis, size_t start,
+                                             size_t count, size_t step);
+
+/* A view where the two devices share memory, and otherwise a row-major copy. Refuses to take a
+ * secret off the host. */
+HX_API HX_CHECKED hx_tensor *hx_tensor_to(const hx_tensor *tensor, hx_device *device);
+
 /* Copies the elements out in row-major order, from any device. `bytes` is the room in `out`, and
  * must be at least hx_tensor_bytes. */
 HX_API HX_CHECKED hx_status hx_tensor_read(const hx_tensor *tensor, void *out, size_t bytes);

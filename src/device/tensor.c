@@ -96,7 +96,8 @@ static hx_tensor *view_of(const hx_tensor *tensor)
 hx_tensor *hx_tensor_slice(const hx_tensor *tensor, size_t axis, size_t start, size_t count,
                            size_t step)
 {
-    if (!hx_check_index("slice", "axis", axis, tensor->rank))
+    if (!hx_check("tensor_slice", tensor, &hx_tensor_class) ||
+        !hx_check_index("tensor_slice", "axis", axis, tensor->rank))
         return NULL;
     size_t extent = tensor->shape[axis];
     if (count == 0 || step == 0 || start >= extent || count - 1 > (extent - 1 - start) / step)
@@ -154,6 +155,9 @@ static hx_tensor *copy_across(const hx_tensor *tensor, hx_device *device)
 
 hx_tensor *hx_tensor_to(const hx_tensor *tensor, hx_device *device)
 {
+    if (!hx_check("tensor_to", tensor, &hx_tensor_class) ||
+        !hx_check("tensor_to", device, &hx_device_class))
+        return NULL;
     if (tensor->device == device)
         return hx_retain(tensor);
     if (tensor->device->pool == device->pool) {

@@ -23,14 +23,6 @@ size_t hx_dtype_bytes(hx_dtype dtype);
 HX_CHECKED hx_tensor *hx_tensor_allocate(hx_device *device, hx_dtype dtype, const size_t *shape,
                                          size_t rank, hx_secrecy secrecy);
 
-/* A view of entries start, start + step, ... of one axis. Checks the bounds. */
-HX_CHECKED hx_tensor *hx_tensor_slice(const hx_tensor *tensor, size_t axis, size_t start,
-                                      size_t count, size_t step);
-
-/* A view where the two devices share memory, and otherwise a row-major copy. Refuses to take a
- * secret off the host. */
-HX_CHECKED hx_tensor *hx_tensor_to(const hx_tensor *tensor, hx_device *device);
-
 /* The address of entry `index` of the first `axes` axes, counted in row-major order. */
 void *hx_tensor_entry(const hx_tensor *tensor, size_t axes, size_t index);
 

@@ -12,11 +12,12 @@ set_target_properties(heliox_command PROPERTIES OUTPUT_NAME heliox
                                                 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 if(HELIOX_TESTS)
-  foreach(test cli_arguments)
+  foreach(test cli_arguments cli_bench)
     target_sources(${test} PRIVATE ${PROJECT_SOURCE_DIR}/tests/cli/program.c)
     target_compile_definitions(${test} PRIVATE PROGRAM="$<TARGET_FILE:heliox_command>")
     add_dependencies(${test} heliox_command)
   endforeach()
+  target_link_libraries(cli_bench PRIVATE heliox_cli)
 
   find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
   if(Python3_FOUND)

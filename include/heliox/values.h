@@ -35,6 +35,7 @@ typedef enum hx_form {
 
 typedef struct hx_value hx_value;
 
+HX_API const hx_params *hx_value_params(const hx_value *value); /* borrowed */
 HX_API hx_kind hx_value_kind(const hx_value *value);
 HX_API unsigned hx_value_depth(const hx_value *value);
 HX_API double hx_value_scale(const hx_value *value);
@@ -67,6 +68,7 @@ HX_API const hx_value *hx_values_at(const hx_values *values, size_t index); /* b
 
 typedef struct hx_key hx_key;
 
+HX_API const hx_params *hx_key_params(const hx_key *key); /* borrowed */
 HX_API hx_kind hx_key_kind(const hx_key *key);
 
 /* Shaped [polynomial, row, N], in NTT/Montgomery form. A key-switching key holds the pair (b, a)

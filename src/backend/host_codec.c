@@ -35,7 +35,7 @@ static hx_status decode(const hx_encoder *encoder, const hx_execution *run)
     shape[batch->rank] = run->call->params->n / 2;
     HX_AUTO hx_tensor *slots = hx_tensor_allocate(
         run->device, (hx_dtype)run->call->attributes[0].integer, shape, batch->rank + 1, HX_PUBLIC);
-    run->results[0] = hx_value_wrap(&run->states[0], slots);
+    run->results[0] = hx_value_wrap(run->call->params, &run->states[0], slots);
     if (!run->results[0])
         return hx_failure();
     return hx_encoder_decode(encoder, plaintext->tensor, plaintext->state.scale,

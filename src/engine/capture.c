@@ -45,7 +45,7 @@ hx_status hx_record(hx_program *program, const hx_inference *inferred,
     if (first == HX_NONE)
         return hx_failure();
     for (hx_id i = 0; i < inferred->result_count; i++) {
-        results[i] = hx_value_symbol(&inferred->results[i], program, first + i);
+        results[i] = hx_value_symbol(program->params, &inferred->results[i], program, first + i);
         if (results[i])
             continue;
         while (i-- > 0)
@@ -68,7 +68,8 @@ hx_value *hx_program_input(hx_program *program, const hx_value *example)
     if (!check_member("program_input", program, example))
         return NULL;
     hx_id id = hx_add_input(program, &example->state);
-    return id == HX_NONE ? NULL : hx_value_symbol(hx_type_of(program, id), program, id);
+    return id == HX_NONE ? NULL
+                         : hx_value_symbol(program->params, hx_type_of(program, id), program, id);
 }
 
 hx_program *hx_program_output(hx_program *program, const hx_value *value)

@@ -21,7 +21,7 @@ static hx_value *wrap_message(const hx_params *params, const hx_tensor *message)
                             "along a batch axis",
                             message->shape[state.batch.rank], params->n / 2);
     memcpy(state.batch.shape, message->shape, state.batch.rank * sizeof *message->shape);
-    return hx_value_wrap(&state, message);
+    return hx_value_wrap(params, &state, message);
 }
 
 hx_value *hx_encode(hx_engine *engine, const hx_tensor *message, const hx_encode_options *options)

@@ -5,6 +5,7 @@
 static void destroy_value(void *object)
 {
     hx_value *value = object;
+    hx_release(value->params);
     hx_release(value->tensor);
     hx_release(value->program);
 }
@@ -20,27 +21,29 @@ const hx_class hx_value_class = {.name = "hx_value", .destroy = destroy_value};
 const hx_class hx_key_class = {.name = "hx_key", .destroy = destroy_value};
 static const hx_class values_class = {.name = "hx_values", .destroy = destroy_values};
 
-static hx_value *create(const hx_state *state)
+static hx_value *create(const hx_params *params, const hx_state *state)
 {
-
     hx_value *value =
         hx_object_create(hx_is_key(state->kind) ? &hx_key_class : &hx_value_class, sizeof *value);
-    if (value)
+    if (value) {
+        value->params = hx_retain(params);
         value->state = *state;
+    }
     return value;
 }
 
-hx_value *hx_value_wrap(const hx_state *state, const hx_tensor *tensor)
+hx_value *hx_value_wrap(const hx_params *params, const hx_state *state, const hx_tensor *tensor)
 {
-    hx_value *value = tensor ? create(state) : NULL;
+    hx_value *value = tensor ? create(params, state) : NULL;
     if (value)
         value->tensor = hx_retain(tensor);
     return value;
 }
 
-hx_value *hx_value_symbol(const hx_state *state, void *program, uint32_t id)
+hx_value *hx_value_symbol(const hx_params *params, const hx_state *state, void *program,
+                          uint32_t id)
 {
-    hx_value *value = create(state);
+    hx_value *value = create(params, state);
     if (value) {
         value->program = hx_retain(program);
         value->id = id;
@@ -52,7 +55,7 @@ hx_value *hx_value_share(const hx_value *value)
 {
     if (!value)
         return NULL;
-    return value->program ? hx_value_symbol(&value->state, value->program, value->id)
+    return value->program ? hx_value_symbol(value->params, &value->state, value->program, value->id)
                           : hx_value_move(value, value->tensor->device);
 }
 
@@ -71,9 +74,8 @@ void hx_value_replace(hx_value *value, const hx_value *replacement)
 
 hx_value *hx_value_move(const hx_value *value, hx_device *device)
 {
-
     HX_AUTO hx_tensor *tensor = hx_tensor_to(value->tensor, device);
-    hx_value *moved = hx_value_wrap(&value->state, tensor);
+    hx_value *moved = hx_value_wrap(value->params, &value->state, tensor);
     if (moved)
         moved->origin = value->origin;
     return moved;
@@ -90,7 +92,7 @@ hx_value *hx_value_allocate(const hx_params *params, const hx_state *state, hx_d
     shape[rank++] = params->n >> state->log_gap;
     hx_dtype dtype = params->word_bits == 32 ? HX_UINT32 : HX_UINT64;
     HX_AUTO hx_tensor *tensor = hx_tensor_allocate(device, dtype, shape, rank, secrecy);
-    return hx_value_wrap(state, tensor);
+    return hx_value_wrap(params, state, tensor);
 }
 
 /* All zero for a bad handle. */
@@ -107,6 +109,11 @@ static bool check_concrete(const char *call, const hx_value *value)
             hx_fail_false(HX_ERROR_STATE,
                           "%s: the value is symbolic and has no words; run its Program first",
                           call));
+}
+
+const hx_params *hx_value_params(const hx_value *value)
+{
+    return hx_check("value_params", value, &hx_value_class) ? value->params : NULL;
 }
 
 hx_kind hx_value_kind(const hx_value *value)
@@ -189,7 +196,7 @@ hx_value *hx_value_slice(const hx_value *value, size_t axis, size_t start, size_
     HX_AUTO hx_tensor *view = hx_tensor_slice(value->tensor, axis, start, count, step);
     hx_state state = value->state;
     state.batch.shape[axis] = count;
-    return hx_value_wrap(&state, view);
+    return hx_value_wrap(value->params, &state, view);
 }
 
 hx_value *hx_value_to(const hx_value *value, hx_device *device)
@@ -197,6 +204,11 @@ hx_value *hx_value_to(const hx_value *value, hx_device *device)
     if (!check_concrete("value_to", value) || !hx_check("value_to", device, &hx_device_class))
         return NULL;
     return hx_value_move(value, device);
+}
+
+const hx_params *hx_key_params(const hx_key *key)
+{
+    return hx_check("key_params", key, &hx_key_class) ? key->value.params : NULL;
 }
 
 hx_kind hx_key_kind(const hx_key *key)

@@ -17,6 +17,7 @@ typedef struct hx_origin {
 
 struct hx_value {
     hx_object object;
+    const hx_params *params;
     hx_state state;
     hx_tensor *tensor; /* [batch..., component, row, N], or a message's slots; NULL if symbolic */
     void *program;     /* of a symbol */
@@ -38,8 +39,10 @@ struct hx_values {
 extern const hx_class hx_value_class, hx_key_class;
 
 /* These give an hx_key where the state is a key's. */
-HX_CHECKED hx_value *hx_value_wrap(const hx_state *state, const hx_tensor *tensor);
-HX_CHECKED hx_value *hx_value_symbol(const hx_state *state, void *program, uint32_t id);
+HX_CHECKED hx_value *hx_value_wrap(const hx_params *params, const hx_state *state,
+                                   const hx_tensor *tensor);
+HX_CHECKED hx_value *hx_value_symbol(const hx_params *params, const hx_state *state, void *program,
+                                     uint32_t id);
 /* Another handle: on the same words or symbol, or on a copy where the device needs one. */
 HX_CHECKED hx_value *hx_value_share(const hx_value *value);
 HX_CHECKED hx_value *hx_value_move(const hx_value *value, hx_device *device);

@@ -193,6 +193,7 @@ static void of_values_and_keys(void **state)
     HX_AUTO hx_value *symbol = hx_program_input(program, x);
     HX_AUTO hx_values *list = hx_rotate_hoisted(p.engine, x, (int[]){LEFT_STEP}, 1, p.keys);
     HX_AUTO hx_key *square = hx_relinearization_key(p.engine, p.secret, HX_KEY_OPTIONS());
+    check_query(hx_value_params(handle(x)));
     check_query(hx_value_kind(handle(x)));
     check_query(hx_value_depth(handle(x)));
     check_query(hx_value_scale(handle(x)));
@@ -210,6 +211,7 @@ static void of_values_and_keys(void **state)
     check_maker(hx_value_to(handle(x), handle(cpu)));
     check_query(hx_values_count(handle(list)));
     check_query(hx_values_at(handle(list), 0));
+    check_query(hx_key_params(handle(rotation)));
     check_query(hx_key_kind(handle(rotation)));
     check_maker(hx_key_words(handle(rotation)));
     check_maker(hx_keys_create(pointer((const hx_key *[]){rotation}), 1));

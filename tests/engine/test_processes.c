@@ -112,11 +112,19 @@ static void a_forked_child_draws_its_own_randomness(void **state)
  * and the leak checker does this job. */
 static size_t heap_bytes(void)
 {
+    /* glibc counts a thread's cache of small blocks as in use, so it is filled before each look. */
+    for (size_t bytes = 16; bytes <= 1040; bytes += 16) {
+        void *blocks[16];
+        for (size_t i = 0; i < HX_COUNT(blocks); i++)
+            blocks[i] = hx_allocate(1, bytes);
+        for (size_t i = 0; i < HX_COUNT(blocks); i++)
+            hx_free(blocks[i]);
+    }
     struct mallinfo2 info = mallinfo2();
     return info.uordblks + info.hblkhd;
 }
 
-/* Room for malloc's own caches. */
+/* Room for the caches of other threads. */
 #define HEAP_SLACK ((size_t)32 << 10)
 
 static void multiplications_take_flat_memory(void **state)

@@ -1,4 +1,7 @@
-/* The precision that the presets promise, in the worst slot, for real messages in [-1, 1]. */
+/* The precision that the presets promise, in the worst slot, for real messages in [-1, 1].
+ *
+ * Keys are really random, and a slot's noise is a product with the secret's own slot, whose tail is
+ * only exponential. So a public-key multiply misses its bound in about 1 run of 300 at N = 2^14. */
 #include "support/party.h"
 
 #include <math.h>

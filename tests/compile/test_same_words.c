@@ -68,12 +68,21 @@ static void check_depth(const fleet *f, unsigned depth, batch shape, cpu_ways on
     circuit_free(&c);
 }
 
+/* A real GPU gets every depth of the presets, so here it needs only batches and 64-bit words. */
+static reach reach_of(const hx_config *config, unsigned depth)
+{
+    if (config == &exchanging_32 && depth == 0)
+        return ALL_DEVICES;
+    return (config == &exchanging_32 || config == &nested_64) && depth == 1 ? REAL_DEVICES
+                                                                            : CPU_DEVICES;
+}
+
 static void small_rings_at_every_depth(void **state)
 {
     fleet f = fleet_create(party_of_config(*state));
     for (unsigned depth = 0; depth <= f.p.last_depth; depth++)
         check_depth(&f, depth, depth == 1 ? BATCH(2, 3) : SINGLE, EVERY_WAY,
-                    *state == &exchanging_32 && depth == 0 ? ALL_DEVICES : REAL_DEVICES);
+                    reach_of(*state, depth));
     fleet_free(&f);
 }
 
@@ -266,13 +275,12 @@ static void random_programs(void **state)
 {
     fleet f = fleet_create(party_of_config(*state));
     size_t uses[OPERATIONS] = {0};
-    for (size_t i = 0; i < 30; i++) {
-        circuit c = every_operation_at(&f.p, (unsigned)i % 2, i % 3 ? SINGLE : BATCH(2));
+    for (unsigned i = 0; i < 30; i++) {
+        circuit c = every_operation_at(&f.p, i % 2, i % 3 ? SINGLE : BATCH(2));
         script s = random_script(&f.p, &c, 3 + i, uses);
         c.function = follow_script;
         c.context = &s;
-        check_ways(&f, &c, EVERY_WAY,
-                   i == 0 && *state == &exchanging_32 ? ALL_DEVICES : one_in(16, i));
+        check_ways(&f, &c, EVERY_WAY, i == 0 || i == 13 ? reach_of(*state, i % 2) : CPU_DEVICES);
         circuit_free(&c);
     }
     for (size_t operation = 0; operation < OPERATIONS; operation++)

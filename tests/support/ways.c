@@ -102,8 +102,7 @@ typedef struct comparison {
 static void check_first_ways(const comparison *with, way count, const circuit *c,
                              const hx_keys *keys)
 {
-    /* The largest plans go first, since a runner builds all its kernels in parallel. */
-    for (way w = count; w-- > EAGER;) {
+    for (way w = EAGER; w < count; w++) {
         results found =
             w == EAGER ? c->function(c, with->engine, keys) : run_plan(with->plans[w], c, keys);
         assert_int_equal(found.count, with->expected.count);

@@ -41,11 +41,34 @@ HX_API HX_CHECKED hx_tensor *hx_tensor_create(hx_dtype dtype, const void *data, 
                                               size_t rank);
 HX_API HX_CHECKED hx_tensor *hx_tensor_vector(const double *data, size_t count);
 
+typedef struct hx_wrap_options {
+    size_t size;
+    const size_t *strides; /* in elements, one for each axis, and 0 to repeat; else row-major */
+    void (*release)(void *context);
+    void *context;
+} hx_wrap_options;
+#define HX_WRAP_OPTIONS(...) HX_OPTIONS(hx_wrap_options, __VA_ARGS__)
+
+/* A tensor over the caller's memory: one allocation on `device`, which Heliox never writes. Each
+ * call reads it anew, so it may change between calls. On a GPU, finish your own writes before a
+ * call, and call hx_synchronize before you write again.
+ *
+ * The memory must last until the last view or value over it is released. That release waits for
+ * the device, and then calls `release` once, on its own thread. A failed wrap does not call it. */
+HX_API HX_CHECKED hx_tensor *hx_tensor_wrap(hx_device *device, hx_dtype dtype, const void *data,
+                                            const size_t *shape, size_t rank,
+                                            const hx_wrap_options *options);
+
 HX_API hx_dtype hx_tensor_dtype(const hx_tensor *tensor);
 HX_API size_t hx_tensor_rank(const hx_tensor *tensor);
 HX_API size_t hx_tensor_extent(const hx_tensor *tensor, size_t axis);
+HX_API size_t hx_tensor_stride(const hx_tensor *tensor, size_t axis); /* in elements */
 HX_API size_t hx_tensor_bytes(const hx_tensor *tensor); /* as hx_tensor_read lays them out */
 HX_API hx_device *hx_tensor_device(const hx_tensor *tensor);
+
+/* The first element's address on the tensor's device, valid as long as the tensor. On a GPU, call
+ * hx_synchronize before using it. A write shows in every view and value that shares the memory. */
+HX_API void *hx_tensor_data(const hx_tensor *tensor);
 
 /* A view of `count` entries of one axis: start, start + step, and so on. */
 HX_API HX_CHECKED hx_tensor *hx_tensor_slice(const hx_tensor *tensor, size_t axis, size_t start,

@@ -31,8 +31,14 @@ typedef enum hx_form {
     HX_STANDARD_FORM = 2
 } hx_form;
 
+typedef enum hx_modulus_basis {
+    HX_BASIS_Q = 1,
+    HX_BASIS_QP = 2 /* at least one special prime is among the rows */
+} hx_modulus_basis;
+
 /* ---- Values: a plaintext, ciphertext or polynomial, or the symbol of one in a Program. ---- */
 
+/* Every call returns a handle of its own, so an in-place call on it changes no other value. */
 typedef struct hx_value hx_value;
 
 HX_API const hx_params *hx_value_params(const hx_value *value); /* borrowed */
@@ -44,17 +50,53 @@ HX_API hx_form hx_value_form(const hx_value *value);
 HX_API size_t hx_value_components(const hx_value *value);
 HX_API size_t hx_value_rows(const hx_value *value);
 HX_API size_t hx_value_prime_id(const hx_value *value, size_t row); /* ascending with the row */
+HX_API hx_modulus_basis hx_value_basis(const hx_value *value);
+HX_API size_t hx_value_gap(const hx_value *value);   /* 1 unless it is a compressed plaintext */
+HX_API bool hx_value_is_lazy(const hx_value *value); /* its words are below 2q, rather than q */
+HX_API uint64_t hx_value_params_id(const hx_value *value); /* equal for equal parameters */
+HX_API uint64_t hx_value_key_set(const hx_value *value);   /* 0 if it depends on no known key */
 HX_API size_t hx_value_batch_rank(const hx_value *value);
 HX_API size_t hx_value_batch_extent(const hx_value *value, size_t axis);
 HX_API bool hx_value_is_symbolic(const hx_value *value);
 HX_API hx_device *hx_value_device(const hx_value *value);
 
-/* The canonical residues, shaped [batch..., component, row, N]. */
+/* A view of the residues, shaped [batch..., component, row, N/gap]. */
 HX_API HX_CHECKED hx_tensor *hx_value_words(const hx_value *value);
+
+typedef struct hx_value_options {
+    size_t size;
+    hx_kind kind;     /* a plaintext, compressed plaintext, ciphertext or polynomial; required */
+    unsigned depth;   /* which gives the primes; a polynomial has none */
+    double scale;     /* the depth's default scale, by default; a polynomial has none */
+    hx_domain domain; /* NTT by default */
+    hx_form form;     /* by default Montgomery in the NTT domain, and otherwise standard */
+    uint64_t key_set; /* required of a ciphertext, and allowed of a polynomial */
+    const size_t *prime_ids; /* of a polynomial: one for each row, ascending */
+    size_t prime_count;
+    bool lazy; /* of a polynomial: its words may reach 2q - 1 */
+} hx_value_options;
+#define HX_VALUE_OPTIONS(...) HX_OPTIONS(hx_value_options, __VA_ARGS__)
+
+/* A value that shares `words`, which are shaped as above and may have any strides. Refuses a word
+ * that is out of range; whoever changes the words later must keep them in range. */
+HX_API HX_CHECKED hx_value *hx_value_from_words(const hx_params *params, const hx_tensor *words,
+                                                const hx_value_options *options);
 
 /* A view of `count` entries of a batch axis: start, start + step, and so on. */
 HX_API HX_CHECKED hx_value *hx_value_slice(const hx_value *value, size_t axis, size_t start,
                                            size_t count, size_t step);
+
+/* A view of one entry of a batch axis, without that axis. */
+HX_API HX_CHECKED hx_value *hx_value_select(const hx_value *value, size_t axis, size_t index);
+
+/* The same entries in row-major order, under another batch shape: a view where the strides allow
+ * one, and otherwise a copy. `shape` is not read when `rank` is 0. */
+HX_API HX_CHECKED hx_value *hx_value_reshape(const hx_value *value, const size_t *shape,
+                                             size_t rank);
+
+/* Copies values of one state, batch shape and device into one, along a new batch axis. */
+HX_API HX_CHECKED hx_value *hx_value_stack(const hx_value *const *values, size_t count,
+                                           size_t axis);
 
 HX_API HX_CHECKED hx_value *hx_value_to(const hx_value *value, hx_device *device);
 
@@ -70,18 +112,57 @@ typedef struct hx_key hx_key;
 
 HX_API const hx_params *hx_key_params(const hx_key *key); /* borrowed */
 HX_API hx_kind hx_key_kind(const hx_key *key);
+HX_API unsigned hx_key_depth(const hx_key *key); /* it serves this depth and all deeper ones */
+HX_API int hx_key_step(const hx_key *key);       /* in (-N/4, N/4]; 0 but for a rotation key */
+HX_API uint64_t hx_key_params_id(const hx_key *key);
+HX_API uint64_t hx_key_set(const hx_key *key);
+HX_API uint64_t hx_key_target_set(const hx_key *key); /* 0 but for a switching key */
+HX_API size_t hx_key_rows(const hx_key *key);
+HX_API size_t hx_key_prime_id(const hx_key *key, size_t row); /* ascending with the row */
+HX_API size_t hx_key_digits(const hx_key *key);               /* 0 for a secret or public key */
+HX_API hx_device *hx_key_device(const hx_key *key);
+
+/* Which of the key's digits holds one of its primes, counted from 0. -1 for a prime in no digit,
+ * such as a special one, and after an error. */
+HX_API int hx_key_digit_of(const hx_key *key, size_t prime_id);
 
 /* Shaped [polynomial, row, N], in NTT/Montgomery form. A key-switching key holds the pair (b, a)
  * of each digit in turn, over its own primes of Q and P. */
 HX_API HX_CHECKED hx_tensor *hx_key_words(const hx_key *key);
 
-/* An immutable inventory of relinearization and rotation keys, of one key set and on one device.
- * It holds no secret. */
+/* Refuses to take a secret key off the host. */
+HX_API HX_CHECKED hx_key *hx_key_to(const hx_key *key, hx_device *device);
+
+/* An immutable inventory of relinearization, rotation and conjugation keys, of one key set and on
+ * one device. It holds no secret. */
 typedef struct hx_keys hx_keys;
 
 HX_API HX_CHECKED hx_keys *hx_keys_create(const hx_key *const *keys, size_t count);
 HX_API HX_CHECKED hx_keys *hx_keys_empty(void);
-HX_API HX_CHECKED hx_keys *hx_keys_to(const hx_keys *keys, hx_device *device);
+HX_API HX_CHECKED hx_keys *hx_keys_to(const hx_keys *keys,
+                                      hx_device *device); /* keeps the options */
+
+/* All keys of both, with the options of `a`. Where both have a key for one purpose, it takes the
+ * one that serves more depths, or else that of `a`. */
+HX_API HX_CHECKED hx_keys *hx_keys_merge(const hx_keys *a, const hx_keys *b);
+
+/* Keys are borrowed, and listed by kind and then by step. `step` is taken mod N/2, and is 0 but for
+ * a rotation key. Getting a key that is absent fails with HX_ERROR_MISSING_KEY. */
+HX_API size_t hx_keys_count(const hx_keys *keys);
+HX_API const hx_key *hx_keys_at(const hx_keys *keys, size_t index);
+HX_API const hx_key *hx_keys_get(const hx_keys *keys, hx_kind kind, int step);
+
+typedef struct hx_inventory_options {
+    size_t size;
+    bool
+        replicate; /* copy a key to an operand's device on its first use there, and keep the copy */
+    bool compose;  /* make a rotation that has no key from the fewest that have one */
+} hx_inventory_options;
+#define HX_INVENTORY_OPTIONS(...) HX_OPTIONS(hx_inventory_options, __VA_ARGS__)
+
+/* An inventory that shares the same keys, and has these options. Both are off in a new one. */
+HX_API HX_CHECKED hx_keys *hx_keys_with_options(const hx_keys *keys,
+                                                const hx_inventory_options *options);
 
 HX_END_DECLARATIONS
 #endif

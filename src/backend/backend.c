@@ -1,12 +1,14 @@
 #include "backend/backend.h"
 
-#include "backend/per_device.h"
 #include "backend/registry.h"
+#include "device/per_device.h"
 
 #include <string.h>
 
 /* Far more than a circuit has kinds of call; a full cache starts again. */
 #define MAX_CACHED_CALLS 4096
+
+#define ROW_ALIGNMENT 64
 
 struct hx_backend {
     hx_object object;
@@ -162,10 +164,45 @@ hx_status hx_prepared_load(hx_prepared *prepared, hx_device *device)
     return hx_per_device_get(&prepared->loaded, device, load, prepared) ? HX_OK : hx_failure();
 }
 
+/* Whether an operand lies as hx_execution promises. */
+static bool is_laid_out(const hx_value *operand)
+{
+    const hx_tensor *tensor = operand->tensor;
+    size_t last = tensor->rank - 1;
+    size_t element = hx_dtype_bytes(tensor->dtype);
+    if (tensor->shape[last] > 1 && tensor->strides[last] != 1)
+        return false;
+    if (operand->state.kind == HX_MESSAGE)
+        return (uintptr_t)tensor->data % element == 0;
+    size_t offsets = (uintptr_t)tensor->data;
+    for (size_t axis = 0; axis < last; axis++)
+        offsets |= tensor->shape[axis] > 1 ? tensor->strides[axis] * element : 0;
+    size_t alignment = HX_MIN(tensor->shape[last] * element, ROW_ALIGNMENT); /* a power of two */
+    return (offsets & (alignment - 1)) == 0 &&
+           (tensor->shape[last - 1] - 1) * tensor->strides[last - 1] <= INT32_MAX;
+}
+
+/* The copies are not kept, since the caller may change its memory between calls. */
+static hx_status execute_staged(const hx_prepared *prepared, const void *loaded, hx_execution run)
+{
+    HX_AUTO hx_values *staged = hx_values_create(run.call->operand_count);
+    if (!staged)
+        return hx_failure();
+    for (size_t i = 0; i < staged->count; i++) {
+        const hx_value *operand = run.operands[i];
+        staged->items[i] = is_laid_out(operand) ? hx_retain(operand) : hx_value_pack(operand);
+        if (!staged->items[i])
+            return hx_failure();
+    }
+    run.operands = (const hx_value *const *)staged->items;
+    return prepared->implementation->execute(loaded, &run);
+}
+
 static hx_status execute(hx_prepared *prepared, hx_execution *run)
 {
     const hx_invocation *call = run->call;
     run->secrecy = call->def->effects == HX_RANDOM ? HX_SECRET : HX_PUBLIC;
+    bool laid_out = true;
     for (size_t i = 0; i < call->operand_count; i++) {
         const hx_tensor *tensor = run->operands[i]->tensor;
         if (tensor->device != run->device)
@@ -177,9 +214,13 @@ static hx_status execute(hx_prepared *prepared, hx_execution *run)
                                                                        : "hx_value_to");
         if (tensor->buffer->secrecy == HX_SECRET)
             run->secrecy = HX_SECRET;
+        laid_out &= is_laid_out(run->operands[i]);
     }
     const void *loaded = hx_per_device_get(&prepared->loaded, run->device, load, prepared);
-    return loaded ? prepared->implementation->execute(loaded, run) : hx_failure();
+    if (!loaded)
+        return hx_failure();
+    return laid_out ? prepared->implementation->execute(loaded, run)
+                    : execute_staged(prepared, loaded, *run);
 }
 
 static hx_status execute_on_host(hx_prepared *prepared, hx_execution *run)

@@ -5,7 +5,9 @@
 #include "backend/services.h"
 #include "ir/program.h"
 
-/* One run of an operation whose state rule has passed. */
+/* One run of an operation whose state rule has passed. In every operand the last axis is
+ * contiguous. A row of words is aligned to 64 bytes, or to its length if that is less, and starts
+ * within 2^31 words of its polynomial; a message is aligned to its element. */
 typedef struct hx_execution {
     const hx_invocation *call;
     hx_device *device; /* of all operands */

@@ -1,6 +1,6 @@
 #include "backend/services.h"
 
-#include "backend/per_device.h"
+#include "device/per_device.h"
 
 struct hx_services {
     hx_object object;

@@ -40,3 +40,35 @@ hx_buffer *hx_buffer_upload(hx_device *device, const void *host, size_t bytes)
         return NULL;
     return hx_take(&buffer);
 }
+
+typedef struct borrowed_buffer {
+    hx_buffer buffer;
+    void (*release)(void *context);
+    void *context;
+} borrowed_buffer;
+
+static void give_back(void *object)
+{
+    const borrowed_buffer *borrowed = object;
+    hx_device *device = borrowed->buffer.device;
+    /* Queued kernels may still read it. Their faults last, so the next call reports them. */
+    (void)device->methods->synchronize(device);
+    if (borrowed->release)
+        borrowed->release(borrowed->context);
+}
+
+static const hx_class borrowed_class = {.name = "hx_buffer", .destroy = give_back};
+
+hx_buffer *hx_buffer_borrow(hx_device *device, const void *data, size_t bytes,
+                            void (*release)(void *context), void *context)
+{
+    borrowed_buffer *borrowed = hx_object_create(&borrowed_class, sizeof *borrowed);
+    if (!borrowed)
+        return NULL;
+    borrowed->buffer.device = device;
+    borrowed->buffer.data = (void *)data;
+    borrowed->buffer.bytes = bytes;
+    borrowed->release = release;
+    borrowed->context = context;
+    return &borrowed->buffer;
+}

@@ -12,7 +12,7 @@ typedef enum hx_secrecy {
 typedef struct hx_buffer {
     hx_object object;
     hx_device *device;
-    void *data;   /* an address on the device, aligned to 64 bytes */
+    void *data;   /* an address on the device, aligned to 64 bytes unless it is the caller's */
     size_t bytes; /* at least what was asked for */
     hx_secrecy secrecy;
 } hx_buffer;
@@ -22,5 +22,9 @@ HX_CHECKED hx_buffer *hx_buffer_create(hx_device *device, size_t bytes, hx_secre
 
 /* A public buffer with a copy of the host's bytes. */
 HX_CHECKED hx_buffer *hx_buffer_upload(hx_device *device, const void *host, size_t bytes);
+
+/* The caller's memory, which no pool counts. `release` may be NULL; a failure does not call it. */
+HX_CHECKED hx_buffer *hx_buffer_borrow(hx_device *device, const void *data, size_t bytes,
+                                       void (*release)(void *context), void *context);
 
 #endif

@@ -52,6 +52,7 @@ static const hx_device_methods methods = {
     .free = free_block,
     .upload = copy,
     .download = copy,
+    .copy = copy,
     .synchronize = synchronize,
 };
 

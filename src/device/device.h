@@ -23,6 +23,8 @@ typedef struct hx_device_methods {
     /* Both return once the host's memory is free to be used again. */
     hx_status (*upload)(hx_device *device, void *to, const void *host, size_t bytes);
     hx_status (*download)(hx_device *device, void *host, const void *from, size_t bytes);
+    /* Within the device, between ranges that do not overlap. */
+    hx_status (*copy)(hx_device *device, void *to, const void *from, size_t bytes);
     hx_status (*synchronize)(hx_device *device);
 } hx_device_methods;
 

@@ -26,8 +26,8 @@ size_t hx_dtype_bytes(hx_dtype dtype)
     return 0;
 }
 
-hx_tensor *hx_tensor_allocate(hx_device *device, hx_dtype dtype, const size_t *shape, size_t rank,
-                              hx_secrecy secrecy)
+/* Row-major, and with no memory yet. */
+static hx_tensor *describe(hx_device *device, hx_dtype dtype, const size_t *shape, size_t rank)
 {
     if (rank > HX_MAX_RANK)
         return hx_fail_null(HX_ERROR_ARGUMENT, "a tensor can have %d axes, not %zu", HX_MAX_RANK,
@@ -49,138 +49,93 @@ hx_tensor *hx_tensor_allocate(hx_device *device, hx_dtype dtype, const size_t *s
                                 "a tensor with %zu entries on axis %zu is larger than any memory",
                                 shape[axis], axis);
     }
-    tensor->buffer = hx_buffer_create(device, bytes, secrecy);
+    return hx_take(&tensor);
+}
+
+hx_tensor *hx_tensor_allocate(hx_device *device, hx_dtype dtype, const size_t *shape, size_t rank,
+                              hx_secrecy secrecy)
+{
+    HX_AUTO hx_tensor *tensor = describe(device, dtype, shape, rank);
+    if (!tensor)
+        return NULL;
+    tensor->buffer = hx_buffer_create(device, hx_tensor_bytes(tensor), secrecy);
     if (!tensor->buffer)
         return NULL;
     tensor->data = tensor->buffer->data;
     return hx_take(&tensor);
 }
 
-hx_tensor *hx_tensor_create(hx_dtype dtype, const void *data, const size_t *shape, size_t rank)
+static bool check_elements(const char *call, hx_dtype dtype, const void *data, const size_t *shape,
+                           size_t rank)
 {
-    const char *call = "tensor_create";
     if (!hx_check_pointer(call, "the data", data) || !hx_check_pointer(call, "the shape", shape))
-        return NULL;
+        return false;
     if (hx_dtype_bytes(dtype) == 0)
-        return hx_fail_null(HX_ERROR_ARGUMENT, "%s: %d is not an hx_dtype", call, (int)dtype);
+        return hx_fail_false(HX_ERROR_ARGUMENT, "%s: %d is not an hx_dtype", call, (int)dtype);
     for (size_t axis = 0; axis < HX_MIN(rank, HX_MAX_RANK); axis++)
         if (shape[axis] == 0)
-            return hx_fail_null(HX_ERROR_ARGUMENT, "%s: axis %zu is empty; give at least one value",
-                                call, axis);
+            return hx_fail_false(HX_ERROR_ARGUMENT,
+                                 "%s: axis %zu is empty; give at least one value", call, axis);
+    return true;
+}
+
+hx_tensor *hx_tensor_create(hx_dtype dtype, const void *data, const size_t *shape, size_t rank)
+{
+    if (!check_elements("tensor_create", dtype, data, shape, rank))
+        return NULL;
     hx_tensor *tensor = hx_tensor_allocate(hx_host(), dtype, shape, rank, HX_PUBLIC);
     if (tensor)
         memcpy(tensor->data, data, hx_tensor_bytes(tensor));
     return tensor;
 }
 
+size_t hx_tensor_span(const hx_tensor *tensor)
+{
+    size_t element = hx_dtype_bytes(tensor->dtype);
+    size_t last = 0;
+    for (size_t axis = 0; axis < tensor->rank; axis++) {
+        size_t reach;
+        if (__builtin_mul_overflow(tensor->shape[axis] - 1, tensor->strides[axis], &reach) ||
+            __builtin_add_overflow(last, reach, &last))
+            return 0;
+    }
+    return last < PTRDIFF_MAX / element ? (last + 1) * element : 0;
+}
+
+hx_tensor *hx_tensor_wrap(hx_device *device, hx_dtype dtype, const void *data, const size_t *shape,
+                          size_t rank, const hx_wrap_options *options)
+{
+    const char *call = "tensor_wrap";
+    hx_wrap_options read;
+    if (!hx_check(call, device, &hx_device_class) ||
+        !check_elements(call, dtype, data, shape, rank) ||
+        hx_read_options(call, options, &read, sizeof read) != HX_OK)
+        return NULL;
+    size_t alignment = HX_MIN(hx_dtype_bytes(dtype), sizeof(double));
+    if ((uintptr_t)data % alignment != 0)
+        return hx_fail_null(HX_ERROR_ARGUMENT,
+                            "%s: the data at %p is not aligned to %zu bytes; copy it with "
+                            "hx_tensor_create",
+                            call, data, alignment);
+    HX_AUTO hx_tensor *tensor = describe(device, dtype, shape, rank);
+    if (!tensor)
+        return NULL;
+    if (read.strides)
+        memcpy(tensor->strides, read.strides, rank * sizeof *read.strides);
+    size_t span = hx_tensor_span(tensor);
+    if (span == 0)
+        return hx_fail_null(HX_ERROR_ARGUMENT,
+                            "%s: the strides reach beyond any memory; they count elements, and "
+                            "cannot be negative",
+                            call);
+    tensor->data = (void *)data;
+    tensor->buffer = hx_buffer_borrow(device, data, span, read.release, read.context);
+    return tensor->buffer ? hx_take(&tensor) : NULL;
+}
+
 hx_tensor *hx_tensor_vector(const double *data, size_t count)
 {
     return hx_tensor_create(HX_FLOAT64, data, &count, 1);
-}
-
-static hx_tensor *view_of(const hx_tensor *tensor)
-{
-    hx_tensor *view = hx_object_create(&hx_tensor_class, sizeof *view);
-    if (!view)
-        return NULL;
-    view->buffer = hx_retain(tensor->buffer);
-    view->device = tensor->device;
-    view->data = tensor->data;
-    view->dtype = tensor->dtype;
-    view->rank = tensor->rank;
-    memcpy(view->shape, tensor->shape, sizeof view->shape);
-    memcpy(view->strides, tensor->strides, sizeof view->strides);
-    return view;
-}
-
-hx_tensor *hx_tensor_slice(const hx_tensor *tensor, size_t axis, size_t start, size_t count,
-                           size_t step)
-{
-    if (!hx_check("tensor_slice", tensor, &hx_tensor_class) ||
-        !hx_check_index("tensor_slice", "axis", axis, tensor->rank))
-        return NULL;
-    size_t extent = tensor->shape[axis];
-    if (count == 0 || step == 0 || start >= extent || count - 1 > (extent - 1 - start) / step)
-        return hx_fail_null(HX_ERROR_ARGUMENT,
-                            "slice: axis %zu has %zu entries, and cannot give %zu from %zu in "
-                            "steps of %zu",
-                            axis, extent, count, start, step);
-    hx_tensor *view = view_of(tensor);
-    if (!view)
-        return NULL;
-    view->data = (char *)view->data + start * view->strides[axis] * hx_dtype_bytes(view->dtype);
-    view->shape[axis] = count;
-    view->strides[axis] *= count > 1 ? step : 1;
-    return view;
-}
-
-void *hx_tensor_entry(const hx_tensor *tensor, size_t axes, size_t index)
-{
-    size_t offset = 0;
-    for (size_t axis = axes; axis-- > 0; index /= tensor->shape[axis])
-        offset += index % tensor->shape[axis] * tensor->strides[axis];
-    return (char *)tensor->data + offset * hx_dtype_bytes(tensor->dtype);
-}
-
-/* Copies a tensor into row-major memory, one contiguous run at a time. */
-static hx_status gather(const hx_tensor *tensor, void *out, hx_device *device,
-                        hx_status (*copy)(hx_device *, void *, const void *, size_t))
-{
-    size_t outer_axes = tensor->rank;
-    size_t run = 1;
-    while (outer_axes > 0 &&
-           (tensor->strides[outer_axes - 1] == run || tensor->shape[outer_axes - 1] == 1))
-        run *= tensor->shape[--outer_axes];
-    size_t run_bytes = run * hx_dtype_bytes(tensor->dtype);
-    size_t runs = hx_tensor_bytes(tensor) / run_bytes;
-    for (size_t i = 0; i < runs; i++)
-        HX_TRY(copy(device, (char *)out + i * run_bytes, hx_tensor_entry(tensor, outer_axes, i),
-                    run_bytes));
-    return HX_OK;
-}
-
-/* One of the two is the host. */
-static hx_tensor *copy_across(const hx_tensor *tensor, hx_device *device)
-{
-    HX_AUTO hx_tensor *copy = hx_tensor_allocate(device, tensor->dtype, tensor->shape, tensor->rank,
-                                                 tensor->buffer->secrecy);
-    if (!copy)
-        return NULL;
-    hx_status status =
-        device->kind == HX_DEVICE_CPU
-            ? gather(tensor, copy->data, tensor->device, tensor->device->methods->download)
-            : gather(tensor, copy->data, device, device->methods->upload);
-    return status == HX_OK ? hx_take(&copy) : NULL;
-}
-
-hx_tensor *hx_tensor_to(const hx_tensor *tensor, hx_device *device)
-{
-    if (!hx_check("tensor_to", tensor, &hx_tensor_class) ||
-        !hx_check("tensor_to", device, &hx_device_class))
-        return NULL;
-    if (tensor->device == device)
-        return hx_retain(tensor);
-    if (tensor->device->pool == device->pool) {
-        hx_tensor *view = view_of(tensor);
-        if (view)
-            view->device = device;
-        return view;
-    }
-    if (tensor->device->kind == HX_DEVICE_CPU || device->kind == HX_DEVICE_CPU)
-        return copy_across(tensor, device);
-    HX_AUTO hx_tensor *staged = copy_across(tensor, hx_host());
-    return staged ? copy_across(staged, device) : NULL;
-}
-
-hx_status hx_tensor_read(const hx_tensor *tensor, void *out, size_t bytes)
-{
-    const char *call = "tensor_read";
-    if (!hx_check(call, tensor, &hx_tensor_class) || !hx_check_pointer(call, "the output", out))
-        return hx_failure();
-    if (bytes < hx_tensor_bytes(tensor))
-        return hx_fail(HX_ERROR_ARGUMENT, "%s: the tensor has %zu bytes, and there is room for %zu",
-                       call, hx_tensor_bytes(tensor), bytes);
-    return gather(tensor, out, tensor->device, tensor->device->methods->download);
 }
 
 hx_dtype hx_tensor_dtype(const hx_tensor *tensor)
@@ -199,6 +154,19 @@ size_t hx_tensor_extent(const hx_tensor *tensor, size_t axis)
         !hx_check_index("tensor_extent", "axis", axis, tensor->rank))
         return 0;
     return tensor->shape[axis];
+}
+
+size_t hx_tensor_stride(const hx_tensor *tensor, size_t axis)
+{
+    if (!hx_check("tensor_stride", tensor, &hx_tensor_class) ||
+        !hx_check_index("tensor_stride", "axis", axis, tensor->rank))
+        return 0;
+    return tensor->strides[axis];
+}
+
+void *hx_tensor_data(const hx_tensor *tensor)
+{
+    return hx_check("tensor_data", tensor, &hx_tensor_class) ? tensor->data : NULL;
 }
 
 size_t hx_tensor_bytes(const hx_tensor *tensor)

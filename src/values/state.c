@@ -51,6 +51,14 @@ hx_basis hx_key_special(const hx_state *key)
     return primes_marked(key, 0);
 }
 
+hx_batch hx_batch_of(const size_t *shape, size_t rank)
+{
+    hx_batch batch = {.rank = rank};
+    for (size_t axis = 0; axis < rank; axis++)
+        batch.shape[axis] = shape[axis];
+    return batch;
+}
+
 size_t hx_batch_size(const hx_batch *batch)
 {
     size_t size = 1;
@@ -86,5 +94,21 @@ hx_batch_string hx_batch_text(const hx_batch *batch)
         length += (size_t)snprintf(text.chars + length, sizeof text.chars - length, "%s%zu",
                                    axis > 0 ? ", " : "", batch->shape[axis]);
     text.chars[length] = ']';
+    return text;
+}
+
+hx_state_string hx_state_text(const hx_state *state)
+{
+    char gap[sizeof " and gap 4294967295"] = "";
+    if (state->kind == HX_COMPRESSED_PLAINTEXT)
+        (void)snprintf(gap, sizeof gap, " and gap %u", 1U << state->log_gap);
+    hx_state_string text;
+    (void)snprintf(text.chars, sizeof text.chars,
+                   "a %s%u-component %s at depth %u and scale %.17g, in the %s domain and %s form, "
+                   "with batch shape %s, %u rows%s",
+                   state->lazy ? "lazy " : "", state->components, hx_kind_name(state->kind),
+                   state->depth, state->scale, hx_domain_name(state->domain),
+                   state->form == HX_MONTGOMERY_FORM ? "Montgomery" : "standard",
+                   hx_batch_text(&state->batch).chars, hx_basis_count(state->primes), gap);
     return text;
 }

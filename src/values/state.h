@@ -68,6 +68,7 @@ static inline unsigned hx_key_digit_count(const hx_state *key)
 hx_basis hx_key_digit(const hx_state *key, unsigned digit);
 hx_basis hx_key_special(const hx_state *key);
 
+hx_batch hx_batch_of(const size_t *shape, size_t rank); /* rank <= HX_MAX_BATCH_RANK */
 size_t hx_batch_size(const hx_batch *batch);
 bool hx_batch_equal(const hx_batch *a, const hx_batch *b);
 
@@ -79,5 +80,11 @@ typedef struct hx_batch_string {
     char chars[HX_MAX_BATCH_RANK * sizeof "18446744073709551615, " + sizeof "[]"];
 } hx_batch_string;
 hx_batch_string hx_batch_text(const hx_batch *batch);
+
+/* The same for the state of a value: "a 2-component ciphertext at depth 1 ...". */
+typedef struct hx_state_string {
+    char chars[HX_MESSAGE_BYTES / 4];
+} hx_state_string;
+hx_state_string hx_state_text(const hx_state *state);
 
 #endif

@@ -81,6 +81,13 @@ hx_value *hx_value_move(const hx_value *value, hx_device *device)
     return moved;
 }
 
+hx_value *hx_value_pack(const hx_value *value)
+{
+    const hx_tensor *tensor = value->tensor;
+    HX_AUTO hx_tensor *copy = hx_tensor_pack(tensor, tensor->device, tensor->shape, tensor->rank);
+    return hx_value_wrap(value->params, &value->state, copy);
+}
+
 hx_value *hx_value_allocate(const hx_params *params, const hx_state *state, hx_device *device,
                             hx_secrecy secrecy)
 {
@@ -90,19 +97,12 @@ hx_value *hx_value_allocate(const hx_params *params, const hx_state *state, hx_d
     shape[rank++] = state->components;
     shape[rank++] = hx_basis_count(state->primes);
     shape[rank++] = params->n >> state->log_gap;
-    hx_dtype dtype = params->word_bits == 32 ? HX_UINT32 : HX_UINT64;
-    HX_AUTO hx_tensor *tensor = hx_tensor_allocate(device, dtype, shape, rank, secrecy);
+    HX_AUTO hx_tensor *tensor =
+        hx_tensor_allocate(device, hx_word_dtype(params), shape, rank, secrecy);
     return hx_value_wrap(params, state, tensor);
 }
 
-/* All zero for a bad handle. */
-static const hx_state *state_of(const char *call, const hx_value *value)
-{
-    static const hx_state nothing;
-    return hx_check(call, value, &hx_value_class) ? &value->state : &nothing;
-}
-
-static bool check_concrete(const char *call, const hx_value *value)
+bool hx_check_concrete(const char *call, const hx_value *value)
 {
     return hx_check(call, value, &hx_value_class) &&
            (value->tensor ||
@@ -111,114 +111,18 @@ static bool check_concrete(const char *call, const hx_value *value)
                           call));
 }
 
-const hx_params *hx_value_params(const hx_value *value)
-{
-    return hx_check("value_params", value, &hx_value_class) ? value->params : NULL;
-}
-
-hx_kind hx_value_kind(const hx_value *value)
-{
-    return state_of("value_kind", value)->kind;
-}
-
-unsigned hx_value_depth(const hx_value *value)
-{
-    return state_of("value_depth", value)->depth;
-}
-
-double hx_value_scale(const hx_value *value)
-{
-    return state_of("value_scale", value)->scale;
-}
-
-hx_domain hx_value_domain(const hx_value *value)
-{
-    return state_of("value_domain", value)->domain;
-}
-
-hx_form hx_value_form(const hx_value *value)
-{
-    return state_of("value_form", value)->form;
-}
-
-size_t hx_value_components(const hx_value *value)
-{
-    return state_of("value_components", value)->components;
-}
-
-size_t hx_value_rows(const hx_value *value)
-{
-    return hx_basis_count(state_of("value_rows", value)->primes);
-}
-
-size_t hx_value_prime_id(const hx_value *value, size_t row)
-{
-    if (!hx_check("value_prime_id", value, &hx_value_class) ||
-        !hx_check_index("value_prime_id", "row", row, hx_value_rows(value)))
-        return 0;
-    return hx_prime_of_row(value->state.primes, row);
-}
-
-size_t hx_value_batch_rank(const hx_value *value)
-{
-    return state_of("value_batch_rank", value)->batch.rank;
-}
-
-size_t hx_value_batch_extent(const hx_value *value, size_t axis)
-{
-    if (!hx_check("value_batch_extent", value, &hx_value_class) ||
-        !hx_check_index("value_batch_extent", "batch axis", axis, value->state.batch.rank))
-        return 0;
-    return value->state.batch.shape[axis];
-}
-
-bool hx_value_is_symbolic(const hx_value *value)
-{
-    return hx_check("value_is_symbolic", value, &hx_value_class) && value->program;
-}
-
-hx_device *hx_value_device(const hx_value *value)
-{
-    return check_concrete("value_device", value) ? value->tensor->device : NULL;
-}
-
-hx_tensor *hx_value_words(const hx_value *value)
-{
-    return check_concrete("value_words", value) ? hx_retain(value->tensor) : NULL;
-}
-
-hx_value *hx_value_slice(const hx_value *value, size_t axis, size_t start, size_t count,
-                         size_t step)
-{
-    if (!check_concrete("value_slice", value) ||
-        !hx_check_index("value_slice", "batch axis", axis, value->state.batch.rank))
-        return NULL;
-    HX_AUTO hx_tensor *view = hx_tensor_slice(value->tensor, axis, start, count, step);
-    hx_state state = value->state;
-    state.batch.shape[axis] = count;
-    return hx_value_wrap(value->params, &state, view);
-}
-
 hx_value *hx_value_to(const hx_value *value, hx_device *device)
 {
-    if (!check_concrete("value_to", value) || !hx_check("value_to", device, &hx_device_class))
+    if (!hx_check_concrete("value_to", value) || !hx_check("value_to", device, &hx_device_class))
         return NULL;
     return hx_value_move(value, device);
 }
 
-const hx_params *hx_key_params(const hx_key *key)
+hx_key *hx_key_to(const hx_key *key, hx_device *device)
 {
-    return hx_check("key_params", key, &hx_key_class) ? key->value.params : NULL;
-}
-
-hx_kind hx_key_kind(const hx_key *key)
-{
-    return hx_check("key_kind", key, &hx_key_class) ? key->value.state.kind : 0;
-}
-
-hx_tensor *hx_key_words(const hx_key *key)
-{
-    return hx_check("key_words", key, &hx_key_class) ? hx_retain(key->value.tensor) : NULL;
+    if (!hx_check("key_to", key, &hx_key_class) || !hx_check("key_to", device, &hx_device_class))
+        return NULL;
+    return (hx_key *)hx_value_move(&key->value, device);
 }
 
 hx_values *hx_values_create(size_t count)

@@ -38,6 +38,14 @@ struct hx_values {
 
 extern const hx_class hx_value_class, hx_key_class;
 
+static inline hx_dtype hx_word_dtype(const hx_params *params)
+{
+    return params->word_bits == 32 ? HX_UINT32 : HX_UINT64;
+}
+
+/* As hx_check, for a value that must have words. */
+bool hx_check_concrete(const char *call, const hx_value *value);
+
 /* These give an hx_key where the state is a key's. */
 HX_CHECKED hx_value *hx_value_wrap(const hx_params *params, const hx_state *state,
                                    const hx_tensor *tensor);
@@ -46,6 +54,9 @@ HX_CHECKED hx_value *hx_value_symbol(const hx_params *params, const hx_state *st
 /* Another handle: on the same words or symbol, or on a copy where the device needs one. */
 HX_CHECKED hx_value *hx_value_share(const hx_value *value);
 HX_CHECKED hx_value *hx_value_move(const hx_value *value, hx_device *device);
+
+/* A copy in row-major order, on the same device. */
+HX_CHECKED hx_value *hx_value_pack(const hx_value *value);
 
 /* Commits an in-place call. Other handles on the old words keep them. */
 void hx_value_replace(hx_value *value, const hx_value *replacement);

@@ -25,6 +25,7 @@ result cuStreamSynchronize(void *stream);
 result cuMemAlloc_v2(void **data, size_t bytes);
 result cuMemFree_v2(void *data);
 result cuMemcpyHtoDAsync_v2(void *to, const void *host, size_t bytes, void *stream);
+result cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t bytes, void *stream);
 result cuMemcpyDtoHAsync_v2(void *host, const void *from, size_t bytes, void *stream);
 result cuModuleLoadData(void **module, const void *image);
 result cuModuleUnload(void *module);

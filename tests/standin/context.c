@@ -186,26 +186,47 @@ result cuMemFree_v2(void *data)
     return outcome ? outcome : context_leave(region_destroy(data));
 }
 
-static result copy(void *to, const void *from, size_t bytes, const void *on_device, void *stream)
+static result open_for_copy(const void *address, size_t bytes)
+{
+    if (region_open(address, bytes))
+        return SUCCESS;
+    char place[128];
+    region_locate(address, place, sizeof place);
+    return refuse(INVALID_VALUE, "a copy of %zu bytes at %s", bytes, place);
+}
+
+typedef enum direction {
+    TO_DEVICE = 1,
+    FROM_DEVICE = 2,
+    WITHIN_DEVICE = TO_DEVICE | FROM_DEVICE
+} direction;
+
+static result copy(void *to, const void *from, size_t bytes, direction way, void *stream)
 {
     result outcome = context_enter_stream(stream);
     if (outcome != SUCCESS)
         return outcome;
-    if (!region_open(on_device, bytes)) {
-        char place[128];
-        region_locate(on_device, place, sizeof place);
-        return context_leave(refuse(INVALID_VALUE, "a copy of %zu bytes at %s", bytes, place));
-    }
-    memcpy(to, from, bytes);
-    return context_leave(regions_close());
+    if (way & TO_DEVICE)
+        outcome = open_for_copy(to, bytes);
+    if (way & FROM_DEVICE && outcome == SUCCESS)
+        outcome = open_for_copy(from, bytes);
+    if (outcome == SUCCESS)
+        memcpy(to, from, bytes);
+    result closing = regions_close();
+    return context_leave(outcome ? outcome : closing);
+}
+
+result cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t bytes, void *stream)
+{
+    return copy(to, from, bytes, WITHIN_DEVICE, stream);
 }
 
 result cuMemcpyHtoDAsync_v2(void *to, const void *host, size_t bytes, void *stream)
 {
-    return copy(to, host, bytes, to, stream);
+    return copy(to, host, bytes, TO_DEVICE, stream);
 }
 
 result cuMemcpyDtoHAsync_v2(void *host, const void *from, size_t bytes, void *stream)
 {
-    return copy(host, from, bytes, from, stream);
+    return copy(host, from, bytes, FROM_DEVICE, stream);
 }

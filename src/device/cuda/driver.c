@@ -28,6 +28,7 @@ static const hx_import imports[] = {
     {"cuMemFree_v2", &hx_driver.free},
     {"cuMemcpyHtoDAsync_v2", &hx_driver.upload},
     {"cuMemcpyDtoHAsync_v2", &hx_driver.download},
+    {"cuMemcpyDtoDAsync_v2", &hx_driver.copy},
     {"cuModuleLoadData", &hx_driver.module_load},
     {"cuModuleUnload", &hx_driver.module_unload},
     {"cuModuleGetFunction", &hx_driver.module_function},

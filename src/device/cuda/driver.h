@@ -41,6 +41,7 @@ typedef struct hx_cuda_driver {
     hx_cu_result (*free)(void *data);
     hx_cu_result (*upload)(void *to, const void *host, size_t bytes, void *stream);
     hx_cu_result (*download)(void *host, const void *from, size_t bytes, void *stream);
+    hx_cu_result (*copy)(void *to, const void *from, size_t bytes, void *stream);
     hx_cu_result (*module_load)(void **module, const void *image);
     hx_cu_result (*module_unload)(void *module);
     hx_cu_result (*module_function)(void **function, void *module, const char *name);

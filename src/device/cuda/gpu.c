@@ -67,6 +67,15 @@ static hx_status download(hx_device *device, void *host, const void *from, size_
     return finish(gpu, hx_driver.download(host, from, bytes, gpu->stream), "copy to the host");
 }
 
+static hx_status copy(hx_device *device, void *to, const void *from, size_t bytes)
+{
+    hx_gpu *gpu = (hx_gpu *)device;
+    HX_TRY(hx_gpu_enter(gpu));
+    hx_cu_result result = hx_driver.copy(to, from, bytes, gpu->stream);
+    hx_gpu_leave();
+    return result ? hx_driver_fail(result, device->name, "copy %zu bytes", bytes) : HX_OK;
+}
+
 static hx_status synchronize(hx_device *device)
 {
     hx_gpu *gpu = (hx_gpu *)device;
@@ -74,7 +83,14 @@ static hx_status synchronize(hx_device *device)
     return finish(gpu, HX_CU_SUCCESS, "finish its queued work");
 }
 
-static const hx_device_methods methods = {allocate, free_data, upload, download, synchronize};
+static const hx_device_methods methods = {
+    .allocate = allocate,
+    .free = free_data,
+    .upload = upload,
+    .download = download,
+    .copy = copy,
+    .synchronize = synchronize,
+};
 
 static hx_cu_result read_limits(int card, hx_cuda_limits *limits)
 {

@@ -1,6 +1,6 @@
 /* An object for each device, made by the first thread that asks for it. */
-#ifndef HX_BACKEND_PER_DEVICE_H
-#define HX_BACKEND_PER_DEVICE_H
+#ifndef HX_DEVICE_PER_DEVICE_H
+#define HX_DEVICE_PER_DEVICE_H
 
 #include "device/device.h"
 

@@ -1,4 +1,4 @@
-#include "backend/per_device.h"
+#include "device/per_device.h"
 
 #include "base/memory.h"
 

@@ -31,32 +31,51 @@ static hx_basis rows_of(const hx_graph *graph, hx_node x)
     return x == HX_NONE ? HX_NO_PRIMES : hx_node_at(graph, x)->rows;
 }
 
+static bool is_lazy(const hx_graph *graph, hx_node x)
+{
+    return x != HX_NONE && hx_node_at(graph, x)->storage.lazy;
+}
+
+/* Restrictions, automorphisms and the copies that are outputs keep a lazy representative. */
 static hx_node unary(hx_graph *graph, hx_node_kind kind, hx_node x, uint32_t number, hx_basis rows)
 {
     if (x == HX_NONE)
         return HX_NONE;
-    return intern(
-        graph, (hx_node_data){.kind = kind, .a = x, .b = HX_NONE, .number = number, .rows = rows});
+    hx_node_data node = {.kind = kind, .a = x, .b = HX_NONE, .number = number, .rows = rows};
+    node.storage.lazy =
+        is_lazy(graph, x) && (hx_node_is_view(&node) || (kind == HX_NODE_COPY && number > 0));
+    return intern(graph, node);
 }
 
-static hx_node binary(hx_graph *graph, hx_node_kind kind, hx_node a, hx_node b,
-                      hx_basis (*combine)(hx_basis, hx_basis))
+static hx_node binary(hx_graph *graph, hx_node_kind kind, hx_node a, hx_node b, bool lazy)
 {
     if (a == HX_NONE || b == HX_NONE)
         return HX_NONE;
-    hx_basis rows = combine(rows_of(graph, a), rows_of(graph, b));
-    return intern(graph, (hx_node_data){.kind = kind, .a = a, .b = b, .rows = rows});
+    hx_basis rows = (kind == HX_NODE_MULTIPLY ? hx_basis_common : hx_basis_union)(
+        rows_of(graph, a), rows_of(graph, b));
+    bool swaps = kind != HX_NODE_SUBTRACT && a > b;
+    return intern(graph, (hx_node_data){.kind = kind,
+                                        .a = swaps ? b : a,
+                                        .b = swaps ? a : b,
+                                        .storage.lazy = lazy,
+                                        .rows = rows});
 }
 
-hx_node hx_graph_input(hx_graph *graph, hx_basis rows)
+hx_node hx_graph_stored_input(hx_graph *graph, hx_basis rows, hx_storage storage)
 {
     hx_node node = intern(graph, (hx_node_data){.kind = HX_NODE_INPUT,
                                                 .a = HX_NONE,
                                                 .b = HX_NONE,
                                                 .number = (uint32_t)graph->ports.count,
+                                                .storage = storage,
                                                 .rows = rows});
     hx_port port = {node, false, rows};
     return node != HX_NONE && hx_append(&graph->ports, port) ? node : HX_NONE;
+}
+
+hx_node hx_graph_input(hx_graph *graph, hx_basis rows)
+{
+    return hx_graph_stored_input(graph, rows, (hx_storage){0});
 }
 
 static bool is_output(const hx_graph *graph, hx_node x)
@@ -81,12 +100,12 @@ hx_status hx_graph_output(hx_graph *graph, hx_node x, hx_basis rows)
 
 hx_node hx_graph_add(hx_graph *graph, hx_node a, hx_node b)
 {
-    return binary(graph, HX_NODE_ADD, HX_MIN(a, b), HX_MAX(a, b), hx_basis_union);
+    return binary(graph, HX_NODE_ADD, a, b, false);
 }
 
 hx_node hx_graph_subtract(hx_graph *graph, hx_node a, hx_node b)
 {
-    return binary(graph, HX_NODE_SUBTRACT, a, b, hx_basis_union);
+    return binary(graph, HX_NODE_SUBTRACT, a, b, false);
 }
 
 hx_node hx_graph_negate(hx_graph *graph, hx_node x)
@@ -100,16 +119,43 @@ hx_node hx_graph_negate(hx_graph *graph, hx_node x)
 
 hx_node hx_graph_multiply(hx_graph *graph, hx_node a, hx_node b)
 {
-    return binary(graph, HX_NODE_MULTIPLY, HX_MIN(a, b), HX_MAX(a, b), hx_basis_common);
+    return binary(graph, HX_NODE_MULTIPLY, a, b, false);
+}
+
+hx_node hx_graph_add_lazy(hx_graph *graph, hx_node a, hx_node b)
+{
+    return binary(graph, HX_NODE_ADD, a, b, true);
+}
+
+hx_node hx_graph_subtract_lazy(hx_graph *graph, hx_node a, hx_node b)
+{
+    return binary(graph, HX_NODE_SUBTRACT, a, b, true);
+}
+
+hx_node hx_graph_multiply_lazy(hx_graph *graph, hx_node a, hx_node b)
+{
+    return binary(graph, HX_NODE_LAZY_MULTIPLY, a, b, true);
+}
+
+hx_node hx_graph_reduce(hx_graph *graph, hx_node x)
+{
+    return is_lazy(graph, x) ? unary(graph, HX_NODE_COPY, x, 0, rows_of(graph, x)) : x;
+}
+
+hx_node hx_graph_constant(hx_graph *graph, hx_basis rows, const hx_factor *factor)
+{
+    return intern(
+        graph,
+        (hx_node_data){
+            .kind = HX_NODE_CONSTANT, .a = HX_NONE, .b = HX_NONE, .rows = rows, .factor = *factor});
 }
 
 hx_node hx_graph_scale(hx_graph *graph, hx_node x, const hx_factor *factor)
 {
     hx_basis rows = hx_basis_minus(rows_of(graph, x), hx_basis_union(factor->times, factor->over));
-    hx_node_data constant = {
-        .kind = HX_NODE_CONSTANT, .a = HX_NONE, .b = HX_NONE, .rows = rows, .factor = *factor};
-    constant.factor.r_power++; /* the product divides by R */
-    return hx_graph_multiply(graph, x, intern(graph, constant));
+    hx_factor times_r = *factor;
+    times_r.r_power++; /* the product divides by R */
+    return hx_graph_multiply(graph, x, hx_graph_constant(graph, rows, &times_r));
 }
 
 /* x without its restriction, if that changes none of `rows`. */
@@ -138,13 +184,14 @@ static bool has_steps(const hx_graph *graph, hx_node x, uint32_t steps)
     return node->kind == HX_NODE_COLUMNS && node->number == steps;
 }
 
-/* A node that a column stage can read `rows` of from memory. */
+/* A node that a column stage can read `rows` of from memory, as N canonical words each. */
 static hx_node in_memory(hx_graph *graph, hx_node x, hx_basis rows)
 {
     x = unrestricted(graph, x, rows);
     const hx_node_data *node = hx_node_at(graph, x);
     bool addressable = node->kind == HX_NODE_INPUT || !hx_node_is_view(node);
-    if (addressable && hx_basis_within(rows, node->rows))
+    if (addressable && !node->storage.lazy && node->storage.log_gap == 0 &&
+        hx_basis_within(rows, node->rows))
         return x;
     return unary(graph, HX_NODE_COPY, x, 0, rows);
 }
@@ -183,7 +230,8 @@ hx_node hx_graph_ntt(hx_graph *graph, hx_node x)
         return HX_NONE;
     hx_node_data before = *hx_node_at(graph, source);
     if (has_steps(graph, source, HX_STEP_INVERSE))
-        return hx_graph_restrict(graph, hx_node_at(graph, before.a)->a, rows);
+        return hx_graph_reduce(graph,
+                               hx_graph_restrict(graph, hx_node_at(graph, before.a)->a, rows));
     hx_node columns;
     if (before.kind == HX_NODE_COLUMNS) {
         before.number |= HX_STEP_FORWARD;

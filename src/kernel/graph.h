@@ -26,11 +26,20 @@ typedef struct hx_division {
     hx_basis special, over, times;
 } hx_division;
 
+/* How an input's words differ from N canonical ones to a row. */
+typedef struct hx_storage {
+    uint32_t log_gap; /* word k is stored word k >> log_gap; such rows need no alignment */
+    uint32_t sparse;  /* 1 if that holds only where the gap divides k, and the others are zero */
+    uint32_t lazy;    /* 1 if they are below 2q; only without a gap */
+} hx_storage;
+
 HX_CHECKED hx_graph *hx_graph_create(const hx_params *params);
 
-/* Inputs and outputs are the graph's ports, numbered together in the order of these calls. Both
- * hold canonical words. An output holds exactly `rows`, and overlaps no other port. */
+/* Inputs and outputs are the graph's ports, numbered together in the order of these calls. They
+ * hold canonical words, or those of a lazy node. An output holds exactly `rows`, and overlaps no
+ * other port. */
 hx_node hx_graph_input(hx_graph *graph, hx_basis rows);
+hx_node hx_graph_stored_input(hx_graph *graph, hx_basis rows, hx_storage storage);
 HX_CHECKED hx_status hx_graph_output(hx_graph *graph, hx_node x, hx_basis rows);
 
 /* Sums have the rows of either operand, so a sum over disjoint bases joins them. */
@@ -40,6 +49,20 @@ hx_node hx_graph_negate(hx_graph *graph, hx_node x);
 
 /* a*b/R, on the rows of both. */
 hx_node hx_graph_multiply(hx_graph *graph, hx_node a, hx_node b);
+
+/* A lazy node has one defined representative below 2q, which restrictions and automorphisms keep.
+ * With a and b the words of lazy operands, and the canonical words of others, these give
+ *
+ *     (a + b) mod 2q      (a - b) mod 2q      (a*b + m*q)/R, for m = -a*b/q mod R
+ *
+ * Both operands have the same rows. */
+hx_node hx_graph_add_lazy(hx_graph *graph, hx_node a, hx_node b);
+hx_node hx_graph_subtract_lazy(hx_graph *graph, hx_node a, hx_node b);
+hx_node hx_graph_multiply_lazy(hx_graph *graph, hx_node a, hx_node b);
+hx_node hx_graph_reduce(hx_graph *graph, hx_node x); /* the same residues, no longer lazy */
+
+/* The factor in every word. `over` shares no prime with `rows`. */
+hx_node hx_graph_constant(hx_graph *graph, hx_basis rows, const hx_factor *factor);
 
 /* x * factor, on the rows of x apart from those of `times` and `over`. */
 hx_node hx_graph_scale(hx_graph *graph, hx_node x, const hx_factor *factor);

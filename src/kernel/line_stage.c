@@ -55,13 +55,20 @@ static hx_instruction operation(hx_opcode opcode, uint32_t a, uint32_t b, hx_bas
     return instruction;
 }
 
+/* Below this, a node's value is its one defined representative. */
+static uint32_t exact_bound(const emitter *e, hx_node x)
+{
+    return hx_node_at(e->graph, x)->storage.lazy ? 2 : 1;
+}
+
 static uint32_t emit_access(emitter *e, hx_opcode opcode, uint32_t a, hx_node x, uint32_t galois,
                             hx_basis rows)
 {
-    uint32_t bound = opcode == HX_FORWARD_LINES ? MAX_WORD_BOUND : 1;
+    uint32_t bound = opcode == HX_FORWARD_LINES ? MAX_WORD_BOUND : exact_bound(e, x);
     hx_instruction instruction = operation(opcode, a, HX_NONE, rows, bound);
     instruction.place = x;
     instruction.galois = galois;
+    instruction.storage = hx_node_at(e->graph, x)->storage;
     return emit(e, instruction);
 }
 
@@ -170,6 +177,19 @@ static uint32_t compute_sum(emitter *e, const hx_node_data *node, uint32_t galoi
     return emit(e, join);
 }
 
+static uint32_t compute_lazy(emitter *e, const hx_node_data *node, uint32_t galois)
+{
+    uint32_t a = fetch_word(e, node->a, galois, exact_bound(e, node->a));
+    uint32_t b = fetch_word(e, node->b, galois, exact_bound(e, node->b));
+    if (node->kind == HX_NODE_LAZY_MULTIPLY)
+        return emit(e, operation(HX_MONTGOMERY, a, b, node->rows, 2));
+    bool adds = node->kind == HX_NODE_ADD;
+    hx_instruction instruction =
+        operation(adds ? HX_ADD : HX_SUBTRACT, a, b, node->rows, MAX_WORD_BOUND);
+    instruction.multiple = adds ? 0 : 2;
+    return narrow(e, emit(e, instruction), 2);
+}
+
 static uint32_t compute(emitter *e, hx_node x, uint32_t galois)
 {
     const hx_node_data *node = hx_node_at(e->graph, x);
@@ -184,8 +204,12 @@ static uint32_t compute(emitter *e, hx_node x, uint32_t galois)
     case HX_NODE_AUTOMORPHISM:
         return fetch(e, node->a, hx_compose_galois(e->graph->params, galois, node->number));
     case HX_NODE_ADD:
-        return compute_sum(e, node, galois);
+        return node->storage.lazy ? compute_lazy(e, node, galois) : compute_sum(e, node, galois);
+    case HX_NODE_LAZY_MULTIPLY:
+        return compute_lazy(e, node, galois);
     case HX_NODE_SUBTRACT: {
+        if (node->storage.lazy)
+            return compute_lazy(e, node, galois);
         uint32_t a = node->a == HX_NONE ? HX_NONE : fetch(e, node->a, galois);
         return combine(e, HX_SUBTRACT, a, fetch(e, node->b, galois), node->rows);
     }
@@ -199,7 +223,8 @@ static uint32_t compute(emitter *e, hx_node x, uint32_t galois)
     case HX_NODE_COLUMNS:
         break;
     }
-    return emit_access(e, HX_LOAD, HX_NONE, x, galois, node->rows);
+    return emit_access(e, node->storage.log_gap > 0 ? HX_EXPAND : HX_LOAD, HX_NONE, x, galois,
+                       node->rows);
 }
 
 /* The value of x through an automorphism, from registers or from memory. */
@@ -234,7 +259,7 @@ static void emit_node(emitter *e, hx_node x)
     if (node->kind == HX_NODE_INVERSE_LINES)
         emit_access(e, HX_INVERSE_LINES, value, x, 1, rows);
     else
-        emit_access(e, HX_STORE, narrow(e, value, 1), x, 1, rows);
+        emit_access(e, HX_STORE, narrow(e, value, exact_bound(e, x)), x, 1, rows);
 }
 
 static void want(hx_basis *wanted, uint32_t value, hx_basis rows)

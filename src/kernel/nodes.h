@@ -13,6 +13,7 @@ typedef enum hx_node_kind {
     HX_NODE_ADD,
     HX_NODE_SUBTRACT, /* a may be HX_NONE */
     HX_NODE_MULTIPLY,
+    HX_NODE_LAZY_MULTIPLY,
     HX_NODE_FORWARD_LINES, /* of a column node */
     HX_NODE_INVERSE_LINES, /* only ever read by column nodes */
     HX_NODE_COLUMNS
@@ -33,6 +34,8 @@ typedef struct hx_node_data {
     /* An input's port, an automorphism's element, a column node's steps; for a copy that is an
      * output, its port plus one. */
     uint32_t number;
+    hx_storage storage; /* `lazy` applies to any node, and the rest to an input */
+    uint32_t unused;
     hx_basis rows;
     hx_division division;
     hx_factor factor;

@@ -24,8 +24,9 @@ typedef struct hx_place {
  * those of wide sums are in units of q^2. "Through g" means with the automorphism g applied, which
  * takes the words from one other line, in another order. */
 typedef enum hx_opcode {
-    HX_LOAD,          /* canonical words from `place`, through `galois` */
-    HX_STORE,         /* a, which is canonical, to `place` */
+    HX_LOAD,          /* words from `place`, through `galois` */
+    HX_EXPAND,        /* the same from an input with a gap, as `storage` says */
+    HX_STORE,         /* a to `place` */
     HX_FORWARD_LINES, /* finishes the transform waiting in `place`, through `galois`; below 4 */
     HX_INVERSE_LINES, /* starts the inverse transform of a, which is below 2, into `place` */
     HX_CONSTANT,      /* constants[prime id] in every word; canonical */
@@ -33,6 +34,7 @@ typedef enum hx_opcode {
     HX_ADD,           /* a + b */
     HX_SUBTRACT,      /* a - b + multiple*q */
     HX_BELOW,         /* below(a, multiple*q) */
+    HX_MONTGOMERY,    /* montgomery_exact(a, b), for both below 2 */
     HX_PRODUCT,       /* the wide sum previous + a*b, below 12; only ever read by the next two */
     HX_REDUCE         /* montgomery_reduce of the wide sum a */
 } hx_opcode;
@@ -46,6 +48,7 @@ typedef struct hx_instruction {
     uint32_t place;
     uint32_t galois; /* 1 for none */
     uint32_t multiple;
+    hx_storage storage;
     uint32_t bound; /* of the value; at most 4 for words */
     hx_basis rows;  /* never empty */
     const uint64_t *constants;

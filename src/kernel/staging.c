@@ -93,7 +93,7 @@ static void count_readers(const planner *p)
             if (operands[i] == HX_NONE)
                 continue;
             p->plans[operands[i]].readers++;
-            p->timings[operands[i]].read_by_sum |= node->kind == HX_NODE_ADD;
+            p->timings[operands[i]].read_by_sum |= node->kind == HX_NODE_ADD && !node->storage.lazy;
             p->timings[operands[i]].needs_memory |= node->kind == HX_NODE_COLUMNS;
         }
     }

@@ -92,6 +92,14 @@ HX_INLINE word montgomery_lazy(word a, word b, modulus m)
     return montgomery_reduce((wide)a * b, m);
 }
 
+/* (a*b + m*q)/R with m = -a*b/q mod R: the representative of a lazy product. It is the same but for
+ * m = 0. */
+HX_INLINE word montgomery_exact(word a, word b, modulus m)
+{
+    word low = a * b << HX_SPARE_BITS;
+    return montgomery_lazy(a, b, m) - (m.q & -(word)(low == 0));
+}
+
 /* (t - m*q)/R with m = t/q mod R centred, in (-2q, 2q). Needs |t| < 3qR/2. */
 HX_INLINE signed_word montgomery_reduce_signed(signed_wide t, modulus m)
 {

@@ -134,6 +134,8 @@ const hx_cpu_primitives *hx_cpu_avx2(void)
         .subtract = subtract,
         .fill = fill,
         .dot = dot,
+        .montgomery = montgomery,
+        .expand = expand,
         .permute = permute,
         .forward_columns = forward_columns,
         .finish_streams = finish_streams,

@@ -83,6 +83,28 @@ static AVX2 void dot(hx_cpu_result to, const hx_cpu_product *products, size_t co
     }
 }
 
+/* The low half of a product is zero only where its m is. */
+static AVX2 void montgomery(hx_cpu_result to, const void *a, const void *b)
+{
+    fold_bounds bounds = bounds_of(to);
+    vector q = broadcast(to.prime->q), inverse = broadcast(to.prime->inverse);
+    for (size_t i = 0; i < to.count; i += LANES) {
+        vector x = load(a, i), y = load(b, i);
+        wide_vector product = {_mm256_mul_epu32(x, y),
+                               _mm256_mul_epu32(odd_words(x), odd_words(y))};
+        vector exact = _mm256_cmpeq_epi32(_mm256_mullo_epi32(x, y), broadcast(0));
+        store(to.words, i,
+              fold(minus(montgomery_reduce(product, q, inverse), _mm256_and_si256(exact, q)),
+                   bounds));
+    }
+}
+
+static void expand(hx_cpu_result to, const void *row, const hx_instruction *expansion, size_t first,
+                   unsigned log_n)
+{
+    hx_cpu_portable32.expand(to, row, expansion, first, log_n);
+}
+
 /* A word's lane is the top three bits of its reversed index. So a vector comes from one vector,
  * and those three bits of its first word's source say in which of eight orders. */
 static AVX2 void permute(hx_cpu_result to, const void *x, const hx_cpu_shape *shape, size_t galois,

@@ -85,6 +85,14 @@ static uint32_t translate(translation *work, const hx_instruction *instruction)
     case HX_CONSTANT:
         emit(work, HX_STEP_FILL, ZERO, ZERO)->constants = instruction->constants;
         break;
+    case HX_EXPAND:
+        emit(work, HX_STEP_EXPAND, ZERO, ZERO)->expansion = instruction;
+        break;
+    case HX_MONTGOMERY:
+        if (a == ZERO || b == ZERO)
+            return ZERO;
+        emit(work, HX_STEP_MONTGOMERY, a, b);
+        break;
     case HX_COPY:
         return a;
     case HX_ADD:

@@ -9,10 +9,12 @@
 typedef enum hx_step_kind {
     HX_STEP_READ, /* only names a line of a place, for later steps to read where it lies */
     HX_STEP_FILL,
+    HX_STEP_EXPAND,
     HX_STEP_COPY,
     HX_STEP_ADD,
     HX_STEP_SUBTRACT,
     HX_STEP_NEGATE,
+    HX_STEP_MONTGOMERY,
     HX_STEP_DOT,
     HX_STEP_PERMUTE,
     HX_STEP_FORWARD,
@@ -28,6 +30,7 @@ typedef struct hx_step {
     uint32_t galois;           /* of a permutation, and of the read and transform that feed it */
     uint32_t multiple;         /* of a subtraction or negation */
     const uint64_t *constants; /* of a fill, by prime id; NULL for zero */
+    const hx_instruction *expansion;
 
     /* Earlier steps. A dot product has them in pairs, and the second of a pair is HX_NONE where
      * `factors` has constants in its stead. */

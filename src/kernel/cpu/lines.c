@@ -160,6 +160,14 @@ static void run_step(const line_item *item, const hx_step *step, const void *con
     case HX_STEP_NEGATE:
         primitives->subtract(to, NULL, operand(item, step, 0), step->multiple);
         break;
+    case HX_STEP_EXPAND:
+        primitives->expand(
+            to, hx_cpu_address(item->run, step->expansion->place, item->entry, item->id, 0),
+            step->expansion, item->line * shape->length, shape->log_lines + shape->log_length);
+        break;
+    case HX_STEP_MONTGOMERY:
+        primitives->montgomery(to, operand(item, step, 0), operand(item, step, 1));
+        break;
     case HX_STEP_DOT:
         run_dot(item, step, to);
         break;

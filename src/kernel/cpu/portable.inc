@@ -1,5 +1,6 @@
 /* The primitives in plain C. Define HX_WORD_BITS, and PORTABLE_TABLE as the table's name. */
 #include "kernel/cpu/primitives.h"
+#include "math/modular.h"
 #include "math/word.h"
 
 #include <string.h>
@@ -58,6 +59,33 @@ static void dot(hx_cpu_result to, const hx_cpu_product *products, size_t count)
         }
         for (size_t i = 0; i < HX_CPU_GRAIN; i++)
             ((word *)to.words)[start + i] = montgomery_reduce(sums[i], m);
+    }
+    apply_fold(to);
+}
+
+static void montgomery(hx_cpu_result to, const void *a, const void *b)
+{
+    modulus m = modulus_of(to.prime);
+    for (size_t i = 0; i < to.count; i++)
+        ((word *)to.words)[i] = montgomery_exact(((const word *)a)[i], ((const word *)b)[i], m);
+    apply_fold(to);
+}
+
+/* An automorphism maps aligned blocks to aligned blocks, so a run of equal words stays one. */
+static void expand(hx_cpu_result to, const void *row, const hx_instruction *expansion, size_t first,
+                   unsigned log_n)
+{
+    word *words = to.words;
+    uint32_t galois = expansion->galois;
+    size_t gap = (size_t)1 << expansion->storage.log_gap, run = HX_MIN(gap, to.count);
+    for (size_t start = 0; start < to.count; start += run) {
+        uint32_t position = (uint32_t)(first + start);
+        if (galois != 1)
+            position = hx_bit_reverse(galois * hx_bit_reverse(position, log_n) + galois / 2, log_n);
+        word stored = ((const word *)row)[position >> expansion->storage.log_gap];
+        for (size_t i = 0; i < run; i++)
+            words[start + i] =
+                expansion->storage.sparse && ((position + i) & (gap - 1)) != 0 ? 0 : stored;
     }
     apply_fold(to);
 }
@@ -221,6 +249,8 @@ const hx_cpu_primitives PORTABLE_TABLE = {
     .subtract = subtract,
     .fill = fill,
     .dot = dot,
+    .montgomery = montgomery,
+    .expand = expand,
     .permute = permute,
     .forward_columns = forward_columns,
     .finish_streams = finish_streams,

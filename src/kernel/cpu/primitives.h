@@ -7,7 +7,7 @@
 #define HX_KERNEL_CPU_PRIMITIVES_H
 
 #include "base/memory.h"
-#include "kernel/lift.h"
+#include "kernel/schedule.h"
 
 #define HX_CPU_MAX_LOG_LENGTH 12
 #define HX_CPU_GRAIN 32
@@ -76,6 +76,13 @@ typedef struct hx_cpu_primitives {
 
     /* montgomery_reduce of a sum of 1 to HX_CPU_MAX_PRODUCTS products, which is below 12q^2. */
     void (*dot)(hx_cpu_result to, const hx_cpu_product *products, size_t count);
+
+    /* Exactly montgomery_exact(a, b), before the fold. */
+    void (*montgomery)(hx_cpu_result to, const void *a, const void *b);
+
+    /* The line that starts at word `first` of an HX_EXPAND, from the stored row. */
+    void (*expand)(hx_cpu_result to, const void *row, const hx_instruction *expansion, size_t first,
+                   unsigned log_n);
 
     /* One line of an automorphism, between separate arrays:
      * to[k] = x[reversed[(galois * reversed[k] + offset) mod length]]. */

@@ -1,7 +1,7 @@
 /* Writes a line stage as straight-line CUDA over lines.cuh. A block's row decides, by the bits of
  * its record, which guarded instructions it runs. The record is
  *
- *     head | guard bits, 32 to a word | a word for each access (its row) and each constant
+ *     head | guard bits, 32 to a word | in order, each constant, and each access's row and any gap
  */
 #include "kernel/cuda/stage.h"
 
@@ -41,7 +41,8 @@ static bool is_access(const hx_instruction *instruction)
 
 static bool is_load(const hx_instruction *instruction)
 {
-    return instruction->opcode == HX_LOAD || instruction->opcode == HX_FORWARD_LINES;
+    return instruction->opcode == HX_LOAD || instruction->opcode == HX_EXPAND ||
+           instruction->opcode == HX_FORWARD_LINES;
 }
 
 static void note_read(const emitter *e, uint32_t value, hx_basis rows)
@@ -77,6 +78,7 @@ static void assign_slots(emitter *e)
             e->slots[i].view = e->view_count++;
         if (is_access(&e->code[i]) || e->code[i].opcode == HX_CONSTANT)
             e->slots[i].word = e->record_words++;
+        e->record_words += e->code[i].opcode == HX_EXPAND;
     }
 }
 
@@ -98,6 +100,8 @@ static void write_record(const emitter *e, unsigned prime, hx_cuda_records *reco
                            hx_basis_row(e->schedule->places.items[instruction->place].rows, prime));
         else if (instruction->opcode == HX_CONSTANT)
             hx_cuda_record(records, instruction->constants[prime]);
+        if (instruction->opcode == HX_EXPAND)
+            hx_cuda_record(records, instruction->storage.log_gap);
     }
 }
 
@@ -181,11 +185,15 @@ static void print_load(const emitter *e, uint32_t i)
         last &= e->code[later].place != instruction->place;
     print_declaration(e, i);
     print_guard(e, i);
-    hx_print(e->source,
-             instruction->opcode == HX_LOAD ? "v%u = load<%s>("
-                                            : "v%u = load_half_transformed<%s>(row, ",
-             i, last ? "true" : "false");
+    if (instruction->opcode == HX_EXPAND)
+        hx_print(e->source, "v%u = expand<%u>(", i, instruction->storage.sparse);
+    else if (instruction->opcode == HX_LOAD)
+        hx_print(e->source, "v%u = load<%d>(", i, last);
+    else
+        hx_print(e->source, "v%u = load_half_transformed<%d>(row, ", i, last);
     print_row(e, i);
+    if (instruction->opcode == HX_EXPAND)
+        hx_print(e->source, "row[%u], ", e->slots[i].word + 1);
     hx_print(e->source, "origin%u);\n", e->slots[i].origin);
     if (instruction->opcode == HX_FORWARD_LINES)
         print_twiddles(e, i);
@@ -194,8 +202,13 @@ static void print_load(const emitter *e, uint32_t i)
 static void print_arithmetic(const emitter *e, uint32_t i)
 {
     static const char *const functions[] = {
-        [HX_COPY] = "words",        [HX_ADD] = "add",         [HX_SUBTRACT] = "subtract",
-        [HX_BELOW] = "bring_below", [HX_PRODUCT] = "product", [HX_REDUCE] = "reduce",
+        [HX_COPY] = "words",
+        [HX_ADD] = "add",
+        [HX_SUBTRACT] = "subtract",
+        [HX_BELOW] = "bring_below",
+        [HX_PRODUCT] = "product",
+        [HX_REDUCE] = "reduce",
+        [HX_MONTGOMERY] = "montgomery",
     };
     const hx_instruction *instruction = &e->code[i];
     hx_opcode opcode = instruction->opcode;
@@ -204,12 +217,13 @@ static void print_arithmetic(const emitter *e, uint32_t i)
         print_value(e, instruction->previous, ", ");
     if (opcode != HX_COPY || instruction->a != HX_NONE)
         print_value(e, instruction->a, opcode == HX_COPY ? "" : ", ");
-    if (opcode == HX_ADD || opcode == HX_SUBTRACT || opcode == HX_PRODUCT)
-        print_value(e, instruction->b, opcode == HX_SUBTRACT ? ", " : "");
+    if (opcode == HX_ADD || opcode == HX_SUBTRACT || opcode == HX_PRODUCT ||
+        opcode == HX_MONTGOMERY)
+        print_value(e, instruction->b, opcode == HX_ADD || opcode == HX_PRODUCT ? "" : ", ");
     if (opcode == HX_SUBTRACT || opcode == HX_BELOW)
         hx_print(e->source, "%u * row.twice_q + %u * row.m.q", instruction->multiple / 2,
                  instruction->multiple % 2);
-    hx_print(e->source, "%s);\n", opcode == HX_REDUCE ? "row.m" : "");
+    hx_print(e->source, "%s);\n", opcode == HX_REDUCE || opcode == HX_MONTGOMERY ? "row.m" : "");
 }
 
 /* For a load, what remains once its words have been asked for. */
@@ -217,7 +231,7 @@ static void print_instruction(const emitter *e, uint32_t i)
 {
     const hx_instruction *instruction = &e->code[i];
     const slot *s = &e->slots[i];
-    if (instruction->opcode == HX_LOAD && instruction->galois == 1)
+    if (is_load(instruction) && instruction->opcode != HX_FORWARD_LINES && instruction->galois == 1)
         return;
     if (instruction->opcode == HX_INVERSE_LINES)
         print_twiddles(e, i);
@@ -226,6 +240,7 @@ static void print_instruction(const emitter *e, uint32_t i)
     print_guard(e, i);
     switch (instruction->opcode) {
     case HX_LOAD:
+    case HX_EXPAND:
         hx_print(e->source, "v%u = reorder(v%u, origin%u);\n", i, i, s->origin);
         break;
     case HX_FORWARD_LINES:

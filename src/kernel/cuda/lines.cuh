@@ -131,6 +131,18 @@ HX_INLINE words load_half_transformed(const row_context &context, const word *ro
     return x;
 }
 
+template <bool SPARSE> HX_INLINE words expand(const word *row, unsigned log_gap, const origin &from)
+{
+    words x;
+    HX_UNROLL
+    for (unsigned i = 0; i < held; i++) {
+        unsigned position = from.line * HX_CUDA_LINE + 4 * from.quads[i / 4] + i % 4;
+        unsigned stored = position >> log_gap;
+        x.at[i] = SPARSE && stored << log_gap != position ? 0 : __ldg(row + stored);
+    }
+    return x;
+}
+
 HX_INLINE void store(const row_context &context, word *row, const words &x)
 {
     quad *quads = (quad *)(row + context.line * HX_CUDA_LINE) + context.lane;
@@ -288,6 +300,11 @@ HX_INLINE words subtract(const words &a, const words &b, word offset)
 HX_INLINE words bring_below(const words &a, word bound)
 {
     return each<words>([&](unsigned i) { return below(a.at[i], bound); });
+}
+
+HX_INLINE words montgomery(const words &a, const words &b, modulus m)
+{
+    return each<words>([&](unsigned i) { return montgomery_exact(a.at[i], b.at[i], m); });
 }
 
 HX_INLINE sums product(const sums &previous, const words &a, const words &b)

@@ -1,9 +1,9 @@
 /* The CKKS operations. Given concrete values they run at once, on their operands' device; given a
  * symbolic one they are recorded in its Program (see compile.h).
  *
- * Operands must agree in parameters, key set, device, depth and domain; their batch axes broadcast
- * as NumPy's do. A result keeps its operands' domain. Nothing is ever rescaled, relinearized or
- * moved unasked. */
+ * Operands must agree in parameters, key set, device, depth, domain and form; their batch axes
+ * broadcast as NumPy's do. A result keeps its operands' domain and form. Nothing is ever rescaled,
+ * relinearized or moved unasked. */
 #ifndef HELIOX_ENGINE_H
 #define HELIOX_ENGINE_H
 
@@ -31,6 +31,12 @@ HX_API HX_CHECKED hx_key *hx_relinearization_key(hx_engine *engine, const hx_key
                                                  const hx_key_options *options);
 HX_API HX_CHECKED hx_key *hx_rotation_key(hx_engine *engine, int step, const hx_key *secret,
                                           const hx_key_options *options);
+HX_API HX_CHECKED hx_key *hx_conjugation_key(hx_engine *engine, const hx_key *secret,
+                                             const hx_key_options *options);
+
+/* For hx_switch_key, from the key set of one secret key to that of another. */
+HX_API HX_CHECKED hx_key *hx_switching_key(hx_engine *engine, const hx_key *from, const hx_key *to,
+                                           const hx_key_options *options);
 
 /* The relinearization key, and a rotation key for each distinct step that moves the slots.
  * `steps` is not read when `count` is 0. */
@@ -66,25 +72,52 @@ HX_API HX_CHECKED hx_value *hx_encrypt(hx_engine *engine, const hx_value *plaint
 HX_API HX_CHECKED hx_value *hx_decrypt(hx_engine *engine, const hx_value *ciphertext,
                                        const hx_key *secret);
 
-/* ---- Arithmetic, slot by slot ---- */
+/* ---- Sums, slot by slot. Scales must be equal. A ciphertext of two components may meet one of
+ * three, and a plaintext may be compressed. ---- */
 
-/* Scales must be equal. A ciphertext of two components may meet one of three. */
 HX_API HX_CHECKED hx_value *hx_add(hx_engine *engine, const hx_value *a, const hx_value *b);
 HX_API HX_CHECKED hx_value *hx_subtract(hx_engine *engine, const hx_value *a, const hx_value *b);
+HX_API HX_CHECKED hx_value *hx_negate(hx_engine *engine, const hx_value *ciphertext);
 HX_API HX_CHECKED hx_value *hx_add_plain(hx_engine *engine, const hx_value *ciphertext,
                                          const hx_value *plaintext);
+HX_API HX_CHECKED hx_value *hx_subtract_plain(hx_engine *engine, const hx_value *ciphertext,
+                                              const hx_value *plaintext);
+HX_API HX_CHECKED hx_value *hx_add_scalar(hx_engine *engine, const hx_value *ciphertext,
+                                          double real);
+HX_API HX_CHECKED hx_value *hx_add_complex(hx_engine *engine, const hx_value *ciphertext,
+                                           double real, double imaginary);
 
-/* Products need the NTT domain. Scales multiply, and the modulus must have room for the result. */
+/* One or more terms, without storing the partial sums. */
+HX_API HX_CHECKED hx_value *hx_sum(hx_engine *engine, const hx_value *const *ciphertexts,
+                                   size_t count);
+
+/* ---- Products, slot by slot. Scales multiply, and the modulus must have room for the result. ----
+ */
+
+/* These need NTT/Montgomery form. A product of ciphertexts has three components. */
+HX_API HX_CHECKED hx_value *hx_multiply(hx_engine *engine, const hx_value *a, const hx_value *b);
+HX_API HX_CHECKED hx_value *hx_square(hx_engine *engine, const hx_value *ciphertext);
 HX_API HX_CHECKED hx_value *hx_multiply_plain(hx_engine *engine, const hx_value *ciphertext,
                                               const hx_value *plaintext);
-HX_API HX_CHECKED hx_value *hx_multiply(hx_engine *engine, const hx_value *a, const hx_value *b);
+HX_API HX_CHECKED hx_value *hx_sum_plain_products(hx_engine *engine,
+                                                  const hx_value *const *ciphertexts,
+                                                  const hx_value *const *plaintexts, size_t count);
+
+/* The number is rounded at the depth's default scale, so a rescale follows as after any product. */
+HX_API HX_CHECKED hx_value *hx_multiply_scalar(hx_engine *engine, const hx_value *ciphertext,
+                                               double real);
+HX_API HX_CHECKED hx_value *hx_multiply_complex(hx_engine *engine, const hx_value *ciphertext,
+                                                double real, double imaginary);
+
+/* These are exact, and keep the scale. X^(N/2) is the imaginary unit in every slot. */
+HX_API HX_CHECKED hx_value *hx_multiply_integer(hx_engine *engine, const hx_value *ciphertext,
+                                                int64_t integer);
+HX_API HX_CHECKED hx_value *hx_multiply_monomial(hx_engine *engine, const hx_value *ciphertext,
+                                                 int64_t power);
 
 /* Three components to two. */
 HX_API HX_CHECKED hx_value *hx_relinearize(hx_engine *engine, const hx_value *ciphertext,
                                            const hx_keys *keys);
-
-/* One depth down: words and scale are divided by this depth's divisor. */
-HX_API HX_CHECKED hx_value *hx_rescale(hx_engine *engine, const hx_value *ciphertext);
 
 /* The same words as the separate calls, for less work. */
 HX_API HX_CHECKED hx_value *hx_relinearize_rescale(hx_engine *engine, const hx_value *ciphertext,
@@ -92,12 +125,29 @@ HX_API HX_CHECKED hx_value *hx_relinearize_rescale(hx_engine *engine, const hx_v
 HX_API HX_CHECKED hx_value *hx_multiply_relinearize_rescale(hx_engine *engine, const hx_value *a,
                                                             const hx_value *b, const hx_keys *keys);
 
+/* ---- Depth and scale ---- */
+
+/* One depth down: words and scale are divided by this depth's divisor. */
+HX_API HX_CHECKED hx_value *hx_rescale(hx_engine *engine, const hx_value *ciphertext);
+
 /* The same message at a deeper depth and exactly this scale; a scale of 0 is that depth's
  * default. It costs one rescale, however far down it goes. */
 HX_API HX_CHECKED hx_value *hx_to_depth(hx_engine *engine, const hx_value *ciphertext,
                                         unsigned depth, double scale);
 
-/* ---- Rotation ---- */
+/* The same message at the depth and scale of `other`, for the least work that gets there. */
+HX_API HX_CHECKED hx_value *hx_align(hx_engine *engine, const hx_value *ciphertext,
+                                     const hx_value *other);
+
+/* Keeps the rows of a depth, and the scale. Refuses a depth with primes that the value lacks. */
+HX_API HX_CHECKED hx_value *hx_restrict_modulus(hx_engine *engine, const hx_value *value,
+                                                unsigned depth);
+
+/* The same words at another scale, so the message is multiplied by old/new. */
+HX_API HX_CHECKED hx_value *hx_reinterpret_scale(hx_engine *engine, const hx_value *value,
+                                                 double scale);
+
+/* ---- Rotation and other key switches, of two-component ciphertexts ---- */
 
 /* Slot i of the result is slot i + step, cyclically. A step of 0 mod N/2 needs no key. */
 HX_API HX_CHECKED hx_value *hx_rotate(hx_engine *engine, const hx_value *ciphertext, int step,
@@ -107,10 +157,56 @@ HX_API HX_CHECKED hx_value *hx_rotate(hx_engine *engine, const hx_value *ciphert
 HX_API HX_CHECKED hx_values *hx_rotate_hoisted(hx_engine *engine, const hx_value *ciphertext,
                                                const int *steps, size_t count, const hx_keys *keys);
 
-/* ---- Domains, for plaintexts and ciphertexts. Each refuses a value that is already there. ---- */
+/* The sum of each ciphertext rotated by its step. All share one division, so the rounding is not
+ * that of separate calls, and is smaller. Neighbours that are the same handle are lifted once.
+ * Each step that moves the slots needs its own key. */
+HX_API HX_CHECKED hx_value *hx_sum_rotations(hx_engine *engine, const hx_value *const *ciphertexts,
+                                             const int *steps, size_t count, const hx_keys *keys);
 
-HX_API HX_CHECKED hx_value *hx_to_coefficient_domain(hx_engine *engine, const hx_value *value);
-HX_API HX_CHECKED hx_value *hx_to_ntt_domain(hx_engine *engine, const hx_value *value);
+HX_API HX_CHECKED hx_value *hx_conjugate(hx_engine *engine, const hx_value *ciphertext,
+                                         const hx_keys *keys);
+
+/* The result belongs to the key set that the switching key leads to. */
+HX_API HX_CHECKED hx_value *hx_switch_key(hx_engine *engine, const hx_value *ciphertext,
+                                          const hx_key *key);
+
+/* ---- Representations of plaintexts and ciphertexts. Each refuses one that is already there. ----
+ */
+
+HX_API HX_CHECKED hx_value *hx_convert(hx_engine *engine, const hx_value *value, hx_domain domain,
+                                       hx_form form);
+HX_API HX_CHECKED hx_value *hx_to_coefficient_domain(hx_engine *engine,
+                                                     const hx_value *value); /* standard */
+HX_API HX_CHECKED hx_value *hx_to_ntt_domain(hx_engine *engine,
+                                             const hx_value *value); /* Montgomery */
+
+/* Stores a plaintext in N/gap words to a row, for a power of two `gap`. Refuses one that is not a
+ * polynomial in X^gap; an encoding of N/(2*gap) slots is. */
+HX_API HX_CHECKED hx_value *hx_compress(hx_engine *engine, const hx_value *plaintext, size_t gap);
+HX_API HX_CHECKED hx_value *hx_expand(hx_engine *engine, const hx_value *compressed);
+
+/* ---- In place. Each returns its first value, which only on success takes the result's state and
+ * words. Other handles, views and Programs keep the old words, and wrapped memory is not written.
+ * No other thread may be using that handle. ---- */
+
+HX_API HX_CHECKED hx_value *hx_assign(hx_value *target, const hx_value *value);
+HX_API HX_CHECKED hx_value *hx_add_in_place(hx_engine *engine, hx_value *a, const hx_value *b);
+HX_API HX_CHECKED hx_value *hx_subtract_in_place(hx_engine *engine, hx_value *a, const hx_value *b);
+HX_API HX_CHECKED hx_value *hx_negate_in_place(hx_engine *engine, hx_value *ciphertext);
+HX_API HX_CHECKED hx_value *hx_add_plain_in_place(hx_engine *engine, hx_value *ciphertext,
+                                                  const hx_value *plaintext);
+HX_API HX_CHECKED hx_value *hx_subtract_plain_in_place(hx_engine *engine, hx_value *ciphertext,
+                                                       const hx_value *plaintext);
+HX_API HX_CHECKED hx_value *hx_multiply_in_place(hx_engine *engine, hx_value *a, const hx_value *b);
+HX_API HX_CHECKED hx_value *hx_multiply_plain_in_place(hx_engine *engine, hx_value *ciphertext,
+                                                       const hx_value *plaintext);
+HX_API HX_CHECKED hx_value *hx_relinearize_in_place(hx_engine *engine, hx_value *ciphertext,
+                                                    const hx_keys *keys);
+HX_API HX_CHECKED hx_value *hx_rescale_in_place(hx_engine *engine, hx_value *ciphertext);
+HX_API HX_CHECKED hx_value *hx_rotate_in_place(hx_engine *engine, hx_value *ciphertext, int step,
+                                               const hx_keys *keys);
+HX_API HX_CHECKED hx_value *hx_convert_in_place(hx_engine *engine, hx_value *value,
+                                                hx_domain domain, hx_form form);
 
 HX_END_DECLARATIONS
 #endif

@@ -5,7 +5,8 @@
  *   gives an hx_status.
  * - A NULL operand fails the call and keeps the error that caused it, so a circuit needs one
  *   check, at its end. NULL never means "optional".
- * - Operands are borrowed and never changed. An object keeps alive what it needs.
+ * - Operands are borrowed, and only an in-place call changes one. An object keeps alive what it
+ * needs.
  * - Arguments come in one order: engine, operands, keys, options.
  * - A query of a bad handle sets the error and returns 0, false or NULL. */
 #ifndef HELIOX_HELIOX_H
@@ -16,6 +17,7 @@
 #include <heliox/device.h>
 #include <heliox/engine.h>
 #include <heliox/params.h>
+#include <heliox/rns.h>
 #include <heliox/values.h>
 
 #endif

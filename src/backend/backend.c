@@ -150,6 +150,8 @@ size_t hx_prepared_kernels(const hx_prepared *prepared)
 static void *load(const void *context, hx_device *device)
 {
     const hx_prepared *prepared = context;
+    if (!prepared->implementation->load)
+        return hx_retain(device);
     return prepared->implementation->load(prepared->neutral, prepared->services, device);
 }
 

@@ -25,7 +25,8 @@ typedef struct hx_implementation {
      * attributes that are not per call, and the operands' layouts. May be NULL, for nothing. */
     void *(*prepare)(const hx_invocation *call);
 
-    /* An object that runs what was prepared on one device. Threads will share it. */
+    /* An object that runs what was prepared on one device. Threads will share it. May be NULL too.
+     */
     void *(*load)(const void *prepared, hx_services *services, hx_device *device);
 
     hx_status (*execute)(const void *loaded, const hx_execution *run);
@@ -33,6 +34,6 @@ typedef struct hx_implementation {
     size_t (*kernel_count)(const void *prepared); /* may be NULL, for none */
 } hx_implementation;
 
-extern const hx_implementation hx_lift_fused, hx_host_codec;
+extern const hx_implementation hx_lift_fused, hx_state_only, hx_host_compress, hx_host_codec;
 
 #endif

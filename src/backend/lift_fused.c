@@ -8,6 +8,7 @@ typedef struct loaded_region {
     hx_object object;
     const hx_translation *translation;
     hx_kernel *kernel;
+    const hx_buffer *monomials[HX_MAX_LOG_N]; /* those it reads; the services own them */
 } loaded_region;
 
 static void destroy_loaded(void *object)
@@ -66,6 +67,14 @@ static void *load(const void *prepared, hx_services *services, hx_device *device
     if (!region)
         return NULL;
     region->translation = hx_retain(prepared);
+    for (size_t i = 0; i < region->translation->ports.count; i++) {
+        const hx_binding *port = &region->translation->ports.items[i];
+        if (port->role != HX_PORT_MONOMIAL)
+            continue;
+        region->monomials[port->index] = hx_services_monomial(services, port->index, device);
+        if (!region->monomials[port->index])
+            return NULL;
+    }
     region->kernel =
         hx_kernel_load(hx_services_ring(services, device), region->translation->schedule);
     return region->kernel ? hx_take(&region) : NULL;
@@ -95,6 +104,8 @@ static size_t first_inner_axis(const hx_translation *translation, const hx_execu
     size_t axis = batch->rank - 1;
     for (; axis > 0; axis--)
         for (size_t i = 0; i < translation->ports.count; i++) {
+            if (translation->ports.items[i].role == HX_PORT_MONOMIAL)
+                continue;
             const hx_tensor *tensor = tensor_at(run, &translation->ports.items[i]);
             if (batch_stride(tensor, batch, axis - 1) !=
                 batch_stride(tensor, batch, axis) * batch->shape[axis])
@@ -159,6 +170,11 @@ static hx_status run_batch(const loaded_region *region, const hx_execution *run,
         char *next_sample = drawn->words;
         for (size_t i = 0; i < translation->ports.count; i++) {
             const hx_binding *port = &translation->ports.items[i];
+            if (port->role == HX_PORT_MONOMIAL) {
+                views[i] =
+                    (hx_view){region->monomials[port->index]->data, params->n >> port->index, 0};
+                continue;
+            }
             if (port->role != HX_PORT_SAMPLE) {
                 views[i] = view_of(tensor_at(run, port), port->component, batch, inner_axis, outer);
                 continue;

@@ -1,11 +1,13 @@
 #include "backend/services.h"
 
+#include "backend/monomials.h"
 #include "device/per_device.h"
 
 struct hx_services {
     hx_object object;
     const hx_params *params;
     hx_per_device rings, encoders;
+    hx_per_device monomials[HX_MAX_LOG_N];
 };
 
 static void destroy_services(void *object)
@@ -13,6 +15,8 @@ static void destroy_services(void *object)
     hx_services *services = object;
     hx_per_device_clear(&services->rings);
     hx_per_device_clear(&services->encoders);
+    for (size_t v = 0; v < HX_COUNT(services->monomials); v++)
+        hx_per_device_clear(&services->monomials[v]);
     hx_release(services->params);
 }
 
@@ -26,6 +30,8 @@ hx_services *hx_services_create(const hx_params *params)
     services->params = hx_retain(params);
     hx_per_device_init(&services->rings);
     hx_per_device_init(&services->encoders);
+    for (size_t v = 0; v < HX_COUNT(services->monomials); v++)
+        hx_per_device_init(&services->monomials[v]);
     return services;
 }
 
@@ -48,4 +54,21 @@ hx_ring *hx_services_ring(hx_services *services, hx_device *device)
 hx_encoder *hx_services_encoder(hx_services *services)
 {
     return hx_per_device_get(&services->encoders, hx_host(), make_encoder, services->params);
+}
+
+typedef struct monomial_request {
+    const hx_params *params;
+    unsigned v;
+} monomial_request;
+
+static void *make_monomial(const void *context, hx_device *device)
+{
+    const monomial_request *request = context;
+    return hx_monomial_table(request->params, request->v, device);
+}
+
+hx_buffer *hx_services_monomial(hx_services *services, unsigned v, hx_device *device)
+{
+    return hx_per_device_get(&services->monomials[v], device, make_monomial,
+                             &(monomial_request){services->params, v});
 }

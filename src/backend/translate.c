@@ -18,9 +18,10 @@ static hx_node operand(const translator *t, const hx_op *op, size_t index)
     return *nodes_of(t, op->operands[index]);
 }
 
-static hx_node add_input(const translator *t, hx_binding binding, hx_basis rows)
+static hx_node add_input(const translator *t, hx_binding binding, hx_basis rows, hx_storage storage)
 {
-    return hx_append(&t->out->ports, binding) ? hx_graph_input(t->graph, rows) : HX_NONE;
+    return hx_append(&t->out->ports, binding) ? hx_graph_stored_input(t->graph, rows, storage)
+                                              : HX_NONE;
 }
 
 /* Each gives the node of the result's first component. */
@@ -44,7 +45,7 @@ static hx_node sample(const translator *t, const hx_op *op)
     hx_basis rows = op->attributes[HX_SAMPLE_PRIMES].primes;
     t->out->sample_rows += hx_basis_count(rows);
     uint32_t distribution = (uint32_t)op->attributes[HX_SAMPLE_DISTRIBUTION].integer;
-    return add_input(t, (hx_binding){HX_PORT_SAMPLE, distribution, 0}, rows);
+    return add_input(t, (hx_binding){HX_PORT_SAMPLE, distribution, 0}, rows, (hx_storage){0});
 }
 
 static hx_node add(const translator *t, const hx_op *op)
@@ -67,6 +68,49 @@ static hx_node multiply(const translator *t, const hx_op *op)
     return hx_graph_multiply(t->graph, operand(t, op, 0), operand(t, op, 1));
 }
 
+static hx_node lazily(const translator *t, const hx_op *op)
+{
+    hx_node (*combine)(hx_graph *, hx_node, hx_node) = hx_graph_multiply_lazy;
+    if (op->def != &hx_op_rns_multiply_lazy)
+        combine = op->def == &hx_op_rns_add_lazy ? hx_graph_add_lazy : hx_graph_subtract_lazy;
+    return combine(t->graph, operand(t, op, 0), operand(t, op, 1));
+}
+
+static hx_node reduce(const translator *t, const hx_op *op)
+{
+    return hx_graph_reduce(t->graph, operand(t, op, 0));
+}
+
+/* coefficient * X^power. With power = 2^v * u for an odd u, that is an automorphism of X^(2^v), so
+ * one compressed table for each v serves all powers. */
+static hx_node monomial(const translator *t, const hx_op *op, double coefficient)
+{
+    const hx_params *params = t->program->params;
+    hx_basis rows = hx_type_of(t->program, op->first_result)->primes;
+    uint32_t power =
+        (uint32_t)((uint64_t)op->attributes[HX_MONOMIAL_POWER].integer % (2 * params->n));
+    if (power % params->n == 0)
+        return hx_graph_constant(
+            t->graph, rows,
+            &(hx_factor){.integer = power == 0 ? coefficient : -coefficient, .r_power = 1});
+    uint32_t v = (uint32_t)__builtin_ctz(power);
+    hx_node x = add_input(t, (hx_binding){HX_PORT_MONOMIAL, v, 0}, hx_all_primes(params),
+                          (hx_storage){.log_gap = v});
+    x = hx_graph_automorphism(t->graph, hx_graph_restrict(t->graph, x, rows), power >> v);
+    return coefficient == 1 ? x : hx_graph_scale(t->graph, x, &(hx_factor){.integer = coefficient});
+}
+
+static hx_node add_monomial(const translator *t, const hx_op *op)
+{
+    hx_node term = monomial(t, op, op->attributes[HX_MONOMIAL_COEFFICIENT].real);
+    return hx_graph_add(t->graph, operand(t, op, 0), term);
+}
+
+static hx_node multiply_monomial(const translator *t, const hx_op *op)
+{
+    return hx_graph_multiply(t->graph, operand(t, op, 0), monomial(t, op, 1));
+}
+
 static hx_node scale(const translator *t, const hx_op *op)
 {
     hx_factor factor = {.integer = op->attributes[HX_SCALE_INTEGER].real,
@@ -84,12 +128,16 @@ static hx_node change_form(const translator *t, const hx_op *op)
 /* A node is zero on the rows that it lacks, so extending it is restricting it to more. */
 static hx_node change_rows(const translator *t, const hx_op *op)
 {
-    return hx_graph_restrict(t->graph, operand(t, op, 0), op->attributes[0].primes);
+    return hx_graph_restrict(t->graph, reduce(t, op), op->attributes[0].primes);
 }
 
 static hx_node automorphism(const translator *t, const hx_op *op)
 {
-    return hx_graph_automorphism(t->graph, operand(t, op, 0), (uint32_t)op->attributes[0].integer);
+    uint32_t element = (uint32_t)op->attributes[0].integer;
+    if (hx_type_of(t->program, op->first_result)->domain == HX_NTT_DOMAIN)
+        return hx_graph_automorphism(t->graph, reduce(t, op), element);
+    hx_node evaluations = hx_graph_ntt(t->graph, operand(t, op, 0));
+    return hx_graph_inverse_ntt(t->graph, hx_graph_automorphism(t->graph, evaluations, element));
 }
 
 static hx_node lift(const translator *t, const hx_op *op)
@@ -132,7 +180,13 @@ static translation_rule *rule_for(const hx_op_def *def)
         {&hx_op_rns_subtract, subtract},
         {&hx_op_rns_negate, negate},
         {&hx_op_rns_multiply, multiply},
+        {&hx_op_rns_add_lazy, lazily},
+        {&hx_op_rns_subtract_lazy, lazily},
+        {&hx_op_rns_multiply_lazy, lazily},
+        {&hx_op_rns_reduce, reduce},
         {&hx_op_rns_scale, scale},
+        {&hx_op_rns_add_monomial, add_monomial},
+        {&hx_op_rns_multiply_monomial, multiply_monomial},
         {&hx_op_rns_to_montgomery, change_form},
         {&hx_op_rns_from_montgomery, change_form},
         {&hx_op_rns_restrict, change_rows},
@@ -160,8 +214,12 @@ static hx_status build_graph(const translator *t)
     for (uint32_t i = 0; i < program->inputs.count; i++) {
         hx_id id = program->inputs.items[i];
         const hx_state *type = hx_type_of(program, id);
+        hx_storage storage = {.log_gap = type->log_gap,
+                              .sparse = type->domain == HX_COEFFICIENT_DOMAIN && type->log_gap > 0,
+                              .lazy = type->lazy};
         for (uint32_t c = 0; c < type->components; c++) {
-            nodes_of(t, id)[c] = add_input(t, (hx_binding){HX_PORT_OPERAND, i, c}, type->primes);
+            nodes_of(t, id)[c] =
+                add_input(t, (hx_binding){HX_PORT_OPERAND, i, c}, type->primes, storage);
             if (nodes_of(t, id)[c] == HX_NONE)
                 return hx_failure();
         }

@@ -8,7 +8,8 @@
 typedef enum hx_port_role {
     HX_PORT_OPERAND,
     HX_PORT_RESULT,
-    HX_PORT_SAMPLE /* to be drawn afresh for each batch entry */
+    HX_PORT_MONOMIAL, /* X^(2^index), from hx_services_monomial */
+    HX_PORT_SAMPLE    /* to be drawn afresh for each batch entry */
 } hx_port_role;
 
 typedef struct hx_binding {

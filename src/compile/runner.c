@@ -12,6 +12,7 @@ struct hx_runner {
     hx_values *constants;   /* by material; NULL for a key */
     hx_key_name *key_names; /* of the materials that are keys, in order */
     size_t key_count;
+    bool one_key_set; /* else each operation checks its own operands */
 };
 
 static void destroy_runner(void *object)
@@ -50,9 +51,12 @@ hx_runner *hx_runner_create(const hx_plan *plan, hx_device *device)
         if (!runner->constants->items[i])
             return NULL;
     }
-    for (size_t i = 0; i < program->ops.count; i++)
+    runner->one_key_set = true;
+    for (size_t i = 0; i < program->ops.count; i++) {
+        runner->one_key_set &= !program->ops.items[i].def->changes_key_set;
         if (hx_prepared_load(plan->steps[i], device) != HX_OK)
             return NULL;
+    }
     return hx_take(&runner);
 }
 
@@ -111,7 +115,7 @@ static hx_status bind_value(frame *f, hx_id id, const hx_value *value, const cha
                        "run: %s %zu, a %s, belongs to another key set than what comes before it; "
                        "inputs, keys and encrypted constants must come from one secret key",
                        role, number, hx_kind_name(state->kind));
-    if (state->key_set)
+    if (state->key_set && f->runner->one_key_set)
         f->key_set = state->key_set;
     f->values->items[id] = hx_retain(value);
     return HX_OK;
@@ -185,7 +189,10 @@ hx_values *hx_run(hx_runner *runner, const hx_value *const *inputs, size_t count
     HX_AUTO hx_values *outputs = hx_values_create(program->outputs.count);
     if (!values || !outputs || run(&(frame){runner, values, 0}, inputs, keys) != HX_OK)
         return NULL;
-    for (size_t i = 0; i < outputs->count; i++)
-        outputs->items[i] = hx_retain(values->items[program->outputs.items[i]]);
+    for (size_t i = 0; i < outputs->count; i++) {
+        outputs->items[i] = hx_value_share(values->items[program->outputs.items[i]]);
+        if (!outputs->items[i])
+            return NULL;
+    }
     return hx_take(&outputs);
 }

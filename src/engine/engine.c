@@ -59,3 +59,32 @@ hx_value *hx_dispatch_one(hx_engine *engine, const hx_op_def *def, const hx_valu
     HX_AUTO hx_values *results = hx_dispatch(engine, &op, operands);
     return results ? hx_take(&results->items[0]) : NULL;
 }
+
+bool hx_check_operands(const hx_engine *engine, const hx_op_def *def,
+                       const hx_value *const *operands, size_t count)
+{
+    const char *call = hx_op_short_name(def);
+    bool valid = hx_check(call, engine, &hx_engine_class) &&
+                 hx_check_pointer(call, "the list of operands", operands);
+    for (size_t i = 0; valid && i < count; i++)
+        valid = hx_check(call, operands[i], &hx_value_class);
+    return valid &&
+           (count > 0 || hx_fail_false(HX_ERROR_ARGUMENT,
+                                       "%s: the list is empty; give at least one operand", call));
+}
+
+hx_value *hx_call_unary(hx_engine *engine, const hx_op_def *def, const hx_value *x,
+                        const hx_attribute *attributes)
+{
+    return hx_check_operands(engine, def, &x, 1) ? hx_dispatch_one(engine, def, &x, 1, attributes)
+                                                 : NULL;
+}
+
+hx_value *hx_call_binary(hx_engine *engine, const hx_op_def *def, const hx_value *a,
+                         const hx_value *b)
+{
+    const hx_value *operands[] = {a, b};
+    return hx_check_operands(engine, def, operands, 2)
+               ? hx_dispatch_one(engine, def, operands, 2, NULL)
+               : NULL;
+}

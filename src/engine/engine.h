@@ -23,4 +23,20 @@ HX_CHECKED hx_value *hx_dispatch_one(hx_engine *engine, const hx_op_def *def,
                                      const hx_value *const *operands, size_t count,
                                      const hx_attribute *attributes);
 
+/* For public calls: checks the engine, and `count` handles that must be values. */
+HX_CHECKED bool hx_check_operands(const hx_engine *engine, const hx_op_def *def,
+                                  const hx_value *const *operands, size_t count);
+
+/* hx_dispatch_one after that check. */
+HX_CHECKED hx_value *hx_call_unary(hx_engine *engine, const hx_op_def *def, const hx_value *x,
+                                   const hx_attribute *attributes);
+HX_CHECKED hx_value *hx_call_binary(hx_engine *engine, const hx_op_def *def, const hx_value *a,
+                                    const hx_value *b);
+
+/* Where a value's keys must be: NULL for a symbol. */
+static inline hx_device *hx_placement(const hx_value *value)
+{
+    return value->tensor ? value->tensor->device : NULL;
+}
+
 #endif

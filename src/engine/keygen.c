@@ -29,23 +29,25 @@ hx_key *hx_public_key(hx_engine *engine, const hx_key *secret)
     return (hx_key *)hx_dispatch_one(engine, &hx_op_ckks_public_key, &operand, 1, NULL);
 }
 
-static hx_key *switching_key(const char *call, hx_engine *engine, int step, const hx_key *secret,
-                             const hx_key_options *options)
+static hx_key *evaluation_key(const char *call, hx_engine *engine, hx_kind kind, int step,
+                              const hx_key *secret, const hx_key_options *options)
 {
     hx_key_options read;
     if (!check_secret(call, engine, secret) ||
         hx_read_options(call, options, &read, sizeof read) != HX_OK)
         return NULL;
     const hx_value *operand = &secret->value;
-    hx_attribute attributes[] = {
-        [HX_KEY_STEP] = hx_integer(step), [HX_KEY_DEPTH] = hx_integer(read.depth)};
-    return (hx_key *)hx_dispatch_one(engine, &hx_op_ckks_switching_key, &operand, 1, attributes);
+    hx_attribute attributes[] = {[HX_KEY_KIND] = hx_integer(kind),
+                                 [HX_KEY_STEP] = hx_integer(step),
+                                 [HX_KEY_DEPTH] = hx_integer(read.depth)};
+    return (hx_key *)hx_dispatch_one(engine, &hx_op_ckks_evaluation_key, &operand, 1, attributes);
 }
 
 hx_key *hx_relinearization_key(hx_engine *engine, const hx_key *secret,
                                const hx_key_options *options)
 {
-    return switching_key("relinearization_key", engine, 0, secret, options);
+    return evaluation_key("relinearization_key", engine, HX_RELINEARIZATION_KEY, 0, secret,
+                          options);
 }
 
 hx_key *hx_rotation_key(hx_engine *engine, int step, const hx_key *secret,
@@ -58,7 +60,25 @@ hx_key *hx_rotation_key(hx_engine *engine, int step, const hx_key *secret,
                             "rotation_key: a step of %d leaves %zu slots as they are, and needs no "
                             "key",
                             step, engine->params->n / 2);
-    return switching_key("rotation_key", engine, step, secret, options);
+    return evaluation_key("rotation_key", engine, HX_ROTATION_KEY, step, secret, options);
+}
+
+hx_key *hx_conjugation_key(hx_engine *engine, const hx_key *secret, const hx_key_options *options)
+{
+    return evaluation_key("conjugation_key", engine, HX_CONJUGATION_KEY, 0, secret, options);
+}
+
+hx_key *hx_switching_key(hx_engine *engine, const hx_key *from, const hx_key *to,
+                         const hx_key_options *options)
+{
+    const char *call = "switching_key";
+    hx_key_options read;
+    if (!check_secret(call, engine, from) || !check_secret(call, engine, to) ||
+        hx_read_options(call, options, &read, sizeof read) != HX_OK)
+        return NULL;
+    hx_attribute depth = hx_integer(read.depth);
+    return (hx_key *)hx_dispatch_one(engine, &hx_op_ckks_switching_key,
+                                     (const hx_value *[]){&from->value, &to->value}, 2, &depth);
 }
 
 hx_keys *hx_evaluation_keys(hx_engine *engine, const int *steps, size_t count, const hx_key *secret,
@@ -80,7 +100,9 @@ hx_keys *hx_evaluation_keys(hx_engine *engine, const int *steps, size_t count, c
         return NULL;
     for (uint32_t i = 0; i < owner->count; i++) {
         const int *step = hx_interned_key(&distinct, i);
-        hx_key *key = switching_key(call, engine, *step, secret, options);
+        hx_key *key =
+            evaluation_key(call, engine, *step == 0 ? HX_RELINEARIZATION_KEY : HX_ROTATION_KEY,
+                           *step, secret, options);
         if (!key)
             return NULL;
         keys[i] = key;

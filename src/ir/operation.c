@@ -61,8 +61,7 @@ size_t hx_result_count(const hx_invocation *call)
 {
     if (call->body)
         return call->body->outputs.count;
-    size_t listed = listed_operands(call->def);
-    return call->def->result_per_repeat ? HX_MAX(call->operand_count + 1, listed) - listed : 1;
+    return call->def->result_count ? call->def->result_count(call) : 1;
 }
 
 static hx_status refuse_kind(const hx_invocation *call, size_t index, unsigned kinds)
@@ -80,12 +79,17 @@ static hx_status check_signature(const hx_invocation *call)
 {
     const hx_op_def *def = call->def;
     size_t listed = call->body ? call->body->inputs.count : listed_operands(def);
-    size_t fewest = listed - def->result_per_repeat;
-    if (call->operand_count < fewest || (call->operand_count > listed && !def->repeats_last))
-        return hx_refuse(call, HX_ERROR_ARGUMENT, "takes %zu%s operands, not %zu", fewest,
-                         def->repeats_last ? " or more" : "", call->operand_count);
-    for (size_t i = 0; !call->body && i < call->operand_count; i++) {
-        unsigned kinds = def->operands[HX_MIN(i, listed - 1)];
+    /* An operation with no results only checks its operands, so its group may be absent. */
+    size_t fixed = listed - def->repeats;
+    size_t count = call->operand_count;
+    bool fits = def->repeats == 0 ? count == listed
+                : count >= listed ? (count - fixed) % def->repeats == 0
+                                  : count == fixed && hx_result_count(call) == 0;
+    if (!fits)
+        return hx_refuse(call, HX_ERROR_ARGUMENT, "takes %zu%s operands, not %zu", listed,
+                         def->repeats ? " or more" : "", count);
+    for (size_t i = 0; !call->body && i < count; i++) {
+        unsigned kinds = def->operands[i < listed ? i : fixed + (i - fixed) % def->repeats];
         if (!(kinds & HX_KIND(call->operands[i]->kind)))
             return refuse_kind(call, i, kinds);
     }
@@ -100,12 +104,13 @@ static hx_status inherit(const hx_invocation *call, size_t index, hx_state *resu
                          "operand %zu, a %s, belongs to other parameters (%016" PRIx64
                          ", not %016" PRIx64 "); use the engine that made it",
                          index + 1, hx_kind_name(operand->kind), operand->params, result->params);
-    if (operand->key_set && result->key_set && operand->key_set != result->key_set)
+    if (operand->key_set && result->key_set && operand->key_set != result->key_set &&
+        (!call->def->changes_key_set || operand->kind != HX_SECRET_KEY))
         return hx_refuse(call, HX_ERROR_STATE,
                          "operand %zu, a %s, belongs to another key set (%016" PRIx64
                          ", not %016" PRIx64 "); all must come from one secret key",
                          index + 1, hx_kind_name(operand->kind), operand->key_set, result->key_set);
-    if (operand->key_set)
+    if (!result->key_set)
         result->key_set = operand->key_set;
     if (!hx_batch_broadcast(&result->batch, &operand->batch))
         return hx_refuse(call, HX_ERROR_STATE,
@@ -125,7 +130,7 @@ hx_status hx_infer(const hx_invocation *call, hx_state *results)
         results[i] = shared;
     HX_TRY(call->def->infer(call, results));
     for (size_t i = 0; i < count; i++)
-        if (results[i].kind == HX_PLAINTEXT)
+        if (results[i].kind == HX_PLAINTEXT || results[i].kind == HX_COMPRESSED_PLAINTEXT)
             results[i].key_set = 0;
     return HX_OK;
 }

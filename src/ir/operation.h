@@ -69,12 +69,13 @@ struct hx_op_def {
     const char *name; /* dialect.operation */
     const char *summary;
     unsigned operands[HX_MAX_OPERAND_KINDS]; /* sets of HX_KIND; the list ends at the first 0 */
-    bool repeats_last;                       /* the last operand comes once or more */
-    bool result_per_repeat;                  /* or none at all; else there is one result */
+    unsigned repeats; /* how many of the last operands come, as a group, once or more */
+    size_t (*result_count)(const hx_invocation *call); /* NULL for 1; may be given any operands */
     hx_attribute_def attributes[HX_MAX_ATTRIBUTES];
     hx_effects effects;
     bool on_host;          /* it handles secrets or messages, so its operands are brought there */
     bool scale_sets_words; /* else the words depend only on the operands' layouts */
+    bool changes_key_set;  /* it makes or applies a switching key */
     hx_state_rule *infer;
     hx_recipe *recipe; /* may be NULL */
 };

@@ -35,7 +35,7 @@ hx_program *hx_program_create(const hx_params *params)
 static const hx_state *intern_type(hx_program *program, const hx_state *state)
 {
     hx_state type = *state;
-    type.key_set = 0;
+    type.key_set = type.target_key_set = 0;
     uint32_t number = hx_intern(&program->types, &type, sizeof type);
     return number == HX_NONE ? NULL : hx_interned_key(&program->types, number);
 }
@@ -59,21 +59,22 @@ hx_status hx_add_output(hx_program *program, hx_id id)
 
 hx_id hx_add_material(hx_program *program, const hx_state *type, const hx_value *value)
 {
-    /* A value is named by its address, which the Program holds; a key by its interned type's. */
-    const void *name = value ? (const void *)value : intern_type(program, type);
-    if (!name)
+    /* A material is named by its type and its words; the Program holds both, so neither moves. */
+    const void *name[] = {intern_type(program, type), value ? value->tensor : NULL};
+    if (!name[0])
         return HX_NONE;
-    uint32_t number = hx_interner_find(&program->material_names, &name, sizeof name);
+    uint32_t number = hx_interner_find(&program->material_names, name, sizeof name);
     if (number != HX_NONE)
         return program->materials.items[number].id;
-    hx_material material = {add_value(program, type), value};
-    if (material.id == HX_NONE || !hx_append(&program->materials, material))
+    HX_AUTO hx_value *own = hx_value_share(value);
+    hx_material material = {add_value(program, type), own};
+    if (material.id == HX_NONE || (value && !own) || !hx_append(&program->materials, material))
         return HX_NONE;
-    if (hx_intern(&program->material_names, &name, sizeof name) == HX_NONE) {
+    if (hx_intern(&program->material_names, name, sizeof name) == HX_NONE) {
         program->materials.count--;
         return HX_NONE;
     }
-    hx_retain(value);
+    hx_retain(own);
     return material.id;
 }
 

@@ -5,30 +5,48 @@
 #include "ir/program.h"
 
 /* `ckks`: keys, messages and encryption. These run on the host. */
-extern const hx_op_def hx_op_ckks_secret_key, hx_op_ckks_public_key, hx_op_ckks_switching_key,
-    hx_op_ckks_encode, hx_op_ckks_decode, hx_op_ckks_encrypt, hx_op_ckks_decrypt;
+extern const hx_op_def hx_op_ckks_secret_key, hx_op_ckks_public_key, hx_op_ckks_evaluation_key,
+    hx_op_ckks_switching_key, hx_op_ckks_encode, hx_op_ckks_decode, hx_op_ckks_compress,
+    hx_op_ckks_encrypt, hx_op_ckks_decrypt;
 
-/* `ckks`: evaluation. */
-extern const hx_op_def hx_op_ckks_add, hx_op_ckks_subtract, hx_op_ckks_add_plain,
-    hx_op_ckks_multiply_plain, hx_op_ckks_multiply, hx_op_ckks_relinearize, hx_op_ckks_rescale,
-    hx_op_ckks_relinearize_rescale, hx_op_ckks_multiply_relinearize_rescale, hx_op_ckks_to_depth,
-    hx_op_ckks_rotate, hx_op_ckks_to_coefficient_domain, hx_op_ckks_to_ntt_domain;
+/* `ckks`: arithmetic. */
+extern const hx_op_def hx_op_ckks_add, hx_op_ckks_subtract, hx_op_ckks_negate, hx_op_ckks_sum,
+    hx_op_ckks_add_plain, hx_op_ckks_subtract_plain, hx_op_ckks_add_scalar, hx_op_ckks_multiply,
+    hx_op_ckks_square, hx_op_ckks_multiply_plain, hx_op_ckks_sum_plain_products,
+    hx_op_ckks_multiply_scalar, hx_op_ckks_multiply_integer, hx_op_ckks_multiply_monomial;
 
-/* `rns`: one polynomial at a time. */
+/* `ckks`: key switching. */
+extern const hx_op_def hx_op_ckks_relinearize, hx_op_ckks_relinearize_rescale,
+    hx_op_ckks_multiply_relinearize_rescale, hx_op_ckks_rotate, hx_op_ckks_sum_rotations,
+    hx_op_ckks_conjugate, hx_op_ckks_switch_key;
+
+/* `ckks`: changes of depth, scale and representation. */
+extern const hx_op_def hx_op_ckks_rescale, hx_op_ckks_to_depth, hx_op_ckks_restrict_modulus,
+    hx_op_ckks_reinterpret_scale, hx_op_ckks_convert, hx_op_ckks_expand;
+
+/* `rns`: components, and arithmetic row by row. */
 extern const hx_op_def hx_op_rns_extract, hx_op_rns_pack, hx_op_rns_pack_key, hx_op_rns_sample,
-    hx_op_rns_add, hx_op_rns_subtract, hx_op_rns_negate, hx_op_rns_multiply, hx_op_rns_scale,
-    hx_op_rns_to_montgomery, hx_op_rns_from_montgomery, hx_op_rns_restrict, hx_op_rns_extend,
-    hx_op_rns_join, hx_op_rns_automorphism, hx_op_rns_lift, hx_op_rns_rounding;
+    hx_op_rns_add, hx_op_rns_subtract, hx_op_rns_negate, hx_op_rns_multiply, hx_op_rns_add_lazy,
+    hx_op_rns_subtract_lazy, hx_op_rns_multiply_lazy, hx_op_rns_reduce, hx_op_rns_scale,
+    hx_op_rns_add_monomial, hx_op_rns_multiply_monomial, hx_op_rns_to_montgomery,
+    hx_op_rns_from_montgomery, hx_op_rns_automorphism;
+
+/* `rns`: changes of basis. */
+extern const hx_op_def hx_op_rns_restrict, hx_op_rns_extend, hx_op_rns_join, hx_op_rns_lift,
+    hx_op_rns_rounding, hx_op_rns_mod_up, hx_op_rns_key_product, hx_op_rns_mod_down,
+    hx_op_rns_rescale;
 
 extern const hx_op_def hx_op_ntt_forward, hx_op_ntt_inverse;
 
 extern const hx_op_def hx_op_fusion_region;
 
 // clang-format off
-enum { HX_KEY_STEP, HX_KEY_DEPTH };                             /* ckks.switching_key */
+enum { HX_KEY_KIND, HX_KEY_STEP, HX_KEY_DEPTH };                /* ckks.evaluation_key, rns.pack_key */
 enum { HX_TARGET_DEPTH, HX_TARGET_SCALE };                      /* ckks.encode, ckks.to_depth */
+enum { HX_SCALAR_REAL, HX_SCALAR_IMAGINARY };                   /* ckks.*_scalar */
+enum { HX_CONVERT_DOMAIN, HX_CONVERT_FORM };                    /* ckks.convert */
 enum { HX_PACK_KIND, HX_PACK_DEPTH, HX_PACK_SCALE };            /* rns.pack */
-enum { HX_PACK_KEY_KIND, HX_PACK_KEY_STEP, HX_PACK_KEY_DEPTH }; /* rns.pack_key */
+enum { HX_MONOMIAL_POWER, HX_MONOMIAL_COEFFICIENT };            /* rns.*_monomial */
 enum { HX_SAMPLE_DISTRIBUTION, HX_SAMPLE_PRIMES };              /* rns.sample */
 enum { HX_SCALE_INTEGER, HX_SCALE_TIMES, HX_SCALE_OVER };       /* rns.scale */
 enum { HX_ROUNDING_SPECIAL, HX_ROUNDING_OVER, HX_ROUNDING_TIMES, HX_ROUNDING_TARGETS };

@@ -2,6 +2,8 @@
 #include "ops/recipes.h"
 #include "ops/rules.h"
 
+#include <inttypes.h>
+
 #define A_SECRET_KEY HX_KIND(HX_SECRET_KEY)
 
 static hx_status infer_secret_key(const hx_invocation *call, hx_state *result)
@@ -17,13 +19,40 @@ static hx_status infer_public_key(const hx_invocation *call, hx_state *result)
     return HX_OK;
 }
 
-static hx_status infer_switching_key(const hx_invocation *call, hx_state *result)
+static hx_status infer_evaluation_key(const hx_invocation *call, hx_state *result)
 {
+    hx_kind kind = (hx_kind)call->attributes[HX_KEY_KIND].integer;
     int step = hx_normal_step(call->params, (int)call->attributes[HX_KEY_STEP].integer);
     int64_t depth = call->attributes[HX_KEY_DEPTH].integer;
+    HX_TRY(hx_require(call,
+                      kind <= HX_SWITCHING_KEY && hx_is_evaluation_key(kind) &&
+                          (kind == HX_ROTATION_KEY) == (step != 0),
+                      "the kind of an evaluation key, with a step that moves the slots for a "
+                      "rotation key alone"));
     HX_TRY(hx_require_depth(call, depth));
-    hx_set_key_layout(result, call->params, step == 0 ? HX_RELINEARIZATION_KEY : HX_ROTATION_KEY,
-                      step, (unsigned)depth);
+    hx_set_key_layout(result, call->params, kind, step, (unsigned)depth);
+    return HX_OK;
+}
+
+static hx_status infer_switching_key(const hx_invocation *call, hx_state *result)
+{
+    int64_t depth = call->attributes[0].integer;
+    HX_TRY(hx_require_depth(call, depth));
+    hx_set_key_layout(result, call->params, HX_SWITCHING_KEY, 0, (unsigned)depth);
+    result->target_key_set = call->operands[1]->key_set;
+    return HX_OK;
+}
+
+static hx_status infer_compress(const hx_invocation *call, hx_state *result)
+{
+    uint64_t gap = (uint64_t)call->attributes[0].integer;
+    if (gap == 0 || gap > call->params->n || (gap & (gap - 1)) != 0)
+        return hx_refuse(call, HX_ERROR_ARGUMENT,
+                         "the gap is %" PRIu64 ", and must be a power of two up to %zu", gap,
+                         call->params->n);
+    hx_take_layout(result, call->operands[0]);
+    result->kind = HX_COMPRESSED_PLAINTEXT;
+    result->log_gap = (uint32_t)__builtin_ctzll(gap);
     return HX_OK;
 }
 
@@ -38,7 +67,8 @@ static hx_status infer_encode(const hx_invocation *call, hx_state *result)
 static hx_status infer_decode(const hx_invocation *call, hx_state *result)
 {
     result->kind = HX_MESSAGE;
-    return hx_require_domain(call, 0, HX_COEFFICIENT_DOMAIN);
+    HX_TRY(hx_require_domain(call, 0, HX_COEFFICIENT_DOMAIN));
+    return hx_require_form(call, 0, HX_STANDARD_FORM);
 }
 
 static hx_status infer_encrypt(const hx_invocation *call, hx_state *result)
@@ -76,15 +106,39 @@ const hx_op_def hx_op_ckks_public_key = {
     .recipe = hx_recipe_public_key,
 };
 
-const hx_op_def hx_op_ckks_switching_key = {
-    .name = "ckks.switching_key",
-    .summary = "The rotation key of a step, or for step 0 the relinearization key.",
+const hx_op_def hx_op_ckks_evaluation_key = {
+    .name = "ckks.evaluation_key",
+    .summary = "A relinearization, rotation or conjugation key.",
     .operands = {A_SECRET_KEY},
-    .attributes = {{.name = "step", .type = HX_INTEGER}, {.name = "depth", .type = HX_INTEGER}},
+    .attributes = {{.name = "kind", .type = HX_INTEGER},
+                   {.name = "step", .type = HX_INTEGER},
+                   {.name = "depth", .type = HX_INTEGER}},
     .on_host = true,
     .effects = HX_RANDOM,
+    .infer = infer_evaluation_key,
+    .recipe = hx_recipe_key_with_digits,
+};
+
+const hx_op_def hx_op_ckks_switching_key = {
+    .name = "ckks.switching_key",
+    .summary = "The key from the first secret to the second.",
+    .operands = {A_SECRET_KEY, A_SECRET_KEY},
+    .attributes = {{.name = "depth", .type = HX_INTEGER}},
+    .on_host = true,
+    .changes_key_set = true,
+    .effects = HX_RANDOM,
     .infer = infer_switching_key,
-    .recipe = hx_recipe_switching_key,
+    .recipe = hx_recipe_key_with_digits,
+};
+
+const hx_op_def hx_op_ckks_compress = {
+    .name = "ckks.compress",
+    .summary = "Store a polynomial in X^gap once.",
+    .operands = {HX_A_PLAINTEXT},
+    .attributes = {{.name = "gap", .type = HX_INTEGER, .per_call = true}},
+    .on_host = true,
+    .effects = HX_PURE,
+    .infer = infer_compress,
 };
 
 const hx_op_def hx_op_ckks_encode = {

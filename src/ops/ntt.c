@@ -6,6 +6,7 @@ static hx_status transform(const hx_invocation *call, hx_state *result, hx_domai
 {
     hx_take_layout(result, call->operands[0]);
     result->domain = to;
+    result->lazy = false;
     return hx_require_domain(call, 0, from);
 }
 

@@ -29,13 +29,13 @@ hx_id hx_poly_extract(hx_program *program, hx_id whole, unsigned index)
 hx_id hx_poly_evaluations(hx_program *program, hx_id whole, unsigned index)
 {
     hx_id component = hx_poly_extract(program, whole, index);
-    return hx_poly_to_domain(program, component, HX_NTT_DOMAIN);
+    return hx_poly_to_evaluations(program, component);
 }
 
 hx_id hx_poly_pack(hx_program *program, const hx_state *state, hx_id *parts)
 {
     for (size_t i = 0; i < state->components; i++)
-        parts[i] = hx_poly_to_domain(program, parts[i], state->domain);
+        parts[i] = hx_poly_convert(program, parts[i], state->domain, state->form);
     hx_attribute kind = hx_integer(state->kind);
     hx_attribute depth = hx_integer(state->depth);
     if (state->kind == HX_PLAINTEXT || state->kind == HX_CIPHERTEXT)
@@ -49,7 +49,7 @@ hx_id hx_poly_sample(hx_program *program, hx_distribution distribution, hx_basis
 {
     hx_id drawn = hx_apply(program, &hx_op_rns_sample, NULL, 0,
                            (hx_attribute[]){hx_integer(distribution), hx_primes(primes)});
-    return hx_poly_to_domain(program, drawn, HX_NTT_DOMAIN);
+    return hx_poly_to_evaluations(program, drawn);
 }
 
 hx_id hx_poly_multiply(hx_program *program, hx_id a, hx_id b)
@@ -89,25 +89,37 @@ hx_id hx_poly_extend(hx_program *program, hx_id x, hx_basis primes)
     return change_rows(program, &hx_op_rns_extend, x, primes);
 }
 
-hx_id hx_poly_rotate(hx_program *program, hx_id x, int step)
+hx_id hx_poly_multiply_monomial(hx_program *program, hx_id x, int64_t power)
 {
-    if (step == 0)
-        return x;
-    return with_attribute(program, &hx_op_rns_automorphism, x,
-                          hx_integer(hx_galois_element(program->params, step)));
+    return with_attribute(program, &hx_op_rns_multiply_monomial, x, hx_integer(power));
+}
+
+hx_id hx_poly_permute(hx_program *program, hx_id x, uint32_t element)
+{
+    return element == 1 ? x
+                        : with_attribute(program, &hx_op_rns_automorphism, x, hx_integer(element));
 }
 
 /* The form changes on the evaluations' side, where it joins the transform's line stage. */
-hx_id hx_poly_to_domain(hx_program *program, hx_id x, hx_domain domain)
+hx_id hx_poly_convert(hx_program *program, hx_id x, hx_domain domain, hx_form form)
 {
-    if (x == HX_NONE || hx_type_of(program, x)->domain == domain)
+    if (x == HX_NONE)
         return x;
-    if (domain == HX_NTT_DOMAIN) {
+    const hx_state *from = hx_type_of(program, x);
+    if (from->domain != domain && domain == HX_NTT_DOMAIN)
         x = hx_poly_unary(program, &hx_op_ntt_forward, x);
-        return hx_poly_unary(program, &hx_op_rns_to_montgomery, x);
-    }
-    x = hx_poly_unary(program, &hx_op_rns_from_montgomery, x);
-    return hx_poly_unary(program, &hx_op_ntt_inverse, x);
+    if (from->form != form)
+        x = hx_poly_unary(
+            program,
+            form == HX_MONTGOMERY_FORM ? &hx_op_rns_to_montgomery : &hx_op_rns_from_montgomery, x);
+    if (from->domain != domain && domain == HX_COEFFICIENT_DOMAIN)
+        x = hx_poly_unary(program, &hx_op_ntt_inverse, x);
+    return x;
+}
+
+hx_id hx_poly_to_evaluations(hx_program *program, hx_id x)
+{
+    return hx_poly_convert(program, x, HX_NTT_DOMAIN, HX_MONTGOMERY_FORM);
 }
 
 hx_id hx_poly_divide(hx_program *program, hx_id x, hx_basis special, hx_basis over, hx_basis times)

@@ -12,7 +12,7 @@ hx_id hx_poly_extract(hx_program *program, hx_id whole, unsigned index);
 /* The same, in NTT/Montgomery form. */
 hx_id hx_poly_evaluations(hx_program *program, hx_id whole, unsigned index);
 
-/* A value or key in this state, from its components in either domain. */
+/* A value or key in this state, from its components in any domain and form. */
 hx_id hx_poly_pack(hx_program *program, const hx_state *state, hx_id *parts);
 
 /* In NTT/Montgomery form. */
@@ -28,11 +28,14 @@ hx_id hx_poly_multiply_add(hx_program *program, hx_id sum, hx_id a, hx_id b);
 
 hx_id hx_poly_scale(hx_program *program, hx_id x, double integer, hx_basis times, hx_basis over);
 
+hx_id hx_poly_multiply_monomial(hx_program *program, hx_id x, int64_t power);
+
 /* These add nothing where nothing would change. */
 hx_id hx_poly_restrict(hx_program *program, hx_id x, hx_basis primes);
 hx_id hx_poly_extend(hx_program *program, hx_id x, hx_basis primes);
-hx_id hx_poly_rotate(hx_program *program, hx_id x, int step);
-hx_id hx_poly_to_domain(hx_program *program, hx_id x, hx_domain domain); /* and its usual form */
+hx_id hx_poly_permute(hx_program *program, hx_id x, uint32_t element);
+hx_id hx_poly_convert(hx_program *program, hx_id x, hx_domain domain, hx_form form);
+hx_id hx_poly_to_evaluations(hx_program *program, hx_id x); /* NTT/Montgomery form */
 
 /* x/special rounded, then times `times` and over `over`, rounded again; either divisor may be
  * empty. The divisors' rows go, and those of `times` come. */

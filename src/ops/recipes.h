@@ -1,21 +1,28 @@
-/* Each `ckks` operation in terms of polynomials. A recipe is both the operation's lowering and,
+/* Each composite operation in terms of polynomials. A recipe is both the operation's lowering and,
  * sent to the kernel planner, its Eager implementation. docs/numerics.md has the equations. */
 #ifndef HX_OPS_RECIPES_H
 #define HX_OPS_RECIPES_H
 
 #include "ops/catalogue.h"
 
-hx_recipe hx_recipe_secret_key, hx_recipe_public_key, hx_recipe_switching_key, hx_recipe_encrypt,
+/* One recipe serves all the operations that differ only in their operands' and results' states. */
+
+hx_recipe hx_recipe_secret_key, hx_recipe_public_key, hx_recipe_key_with_digits, hx_recipe_encrypt,
     hx_recipe_decrypt;
 
-/* One recipe serves all the operations that differ only in their operands' and result's states. */
-hx_recipe hx_recipe_add, hx_recipe_subtract, hx_recipe_multiply, hx_recipe_rescale,
-    hx_recipe_to_depth, hx_recipe_change_domain;
+hx_recipe hx_recipe_sum, hx_recipe_subtract, hx_recipe_negate, hx_recipe_add_scalar,
+    hx_recipe_multiply, hx_recipe_sum_plain_products, hx_recipe_multiply_scalar,
+    hx_recipe_multiply_integer, hx_recipe_multiply_monomial;
 
-hx_recipe hx_recipe_relinearize, hx_recipe_multiply_relinearize, hx_recipe_rotate;
+hx_recipe hx_recipe_relinearize, hx_recipe_multiply_relinearize, hx_recipe_switch_keys,
+    hx_recipe_sum_rotations, hx_recipe_mod_up, hx_recipe_key_product;
 
-/* The components of the product of a ciphertext with a ciphertext or a plaintext. */
-void hx_tensor_product(hx_program *program, const hx_id operands[2], hx_id product[3]);
+hx_recipe hx_recipe_rescale, hx_recipe_to_depth, hx_recipe_repack, hx_recipe_divide;
+
+#define HX_MAX_COMPONENTS 3
+
+/* The components of the product of two two-component ciphertexts, which may be one. */
+void hx_tensor_product(hx_program *program, hx_id a, hx_id b, hx_id product[HX_MAX_COMPONENTS]);
 
 /* How ckks.to_depth gets from one state to another: keep the rows of `over` and the target's,
  * multiply by `integer`, and rescale by over/times. */

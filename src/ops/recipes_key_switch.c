@@ -1,4 +1,5 @@
-/* Hybrid key switching, written once for every operation that needs it. */
+/* Hybrid key switching, written once for every operation that needs it: lift the digits, add their
+ * products with the key to two sums over QP, and divide the sums by P. */
 #include "ops/polynomial.h"
 #include "ops/recipes.h"
 
@@ -6,81 +7,111 @@
 
 /* A polynomial's digits under one key, each over the polynomial's primes and the key's P. */
 typedef struct digits {
+    hx_id of;
     const hx_state *key; /* NULL before the first lift */
-    unsigned count;
-    unsigned numbers[HX_MAX_DIGITS]; /* in the key, which may have more */
     hx_id lifted[HX_MAX_DIGITS];
 } digits;
 
-/* Keeps the digits that are there if this key cuts the primes in the same way: that is hoisting. */
+/* Keeps the digits that are there if they are of x, and this key cuts the primes in the same way:
+ * that is hoisting. */
 static void lift_digits(hx_program *program, hx_id x, const hx_state *key, digits *out)
 {
-    if (out->key && hx_basis_equal(out->key->primes, key->primes) &&
+    if (out->key && out->of == x && hx_basis_equal(out->key->primes, key->primes) &&
         memcmp(out->key->digit_of, key->digit_of, sizeof key->digit_of) == 0)
         return;
-    out->key = key;
-    out->count = 0;
+    *out = (digits){.of = x, .key = key, .lifted = {HX_NONE}};
     hx_basis primes = hx_poly_primes(program, x);
     hx_basis extended = hx_basis_union(primes, hx_key_special(key));
     hx_id coefficients = hx_poly_unary(program, &hx_op_ntt_inverse, x);
-    for (unsigned d = 0; d < hx_key_digit_count(key); d++) {
-        hx_basis digit = hx_basis_common(hx_key_digit(key, d), primes);
-        if (hx_basis_is_empty(digit))
-            continue;
+    unsigned numbers[HX_MAX_DIGITS];
+    for (unsigned d = 0, count = hx_key_digits_over(key, primes, numbers); d < count; d++) {
+        hx_basis digit = hx_basis_common(hx_key_digit(key, numbers[d]), primes);
         hx_id others = hx_poly_restrict(program, coefficients, digit);
         hx_attribute targets = hx_primes(hx_basis_minus(extended, digit));
         others = hx_apply(program, &hx_op_rns_lift, &others, 1, &targets);
         others = hx_poly_unary(program, &hx_op_ntt_forward, others);
         hx_id own = hx_poly_restrict(program, x, digit);
-        out->numbers[out->count] = d;
-        out->lifted[out->count++] = hx_poly_binary(program, &hx_op_rns_join, own, others);
+        out->lifted[d] = hx_poly_binary(program, &hx_op_rns_join, own, others);
     }
 }
 
-/* The value in `state` whose components are the addends plus the key switch of the digits, all
- * rotated by the key's step. Addends join the sum times P, so that one division does for all, and
- * for a rescale too where the state is a depth further down. */
-static hx_id switch_key(hx_program *program, const digits *x, hx_id key, const hx_id *addends,
-                        unsigned addend_count, const hx_state *state)
+typedef struct sums {
+    hx_id parts[2];
+    bool started[2];
+} sums;
+
+static void add_term(hx_program *program, sums *sum, unsigned c, hx_id term)
 {
-    int step = hx_type_of(program, key)->step;
-    hx_basis special = hx_key_special(x->key);
-    hx_id sums[2] = {HX_NONE, HX_NONE};
-    for (unsigned c = 0; c < addend_count; c++) {
-        sums[c] = hx_poly_rotate(program, addends[c], step);
-        sums[c] = hx_poly_scale(program, sums[c], 1, special, HX_NO_PRIMES);
-    }
-    for (unsigned d = 0; d < x->count; d++) {
-        hx_id digit = hx_poly_rotate(program, x->lifted[d], step);
+    sum->parts[c] =
+        sum->started[c] ? hx_poly_binary(program, &hx_op_rns_add, sum->parts[c], term) : term;
+    sum->started[c] = true;
+}
+
+static void add_key_products(hx_program *program, sums *sum, const hx_id *lifted, hx_id key,
+                             uint32_t element)
+{
+    unsigned numbers[HX_MAX_DIGITS];
+    unsigned count =
+        hx_key_digits_over(hx_type_of(program, key), hx_poly_primes(program, lifted[0]), numbers);
+    for (unsigned d = 0; d < count; d++) {
+        hx_id digit = hx_poly_permute(program, lifted[d], element);
         for (unsigned c = 0; c < 2; c++) {
-            hx_id part = hx_poly_extract(program, key, 2 * x->numbers[d] + c);
-            sums[c] = d == 0 && c >= addend_count
-                          ? hx_poly_multiply(program, digit, part)
-                          : hx_poly_multiply_add(program, sums[c], digit, part);
+            hx_id part = hx_poly_extract(program, key, 2 * numbers[d] + c);
+            add_term(program, sum, c, hx_poly_multiply(program, digit, part));
         }
     }
-    hx_basis before = hx_poly_primes(program, addends[0]);
-    for (unsigned c = 0; c < 2; c++)
-        sums[c] = hx_poly_divide(program, sums[c], special, hx_basis_minus(before, state->primes),
-                                 hx_basis_minus(state->primes, before));
-    return hx_poly_pack(program, state, sums);
 }
 
-static hx_id relinearize(hx_program *program, const hx_id components[3], hx_id key,
+/* Adds a ciphertext whose last component is switched, all through the key's automorphism. The other
+ * components join times P, so that one division does for all. */
+static void add_switched(hx_program *program, sums *sum, const hx_id *components, unsigned count,
+                         hx_id key, digits *last)
+{
+    const hx_state *type = hx_type_of(program, key);
+    uint32_t element = hx_key_element(program->params, type);
+    lift_digits(program, components[count - 1], type, last);
+    for (unsigned c = 0; c + 1 < count; c++) {
+        hx_id addend = hx_poly_permute(program, components[c], element);
+        add_term(program, sum, c,
+                 hx_poly_scale(program, addend, 1, hx_key_special(type), HX_NO_PRIMES));
+    }
+    add_key_products(program, sum, last->lifted, key, element);
+}
+
+/* Divides by P, and rescales with the same lift where the state is a depth further down. */
+static hx_id finish(hx_program *program, sums *sum, const hx_state *state)
+{
+    hx_basis primes = hx_poly_primes(program, sum->parts[0]);
+    hx_basis special = hx_basis_common(primes, program->params->special);
+    hx_basis before = hx_basis_minus(primes, special);
+    for (unsigned c = 0; c < 2; c++) {
+        hx_id x = sum->started[c] ? sum->parts[c] : HX_NONE;
+        sum->parts[c] = hx_poly_divide(program, x, special, hx_basis_minus(before, state->primes),
+                                       hx_basis_minus(state->primes, before));
+    }
+    return hx_poly_pack(program, state, sum->parts);
+}
+
+static void read_components(hx_program *program, hx_id value, hx_id *components)
+{
+    for (unsigned c = 0; c < hx_type_of(program, value)->components; c++)
+        components[c] = hx_poly_evaluations(program, value, c);
+}
+
+static hx_id relinearize(hx_program *program, const hx_id *components, hx_id key,
                          const hx_state *state)
 {
-    digits last = {0};
-    lift_digits(program, components[2], hx_type_of(program, key), &last);
-    return switch_key(program, &last, key, components, 2, state);
+    sums sum = {0};
+    add_switched(program, &sum, components, HX_MAX_COMPONENTS, key, &(digits){0});
+    return finish(program, &sum, state);
 }
 
 void hx_recipe_relinearize(hx_program *program, const hx_invocation *call, const hx_id *operands,
                            const hx_state *states, hx_id *results)
 {
     (void)call;
-    hx_id components[3];
-    for (unsigned c = 0; c < 3; c++)
-        components[c] = hx_poly_evaluations(program, operands[0], c);
+    hx_id components[HX_MAX_COMPONENTS];
+    read_components(program, operands[0], components);
     results[0] = relinearize(program, components, operands[1], states);
 }
 
@@ -88,19 +119,53 @@ void hx_recipe_multiply_relinearize(hx_program *program, const hx_invocation *ca
                                     const hx_id *operands, const hx_state *states, hx_id *results)
 {
     (void)call;
-    hx_id product[3];
-    hx_tensor_product(program, operands, product);
+    hx_id product[HX_MAX_COMPONENTS];
+    hx_tensor_product(program, operands[0], operands[1], product);
     results[0] = relinearize(program, product, operands[2], states);
 }
 
-void hx_recipe_rotate(hx_program *program, const hx_invocation *call, const hx_id *operands,
+void hx_recipe_switch_keys(hx_program *program, const hx_invocation *call, const hx_id *operands,
+                           const hx_state *states, hx_id *results)
+{
+    hx_id components[2];
+    read_components(program, operands[0], components);
+    digits last = {0};
+    for (size_t i = 1; i < call->operand_count; i++) {
+        sums sum = {0};
+        add_switched(program, &sum, components, 2, operands[i], &last);
+        results[i - 1] = finish(program, &sum, &states[i - 1]);
+    }
+}
+
+void hx_recipe_sum_rotations(hx_program *program, const hx_invocation *call, const hx_id *operands,
+                             const hx_state *states, hx_id *results)
+{
+    hx_id components[2];
+    digits last = {0};
+    sums sum = {0};
+    read_components(program, operands[0], components);
+    for (size_t i = 1; i < call->operand_count; i++)
+        if (call->operands[i]->kind == HX_CIPHERTEXT)
+            read_components(program, operands[i], components);
+        else
+            add_switched(program, &sum, components, 2, operands[i], &last);
+    results[0] = finish(program, &sum, states);
+}
+
+void hx_recipe_mod_up(hx_program *program, const hx_invocation *call, const hx_id *operands,
                       const hx_state *states, hx_id *results)
 {
-    hx_id first = hx_poly_evaluations(program, operands[0], 0);
-    hx_id second = hx_poly_evaluations(program, operands[0], 1);
-    digits lifted = {0};
-    for (size_t i = 1; i < call->operand_count; i++) {
-        lift_digits(program, second, call->operands[i], &lifted);
-        results[i - 1] = switch_key(program, &lifted, operands[i], &first, 1, &states[i - 1]);
-    }
+    (void)states;
+    digits all = {0};
+    lift_digits(program, hx_poly_to_evaluations(program, operands[0]), call->operands[1], &all);
+    memcpy(results, all.lifted, hx_result_count(call) * sizeof *results);
+}
+
+void hx_recipe_key_product(hx_program *program, const hx_invocation *call, const hx_id *operands,
+                           const hx_state *states, hx_id *results)
+{
+    (void)call, (void)states;
+    sums sum = {0};
+    add_key_products(program, &sum, operands + 1, operands[0], 1);
+    memcpy(results, sum.parts, sizeof sum.parts);
 }

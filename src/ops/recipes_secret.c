@@ -43,14 +43,15 @@ void hx_recipe_public_key(hx_program *program, const hx_invocation *call, const 
     results[0] = hx_poly_pack(program, states, pair);
 }
 
-void hx_recipe_switching_key(hx_program *program, const hx_invocation *call, const hx_id *operands,
-                             const hx_state *states, hx_id *results)
+void hx_recipe_key_with_digits(hx_program *program, const hx_invocation *call,
+                               const hx_id *operands, const hx_state *states, hx_id *results)
 {
-    (void)call;
     const hx_state *key = &states[0];
-    hx_id secret = hx_poly_extract(program, operands[0], 0);
-    hx_id source = key->kind == HX_ROTATION_KEY ? hx_poly_rotate(program, secret, key->step)
-                                                : hx_poly_multiply(program, secret, secret);
+    hx_id secret = hx_poly_extract(program, operands[call->operand_count - 1], 0);
+    hx_id source = hx_poly_extract(program, operands[0], 0);
+    source = key->kind == HX_RELINEARIZATION_KEY
+                 ? hx_poly_multiply(program, source, source)
+                 : hx_poly_permute(program, source, hx_key_element(call->params, key));
     hx_id parts[2 * HX_MAX_DIGITS];
     for (unsigned d = 0; d < hx_key_digit_count(key); d++) {
         hx_id *pair = &parts[(size_t)2 * d];

@@ -1,41 +1,11 @@
-/* The `rns` dialect: arithmetic on one polynomial at a time, row by row and across rows. */
+/* The `rns` operations on components, and those that work row by row. Any of them reads a lazy
+ * polynomial, and gives canonical words unless it says otherwise. */
 #include "ops/rules.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-#define A_KEY                                                                            \
-    (HX_KIND(HX_SECRET_KEY) | HX_KIND(HX_PUBLIC_KEY) | HX_KIND(HX_RELINEARIZATION_KEY) | \
-     HX_KIND(HX_ROTATION_KEY))
-
-static hx_basis all_primes(const hx_params *params)
-{
-    return hx_basis_union(params->q, params->special);
-}
-
-static hx_status require(const hx_invocation *call, bool condition, const char *needed)
-{
-    return condition ? HX_OK : hx_refuse(call, HX_ERROR_STATE, "needs %s", needed);
-}
-
-static hx_status set_polynomial(const hx_invocation *call, hx_state *result, const hx_state *like,
-                                hx_basis primes)
-{
-    result->kind = HX_POLYNOMIAL;
-    result->components = 1;
-    result->domain = like->domain;
-    result->form = like->form;
-    result->primes = primes;
-    return require(call,
-                   !hx_basis_is_empty(primes) && hx_basis_within(primes, all_primes(call->params)),
-                   "a result over one or more of the parameters' primes");
-}
-
-/* A polynomial like the first operand, over other primes. */
-static hx_status change_primes(const hx_invocation *call, hx_state *result, hx_basis primes)
-{
-    return set_polynomial(call, result, call->operands[0], primes);
-}
+#define A_KEY (HX_KIND(HX_SECRET_KEY) | HX_KIND(HX_PUBLIC_KEY) | HX_A_KEY_WITH_DIGITS)
 
 static hx_status infer_extract(const hx_invocation *call, hx_state *result)
 {
@@ -44,178 +14,153 @@ static hx_status infer_extract(const hx_invocation *call, hx_state *result)
     if (index < 0 || index >= whole->components)
         return hx_refuse(call, HX_ERROR_STATE, "there is no component %" PRId64 " among %u", index,
                          whole->components);
-    return change_primes(call, result, whole->primes);
+    return hx_set_polynomial(call, result, whole, whole->primes);
 }
 
 static hx_status require_parts(const hx_invocation *call, const hx_state *result)
 {
     for (size_t i = 0; i < call->operand_count; i++) {
         const hx_state *part = call->operands[i];
-        HX_TRY(require(call,
-                       hx_basis_equal(part->primes, result->primes) &&
-                           part->domain == result->domain && part->form == result->form,
-                       "parts with the result's primes, domain and form"));
+        HX_TRY(hx_require(call,
+                          hx_basis_equal(part->primes, result->primes) &&
+                              part->domain == result->domain && part->form == result->form &&
+                              !part->lazy,
+                          "canonical parts with the result's primes, domain and form"));
     }
-    return require(call, call->operand_count == result->components, "one part for each component");
+    return hx_require(call, call->operand_count == result->components,
+                      "one part for each component");
 }
 
 static hx_status infer_pack(const hx_invocation *call, hx_state *result)
 {
     int64_t kind = call->attributes[HX_PACK_KIND].integer;
     int64_t depth = call->attributes[HX_PACK_DEPTH].integer;
-    HX_TRY(require(call, kind == HX_PLAINTEXT || kind == HX_CIPHERTEXT,
-                   "the kind of a plaintext or a ciphertext"));
+    HX_TRY(hx_require(call, kind == HX_PLAINTEXT || kind == HX_CIPHERTEXT,
+                      "the kind of a plaintext or a ciphertext"));
     HX_TRY(hx_require_depth(call, depth));
     unsigned components = kind == HX_PLAINTEXT ? 1 : call->operand_count > 2 ? 3 : 2;
     hx_set_layout(result, call->params, (hx_kind)kind, components, (unsigned)depth,
                   call->operands[0]->domain);
-    result->scale = call->attributes[HX_PACK_SCALE].real;
+    result->form = call->operands[0]->form;
+    HX_TRY(hx_set_requested_scale(call, result, call->attributes[HX_PACK_SCALE].real));
     return require_parts(call, result);
 }
 
 static hx_status infer_pack_key(const hx_invocation *call, hx_state *result)
 {
-    int64_t kind = call->attributes[HX_PACK_KEY_KIND].integer;
-    int64_t depth = call->attributes[HX_PACK_KEY_DEPTH].integer;
-    HX_TRY(require(call, kind >= HX_SECRET_KEY && kind <= HX_SWITCHING_KEY, "the kind of a key"));
+    int64_t kind = call->attributes[HX_KEY_KIND].integer;
+    int64_t depth = call->attributes[HX_KEY_DEPTH].integer;
+    HX_TRY(
+        hx_require(call, kind >= HX_SECRET_KEY && kind <= HX_SWITCHING_KEY, "the kind of a key"));
     HX_TRY(hx_require_depth(call, depth));
     hx_set_key_layout(result, call->params, (hx_kind)kind,
-                      (int)call->attributes[HX_PACK_KEY_STEP].integer, (unsigned)depth);
+                      (int)call->attributes[HX_KEY_STEP].integer, (unsigned)depth);
     return require_parts(call, result);
 }
 
 static hx_status infer_sample(const hx_invocation *call, hx_state *result)
 {
     int64_t distribution = call->attributes[HX_SAMPLE_DISTRIBUTION].integer;
-    HX_TRY(require(call, distribution >= HX_UNIFORM && distribution <= HX_GAUSSIAN,
-                   "a known distribution"));
+    HX_TRY(hx_require(call, distribution >= HX_UNIFORM && distribution <= HX_GAUSSIAN,
+                      "a known distribution"));
     hx_state like = {.domain = HX_COEFFICIENT_DOMAIN, .form = HX_STANDARD_FORM};
     if (distribution == HX_UNIFORM)
         like = (hx_state){.domain = HX_NTT_DOMAIN, .form = HX_MONTGOMERY_FORM};
-    return set_polynomial(call, result, &like, call->attributes[HX_SAMPLE_PRIMES].primes);
+    return hx_set_polynomial(call, result, &like, call->attributes[HX_SAMPLE_PRIMES].primes);
 }
 
-static hx_status infer_unchanged(const hx_invocation *call, hx_state *result)
+static hx_status infer_canonical(const hx_invocation *call, hx_state *result)
 {
-    hx_take_layout(result, call->operands[0]);
-    return HX_OK;
+    return hx_set_polynomial(call, result, call->operands[0], call->operands[0]->primes);
 }
 
 static hx_status infer_sum(const hx_invocation *call, hx_state *result)
 {
-    HX_TRY(hx_require_same_representation(call));
-    hx_take_layout(result, call->operands[0]);
-    return require(call, hx_basis_equal(result->primes, call->operands[1]->primes),
-                   "operands over the same primes");
+    HX_TRY(hx_require_same_representation(call, 1));
+    HX_TRY(infer_canonical(call, result));
+    return hx_require(call, hx_basis_equal(result->primes, call->operands[1]->primes),
+                      "operands over the same primes");
 }
 
-static hx_status require_montgomery(const hx_invocation *call, hx_domain domain)
+static hx_status infer_evaluations(const hx_invocation *call, hx_state *result)
 {
-    HX_TRY(hx_require_domain(call, 0, domain));
-    return require(call, call->operands[0]->form == HX_MONTGOMERY_FORM, "Montgomery form");
+    HX_TRY(hx_require_domain(call, 0, HX_NTT_DOMAIN));
+    HX_TRY(hx_require_form(call, 0, HX_MONTGOMERY_FORM));
+    return infer_canonical(call, result);
 }
 
 static hx_status infer_multiply(const hx_invocation *call, hx_state *result)
 {
-    HX_TRY(require_montgomery(call, HX_NTT_DOMAIN));
+    HX_TRY(infer_evaluations(call, result));
     return infer_sum(call, result);
+}
+
+static hx_status infer_lazy_sum(const hx_invocation *call, hx_state *result)
+{
+    result->lazy = true;
+    return infer_sum(call, result);
+}
+
+static hx_status infer_lazy_product(const hx_invocation *call, hx_state *result)
+{
+    result->lazy = true;
+    return infer_multiply(call, result);
+}
+
+static hx_status require_whole(const hx_invocation *call, double number)
+{
+    return hx_require(call, isfinite(number) && number == floor(number), "a whole number");
 }
 
 static hx_status infer_scale(const hx_invocation *call, hx_state *result)
 {
-    double integer = call->attributes[HX_SCALE_INTEGER].real;
     hx_basis times = call->attributes[HX_SCALE_TIMES].primes;
     hx_basis over = call->attributes[HX_SCALE_OVER].primes;
     hx_basis primes = call->operands[0]->primes;
-    HX_TRY(require(call, isfinite(integer) && integer == floor(integer), "a whole number"));
-    HX_TRY(require(call, hx_basis_disjoint(times, over) && hx_basis_within(over, primes),
-                   "a divisor made of the operand's primes, and prime to the multiplier"));
-    return change_primes(call, result, hx_basis_minus(hx_basis_union(primes, times), over));
+    HX_TRY(require_whole(call, call->attributes[HX_SCALE_INTEGER].real));
+    HX_TRY(hx_require(call, hx_basis_disjoint(times, over) && hx_basis_within(over, primes),
+                      "a divisor made of the operand's primes, and prime to the multiplier"));
+    return hx_set_polynomial(call, result, call->operands[0],
+                             hx_basis_minus(hx_basis_union(primes, times), over));
 }
 
-static hx_status change_form(const hx_invocation *call, hx_state *result, hx_form form)
+static hx_status infer_add_monomial(const hx_invocation *call, hx_state *result)
 {
-    hx_take_layout(result, call->operands[0]);
-    result->form = form;
-    return require(call, call->operands[0]->form != form, "an operand in the other form");
+    HX_TRY(require_whole(call, call->attributes[HX_MONOMIAL_COEFFICIENT].real));
+    return infer_evaluations(call, result);
+}
+
+static hx_status change_form(const hx_invocation *call, hx_state *result, hx_form from, hx_form to)
+{
+    HX_TRY(infer_canonical(call, result));
+    result->form = to;
+    return hx_require_form(call, 0, from);
 }
 
 static hx_status infer_to_montgomery(const hx_invocation *call, hx_state *result)
 {
-    return change_form(call, result, HX_MONTGOMERY_FORM);
+    return change_form(call, result, HX_STANDARD_FORM, HX_MONTGOMERY_FORM);
 }
 
 static hx_status infer_from_montgomery(const hx_invocation *call, hx_state *result)
 {
-    return change_form(call, result, HX_STANDARD_FORM);
-}
-
-static hx_status infer_restrict(const hx_invocation *call, hx_state *result)
-{
-    hx_basis primes = call->attributes[0].primes;
-    HX_TRY(require(call, hx_basis_within(primes, call->operands[0]->primes),
-                   "a subset of the operand's primes"));
-    return change_primes(call, result, primes);
-}
-
-static hx_status infer_extend(const hx_invocation *call, hx_state *result)
-{
-    hx_basis primes = call->attributes[0].primes;
-    HX_TRY(require(call, hx_basis_within(call->operands[0]->primes, primes),
-                   "a superset of the operand's primes"));
-    return change_primes(call, result, primes);
-}
-
-static hx_status infer_join(const hx_invocation *call, hx_state *result)
-{
-    hx_basis a = call->operands[0]->primes;
-    hx_basis b = call->operands[1]->primes;
-    HX_TRY(hx_require_same_representation(call));
-    HX_TRY(require(call, hx_basis_disjoint(a, b), "operands that share no prime"));
-    return change_primes(call, result, hx_basis_union(a, b));
+    return change_form(call, result, HX_MONTGOMERY_FORM, HX_STANDARD_FORM);
 }
 
 static hx_status infer_automorphism(const hx_invocation *call, hx_state *result)
 {
     int64_t element = call->attributes[0].integer;
-    HX_TRY(hx_require_domain(call, 0, HX_NTT_DOMAIN));
-    hx_take_layout(result, call->operands[0]);
-    return require(call, element % 2 == 1 && (size_t)element < 2 * call->params->n,
-                   "an odd element between 0 and 2N");
-}
-
-static hx_status change_basis(const hx_invocation *call, hx_state *result, hx_basis targets)
-{
-    HX_TRY(require_montgomery(call, HX_COEFFICIENT_DOMAIN));
-    HX_TRY(require(call, hx_basis_disjoint(targets, call->operands[0]->primes),
-                   "targets that are not among its sources"));
-    return change_primes(call, result, targets);
-}
-
-static hx_status infer_lift(const hx_invocation *call, hx_state *result)
-{
-    return change_basis(call, result, call->attributes[0].primes);
-}
-
-static hx_status infer_rounding(const hx_invocation *call, hx_state *result)
-{
-    hx_basis special = call->attributes[HX_ROUNDING_SPECIAL].primes;
-    hx_basis over = call->attributes[HX_ROUNDING_OVER].primes;
-    hx_basis times = call->attributes[HX_ROUNDING_TIMES].primes;
-    hx_basis sources = call->operands[0]->primes;
-    HX_TRY(require(call,
-                   !hx_basis_is_empty(over) && hx_basis_disjoint(special, over) &&
-                       hx_basis_equal(hx_basis_union(special, over), sources),
-                   "an operand over exactly the primes of its divisors"));
-    HX_TRY(require(call, hx_basis_within(times, hx_basis_minus(all_primes(call->params), sources)),
-                   "a multiplier that is prime to its divisors"));
-    return change_basis(call, result, call->attributes[HX_ROUNDING_TARGETS].primes);
+    if (element % 2 != 1 || (size_t)element >= 2 * call->params->n)
+        return hx_refuse(call, HX_ERROR_ARGUMENT,
+                         "the element is %" PRId64 ", and must be odd and between 0 and %zu",
+                         element, 2 * call->params->n);
+    return infer_canonical(call, result);
 }
 
 const hx_op_def hx_op_rns_extract = {
     .name = "rns.extract",
     .summary = "One polynomial of a plaintext, ciphertext or key.",
-    .operands = {HX_A_PLAINTEXT | HX_A_CIPHERTEXT | A_KEY},
+    .operands = {HX_ANY_PLAINTEXT | HX_A_CIPHERTEXT | A_KEY},
     .attributes = {{.name = "index", .type = HX_INTEGER}},
     .effects = HX_PURE,
     .infer = infer_extract,
@@ -228,7 +173,7 @@ const hx_op_def hx_op_rns_pack = {
     .attributes = {{.name = "kind", .type = HX_INTEGER},
                    {.name = "depth", .type = HX_INTEGER},
                    {.name = "scale", .type = HX_REAL, .per_call = true}},
-    .repeats_last = true,
+    .repeats = 1,
     .effects = HX_PURE,
     .infer = infer_pack,
 };
@@ -240,7 +185,7 @@ const hx_op_def hx_op_rns_pack_key = {
     .attributes = {{.name = "kind", .type = HX_INTEGER},
                    {.name = "step", .type = HX_INTEGER},
                    {.name = "depth", .type = HX_INTEGER}},
-    .repeats_last = true,
+    .repeats = 1,
     .effects = HX_PURE,
     .infer = infer_pack_key,
 };
@@ -276,7 +221,7 @@ const hx_op_def hx_op_rns_negate = {
     .summary = "-x.",
     .operands = {HX_A_POLYNOMIAL},
     .effects = HX_PURE,
-    .infer = infer_unchanged,
+    .infer = infer_canonical,
 };
 
 const hx_op_def hx_op_rns_multiply = {
@@ -285,6 +230,38 @@ const hx_op_def hx_op_rns_multiply = {
     .operands = {HX_A_POLYNOMIAL, HX_A_POLYNOMIAL},
     .effects = HX_PURE,
     .infer = infer_multiply,
+};
+
+const hx_op_def hx_op_rns_add_lazy = {
+    .name = "rns.add_lazy",
+    .summary = "(a + b) mod 2q.",
+    .operands = {HX_A_POLYNOMIAL, HX_A_POLYNOMIAL},
+    .effects = HX_PURE,
+    .infer = infer_lazy_sum,
+};
+
+const hx_op_def hx_op_rns_subtract_lazy = {
+    .name = "rns.subtract_lazy",
+    .summary = "(a - b) mod 2q.",
+    .operands = {HX_A_POLYNOMIAL, HX_A_POLYNOMIAL},
+    .effects = HX_PURE,
+    .infer = infer_lazy_sum,
+};
+
+const hx_op_def hx_op_rns_multiply_lazy = {
+    .name = "rns.multiply_lazy",
+    .summary = "(a*b + m*q)/R, below 2q.",
+    .operands = {HX_A_POLYNOMIAL, HX_A_POLYNOMIAL},
+    .effects = HX_PURE,
+    .infer = infer_lazy_product,
+};
+
+const hx_op_def hx_op_rns_reduce = {
+    .name = "rns.reduce",
+    .summary = "The canonical words.",
+    .operands = {HX_A_POLYNOMIAL},
+    .effects = HX_PURE,
+    .infer = infer_canonical,
 };
 
 const hx_op_def hx_op_rns_scale = {
@@ -297,6 +274,24 @@ const hx_op_def hx_op_rns_scale = {
                    {.name = "over", .type = HX_PRIMES}},
     .effects = HX_PURE,
     .infer = infer_scale,
+};
+
+const hx_op_def hx_op_rns_add_monomial = {
+    .name = "rns.add_monomial",
+    .summary = "x + coefficient * X^power, in NTT/Montgomery form.",
+    .operands = {HX_A_POLYNOMIAL},
+    .attributes = {{.name = "power", .type = HX_INTEGER}, {.name = "coefficient", .type = HX_REAL}},
+    .effects = HX_PURE,
+    .infer = infer_add_monomial,
+};
+
+const hx_op_def hx_op_rns_multiply_monomial = {
+    .name = "rns.multiply_monomial",
+    .summary = "x * X^power, in NTT/Montgomery form.",
+    .operands = {HX_A_POLYNOMIAL},
+    .attributes = {{.name = "power", .type = HX_INTEGER}},
+    .effects = HX_PURE,
+    .infer = infer_evaluations,
 };
 
 const hx_op_def hx_op_rns_to_montgomery = {
@@ -315,58 +310,11 @@ const hx_op_def hx_op_rns_from_montgomery = {
     .infer = infer_from_montgomery,
 };
 
-const hx_op_def hx_op_rns_restrict = {
-    .name = "rns.restrict",
-    .summary = "Keep some rows.",
-    .operands = {HX_A_POLYNOMIAL},
-    .attributes = {{.name = "primes", .type = HX_PRIMES}},
-    .effects = HX_PURE,
-    .infer = infer_restrict,
-};
-
-const hx_op_def hx_op_rns_extend = {
-    .name = "rns.extend",
-    .summary = "Add rows of zeros.",
-    .operands = {HX_A_POLYNOMIAL},
-    .attributes = {{.name = "primes", .type = HX_PRIMES}},
-    .effects = HX_PURE,
-    .infer = infer_extend,
-};
-
-const hx_op_def hx_op_rns_join = {
-    .name = "rns.join",
-    .summary = "The rows of both operands.",
-    .operands = {HX_A_POLYNOMIAL, HX_A_POLYNOMIAL},
-    .effects = HX_PURE,
-    .infer = infer_join,
-};
-
 const hx_op_def hx_op_rns_automorphism = {
     .name = "rns.automorphism",
-    .summary = "x(X^element), on evaluations.",
+    .summary = "x(X^element), in either domain.",
     .operands = {HX_A_POLYNOMIAL},
     .attributes = {{.name = "element", .type = HX_INTEGER}},
     .effects = HX_PURE,
     .infer = infer_automorphism,
-};
-
-const hx_op_def hx_op_rns_lift = {
-    .name = "rns.lift",
-    .summary = "The centred lift of a digit, modulo other primes.",
-    .operands = {HX_A_POLYNOMIAL},
-    .attributes = {{.name = "targets", .type = HX_PRIMES}},
-    .effects = HX_PURE,
-    .infer = infer_lift,
-};
-
-const hx_op_def hx_op_rns_rounding = {
-    .name = "rns.rounding",
-    .summary = "What must be added to x*times/(special*over) to make it the rounded quotient.",
-    .operands = {HX_A_POLYNOMIAL},
-    .attributes = {{.name = "special", .type = HX_PRIMES},
-                   {.name = "over", .type = HX_PRIMES},
-                   {.name = "times", .type = HX_PRIMES},
-                   {.name = "targets", .type = HX_PRIMES}},
-    .effects = HX_PURE,
-    .infer = infer_rounding,
 };

@@ -42,6 +42,11 @@ struct hx_params {
 
 extern const hx_class hx_params_class;
 
+static inline hx_basis hx_all_primes(const hx_params *params)
+{
+    return hx_basis_union(params->q, params->special);
+}
+
 static inline size_t hx_row_bytes(const hx_params *params)
 {
     return params->n * params->word_bits / 8;

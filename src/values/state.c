@@ -32,6 +32,11 @@ const char *hx_domain_name(hx_domain domain)
     return domain == HX_NTT_DOMAIN ? "NTT" : "coefficient";
 }
 
+const char *hx_form_name(hx_form form)
+{
+    return form == HX_MONTGOMERY_FORM ? "Montgomery" : "standard";
+}
+
 static hx_basis primes_marked(const hx_state *key, unsigned mark)
 {
     hx_basis primes = HX_NO_PRIMES;
@@ -49,6 +54,21 @@ hx_basis hx_key_digit(const hx_state *key, unsigned digit)
 hx_basis hx_key_special(const hx_state *key)
 {
     return primes_marked(key, 0);
+}
+
+uint32_t hx_key_element(const hx_params *params, const hx_state *key)
+{
+    return key->kind == HX_CONJUGATION_KEY ? (uint32_t)(2 * params->n - 1)
+                                           : hx_galois_element(params, key->step);
+}
+
+unsigned hx_key_digits_over(const hx_state *key, hx_basis primes, unsigned numbers[HX_MAX_DIGITS])
+{
+    unsigned count = 0;
+    for (unsigned d = 0; d < hx_key_digit_count(key); d++)
+        if (!hx_basis_disjoint(hx_key_digit(key, d), primes))
+            numbers[count++] = d;
+    return count;
 }
 
 hx_batch hx_batch_of(const size_t *shape, size_t rank)

@@ -42,6 +42,7 @@ typedef struct hx_state {
 
 const char *hx_kind_name(hx_kind kind);       /* "ciphertext" */
 const char *hx_domain_name(hx_domain domain); /* "NTT" or "coefficient" */
+const char *hx_form_name(hx_form form);       /* "Montgomery" or "standard" */
 
 static inline bool hx_is_key(hx_kind kind)
 {
@@ -67,6 +68,12 @@ static inline unsigned hx_key_digit_count(const hx_state *key)
 }
 hx_basis hx_key_digit(const hx_state *key, unsigned digit);
 hx_basis hx_key_special(const hx_state *key);
+
+/* The automorphism that goes with a key: 5^step, -1 for conjugation, and otherwise 1. */
+uint32_t hx_key_element(const hx_params *params, const hx_state *key);
+
+/* The key's digits that hold one of these primes, by number. Returns how many. */
+unsigned hx_key_digits_over(const hx_state *key, hx_basis primes, unsigned numbers[HX_MAX_DIGITS]);
 
 hx_batch hx_batch_of(const size_t *shape, size_t rank); /* rank <= HX_MAX_BATCH_RANK */
 size_t hx_batch_size(const hx_batch *batch);

@@ -1,6 +1,6 @@
-/* Groups consecutive `rns` and `ntt` operations into regions. A region ends where a value has just
- * been packed, so it never cuts through what was one CKKS operation, and its results have one
- * batch shape. Whatever is read outside a region stays among its results. */
+/* Groups consecutive `rns` and `ntt` operations into regions. A region that grows too large ends
+ * where a value has just been packed, so as not to cut through what was one CKKS operation.
+ * Whatever is read outside a region stays among its results. */
 #include "backend/translate.h"
 #include "compile/rewriter.h"
 
@@ -10,7 +10,7 @@
 
 typedef struct fuser {
     hx_rewriter *rewriter;
-    const uint32_t *last_readers;
+    const uint32_t *last_readers, *eras;
     hx_id *inner; /* by value: its id in the body being built, or HX_NONE */
 } fuser;
 
@@ -19,28 +19,90 @@ static const hx_state *result_type(const hx_program *program, size_t op)
     return hx_type_of(program, program->ops.items[op].first_result);
 }
 
-/* The end of the region that starts at `first`; `first` itself if there is none. */
-static size_t region_end(const hx_program *program, size_t first)
+static bool escapes(const fuser *f, const hx_op *op, size_t end)
 {
-    size_t end = first;
+    uint32_t reader = f->last_readers[op->first_result];
+    return reader != HX_NONE && reader >= end;
+}
+
+static bool can_fuse(const hx_op *op)
+{
+    return op->def->effects == HX_PURE && hx_can_translate(op->def) && !op->implementation;
+}
+
+/* The end of the longest run from `first` that is small enough. */
+static size_t run_end(const hx_program *program, size_t first)
+{
+    size_t last_pack = first;
     size_t transform_bytes = 0;
-    for (size_t i = first; i < program->ops.count; i++) {
-        const hx_op_def *def = program->ops.items[i].def;
-        if (def->effects != HX_PURE || !hx_can_translate(def) ||
-            program->ops.items[i].implementation)
-            break;
+    size_t end = first;
+    for (; end < program->ops.count && can_fuse(&program->ops.items[end]); end++) {
+        const hx_op_def *def = program->ops.items[end].def;
         if (def == &hx_op_ntt_forward)
             transform_bytes +=
-                hx_basis_count(result_type(program, i)->primes) * hx_row_bytes(program->params);
-        if (def != &hx_op_rns_pack)
-            continue;
-        if (end > first && (transform_bytes > MAX_TRANSFORM_BYTES || i - first >= MAX_OPERATIONS ||
-                            !hx_batch_equal(&result_type(program, i)->batch,
-                                            &result_type(program, end - 1)->batch)))
-            break;
-        end = i + 1;
+                hx_basis_count(result_type(program, end)->primes) * hx_row_bytes(program->params);
+        if (end - first == MAX_OPERATIONS ||
+            (transform_bytes > MAX_TRANSFORM_BYTES && last_pack > first))
+            return last_pack > first ? last_pack : end;
+        if (def == &hx_op_rns_pack)
+            last_pack = end + 1;
     }
     return end;
+}
+
+/* A region runs as one batch, under one key set: all that escapes must have the shape that all its
+ * values broadcast to. Returns `end` if that holds, and otherwise an earlier end to try. */
+static size_t uniform_end(const fuser *f, size_t first, size_t end)
+{
+    const hx_program *program = f->rewriter->from;
+    hx_batch batch = {0};
+    uint32_t era = 0;
+    size_t last_result = first; /* the end after the latest value that escapes */
+    for (size_t i = first; i < end; i++) {
+        const hx_op *op = &program->ops.items[i];
+        const hx_batch *own = &result_type(program, i)->batch;
+        uint32_t own_era = f->eras[op->first_result];
+        hx_batch wider = batch;
+        bool fits = hx_batch_broadcast(&wider, own) &&
+                    (last_result == first || hx_batch_equal(&wider, &batch)) &&
+                    (!escapes(f, op, end) || hx_batch_equal(&wider, own)) &&
+                    (era == 0 || own_era == 0 || era == own_era);
+        if (!fits)
+            return last_result > first ? last_result : i;
+        batch = wider;
+        era = HX_MAX(era, own_era);
+        if (escapes(f, op, end))
+            last_result = i + 1;
+    }
+    return end;
+}
+
+/* `first` itself where no region starts. */
+static size_t region_end(const fuser *f, size_t first)
+{
+    size_t end = run_end(f->rewriter->from, first);
+    for (size_t shorter; (shorter = uniform_end(f, first, end)) < end;)
+        end = shorter;
+    return end;
+}
+
+/* Values of one era are of one key set. Inputs are of era 1, each change of key set starts another,
+ * and 0 goes with any. */
+static void find_eras(const hx_program *program, uint32_t *eras)
+{
+    uint32_t latest = 1;
+    for (size_t i = 0; i < program->inputs.count; i++) {
+        hx_id id = program->inputs.items[i];
+        eras[id] = hx_type_of(program, id)->kind == HX_CIPHERTEXT;
+    }
+    for (size_t i = 0; i < program->ops.count; i++) {
+        const hx_op *op = &program->ops.items[i];
+        uint32_t era = op->def->changes_key_set ? ++latest : 0;
+        for (size_t k = 0; k < op->operand_count; k++)
+            era = HX_MAX(era, eras[op->operands[k]]);
+        for (hx_id r = 0; r < op->result_count; r++)
+            eras[op->first_result + r] = era;
+    }
 }
 
 /* Copies an operation into the body, where a value from outside becomes an input. */
@@ -61,12 +123,6 @@ static hx_status enclose(const fuser *f, const hx_op *op, hx_program *body, hx_i
     f->inner[op->first_result] =
         hx_apply(body, op->def, operands, op->operand_count, op->attributes);
     return f->inner[op->first_result] == HX_NONE ? hx_failure() : HX_OK;
-}
-
-static bool escapes(const fuser *f, const hx_op *op, size_t end)
-{
-    uint32_t reader = f->last_readers[op->first_result];
-    return reader != HX_NONE && reader >= end;
 }
 
 static hx_status add_region(const fuser *f, size_t first, size_t end, hx_ids *inputs)
@@ -107,15 +163,17 @@ hx_status hx_pass_fuse(hx_rewriter *rewriter)
     const hx_program *program = rewriter->from;
     HX_LOCAL uint32_t *last_readers = hx_last_readers(program);
     HX_LOCAL hx_id *inner = hx_allocate(program->values.count, sizeof *inner);
-    if (!last_readers || !inner)
+    HX_LOCAL uint32_t *eras = hx_allocate(program->values.count, sizeof *eras);
+    if (!last_readers || !inner || !eras)
         return hx_failure();
     for (size_t id = 0; id < program->values.count; id++)
         inner[id] = HX_NONE;
-    fuser f = {rewriter, last_readers, inner};
+    find_eras(program, eras);
+    fuser f = {rewriter, last_readers, eras, inner};
     hx_ids inputs = {0};
     hx_status status = HX_OK;
     for (size_t first = 0; status == HX_OK && first < program->ops.count;) {
-        size_t end = region_end(program, first);
+        size_t end = region_end(&f, first);
         status = end > first ? add_region(&f, first, end, &inputs)
                              : hx_rewrite_copy(rewriter, &program->ops.items[end++]);
         first = end;

@@ -1,0 +1,75 @@
+/* In-place calls make their result first, so a failure leaves the operand as it was. Buffers are
+ * pooled, so the old words' memory serves the next call. */
+#include "engine/engine.h"
+
+hx_value *hx_assign(hx_value *target, const hx_value *value)
+{
+    if (!hx_check("assign", value, &hx_value_class) || !hx_check("assign", target, &hx_value_class))
+        return NULL;
+    hx_value_replace(target, value);
+    return target;
+}
+
+static hx_value *commit(hx_value *target, hx_value *result)
+{
+    target = result ? hx_assign(target, result) : NULL;
+    hx_release(result);
+    return target;
+}
+
+hx_value *hx_add_in_place(hx_engine *engine, hx_value *a, const hx_value *b)
+{
+    return commit(a, hx_add(engine, a, b));
+}
+
+hx_value *hx_subtract_in_place(hx_engine *engine, hx_value *a, const hx_value *b)
+{
+    return commit(a, hx_subtract(engine, a, b));
+}
+
+hx_value *hx_negate_in_place(hx_engine *engine, hx_value *ciphertext)
+{
+    return commit(ciphertext, hx_negate(engine, ciphertext));
+}
+
+hx_value *hx_add_plain_in_place(hx_engine *engine, hx_value *ciphertext, const hx_value *plaintext)
+{
+    return commit(ciphertext, hx_add_plain(engine, ciphertext, plaintext));
+}
+
+hx_value *hx_subtract_plain_in_place(hx_engine *engine, hx_value *ciphertext,
+                                     const hx_value *plaintext)
+{
+    return commit(ciphertext, hx_subtract_plain(engine, ciphertext, plaintext));
+}
+
+hx_value *hx_multiply_in_place(hx_engine *engine, hx_value *a, const hx_value *b)
+{
+    return commit(a, hx_multiply(engine, a, b));
+}
+
+hx_value *hx_multiply_plain_in_place(hx_engine *engine, hx_value *ciphertext,
+                                     const hx_value *plaintext)
+{
+    return commit(ciphertext, hx_multiply_plain(engine, ciphertext, plaintext));
+}
+
+hx_value *hx_relinearize_in_place(hx_engine *engine, hx_value *ciphertext, const hx_keys *keys)
+{
+    return commit(ciphertext, hx_relinearize(engine, ciphertext, keys));
+}
+
+hx_value *hx_rescale_in_place(hx_engine *engine, hx_value *ciphertext)
+{
+    return commit(ciphertext, hx_rescale(engine, ciphertext));
+}
+
+hx_value *hx_rotate_in_place(hx_engine *engine, hx_value *ciphertext, int step, const hx_keys *keys)
+{
+    return commit(ciphertext, hx_rotate(engine, ciphertext, step, keys));
+}
+
+hx_value *hx_convert_in_place(hx_engine *engine, hx_value *value, hx_domain domain, hx_form form)
+{
+    return commit(value, hx_convert(engine, value, domain, form));
+}

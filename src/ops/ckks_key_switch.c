@@ -1,0 +1,145 @@
+/* The `ckks` operations that switch keys. */
+#include "ops/recipes.h"
+#include "ops/rules.h"
+
+#define A_RELINEARIZATION_KEY HX_KIND(HX_RELINEARIZATION_KEY)
+#define A_ROTATION_KEY HX_KIND(HX_ROTATION_KEY)
+
+static hx_status require_key_covers(const hx_invocation *call, size_t operand)
+{
+    const hx_state *key = call->operands[operand];
+    const hx_state *value = call->operands[0];
+    if (key->depth <= value->depth)
+        return HX_OK;
+    return hx_refuse(
+        call, HX_ERROR_MISSING_KEY,
+        "the %s was made for depth %u and deeper, and the operand is at depth %u; make "
+        "the key for that depth",
+        hx_kind_name(key->kind), key->depth, value->depth);
+}
+
+static hx_status infer_relinearize(const hx_invocation *call, hx_state *result)
+{
+    HX_TRY(hx_require_components(call, 0, 3));
+    hx_take_layout(result, call->operands[0]);
+    result->components = 2;
+    return require_key_covers(call, 1);
+}
+
+static hx_status infer_relinearize_rescale(const hx_invocation *call, hx_state *result)
+{
+    HX_TRY(infer_relinearize(call, result));
+    return hx_step_down(call, result);
+}
+
+static hx_status infer_multiply_relinearize_rescale(const hx_invocation *call, hx_state *result)
+{
+    HX_TRY(hx_infer_product(call, 0, 1, result));
+    HX_TRY(require_key_covers(call, 2));
+    result->components = 2;
+    return hx_step_down(call, result);
+}
+
+static size_t one_for_each_key(const hx_invocation *call)
+{
+    return HX_MAX(call->operand_count, 1) - 1;
+}
+
+static hx_status infer_rotate(const hx_invocation *call, hx_state *results)
+{
+    HX_TRY(hx_require_components(call, 0, 2));
+    for (size_t i = 1; i < call->operand_count; i++) {
+        HX_TRY(require_key_covers(call, i));
+        hx_take_layout(&results[i - 1], call->operands[0]);
+    }
+    return HX_OK;
+}
+
+static hx_status infer_sum_rotations(const hx_invocation *call, hx_state *result)
+{
+    for (size_t i = 0; i < call->operand_count; i++) {
+        if (call->operands[i]->kind == HX_ROTATION_KEY) {
+            HX_TRY(require_key_covers(call, i));
+            continue;
+        }
+        HX_TRY(hx_require(
+            call, i + 1 < call->operand_count && call->operands[i + 1]->kind == HX_ROTATION_KEY,
+            "a key after each ciphertext"));
+        HX_TRY(hx_require_components(call, i, 2));
+        HX_TRY(hx_require_addable(call, i));
+    }
+    return hx_infer_unchanged(call, result);
+}
+
+static hx_status infer_switch_key(const hx_invocation *call, hx_state *result)
+{
+    result->key_set = call->operands[1]->target_key_set;
+    return infer_rotate(call, result);
+}
+
+const hx_op_def hx_op_ckks_relinearize = {
+    .name = "ckks.relinearize",
+    .summary = "Switch the third component onto the other two.",
+    .operands = {HX_A_CIPHERTEXT, A_RELINEARIZATION_KEY},
+    .effects = HX_PURE,
+    .infer = infer_relinearize,
+    .recipe = hx_recipe_relinearize,
+};
+
+const hx_op_def hx_op_ckks_relinearize_rescale = {
+    .name = "ckks.relinearize_rescale",
+    .summary = "Relinearize and rescale with one lift for both divisions.",
+    .operands = {HX_A_CIPHERTEXT, A_RELINEARIZATION_KEY},
+    .effects = HX_PURE,
+    .infer = infer_relinearize_rescale,
+    .recipe = hx_recipe_relinearize,
+};
+
+const hx_op_def hx_op_ckks_multiply_relinearize_rescale = {
+    .name = "ckks.multiply_relinearize_rescale",
+    .summary = "Multiply, relinearize and rescale, without storing the product.",
+    .operands = {HX_A_CIPHERTEXT, HX_A_CIPHERTEXT, A_RELINEARIZATION_KEY},
+    .effects = HX_PURE,
+    .infer = infer_multiply_relinearize_rescale,
+    .recipe = hx_recipe_multiply_relinearize,
+};
+
+const hx_op_def hx_op_ckks_rotate = {
+    .name = "ckks.rotate",
+    .summary = "Rotate the slots by each key's step, lifting the digits once.",
+    .operands = {HX_A_CIPHERTEXT, A_ROTATION_KEY},
+    .repeats = 1,
+    .result_count = one_for_each_key,
+    .effects = HX_PURE,
+    .infer = infer_rotate,
+    .recipe = hx_recipe_switch_keys,
+};
+
+const hx_op_def hx_op_ckks_sum_rotations = {
+    .name = "ckks.sum_rotations",
+    .summary = "Add the rotations of each ciphertext by the keys after it, with one division.",
+    .operands = {HX_A_CIPHERTEXT, HX_A_CIPHERTEXT | A_ROTATION_KEY},
+    .repeats = 1,
+    .effects = HX_PURE,
+    .infer = infer_sum_rotations,
+    .recipe = hx_recipe_sum_rotations,
+};
+
+const hx_op_def hx_op_ckks_conjugate = {
+    .name = "ckks.conjugate",
+    .summary = "Conjugate every slot.",
+    .operands = {HX_A_CIPHERTEXT, HX_KIND(HX_CONJUGATION_KEY)},
+    .effects = HX_PURE,
+    .infer = infer_rotate,
+    .recipe = hx_recipe_switch_keys,
+};
+
+const hx_op_def hx_op_ckks_switch_key = {
+    .name = "ckks.switch_key",
+    .summary = "The same message under another secret key.",
+    .operands = {HX_A_CIPHERTEXT, HX_KIND(HX_SWITCHING_KEY)},
+    .changes_key_set = true,
+    .effects = HX_PURE,
+    .infer = infer_switch_key,
+    .recipe = hx_recipe_switch_keys,
+};

@@ -92,10 +92,25 @@ typedef struct signature {
     unsigned char operands[];
 } signature;
 
+_Static_assert(offsetof(hx_state, digit_of) + HX_MAX_PRIMES == HX_LAYOUT_BYTES,
+               "the digits come last");
+
+/* Most of a layout is its table of digits, which only a key fills, and only for the primes that
+ * there are. The kind comes first, so the bytes can be read in one way alone. */
+static size_t layout_bytes(const hx_params *params, const hx_state *state)
+{
+    size_t primes = hx_switches_keys(state->kind)
+                        ? hx_basis_count(hx_basis_union(params->q, params->special))
+                        : 0;
+    return offsetof(hx_state, digit_of) + primes;
+}
+
 static signature *sign(const hx_invocation *call, size_t *bytes)
 {
-    size_t operand_bytes = HX_LAYOUT_BYTES + (call->def->scale_sets_words ? sizeof(double) : 0);
-    *bytes = sizeof(signature) + call->operand_count * operand_bytes;
+    size_t scale_bytes = call->def->scale_sets_words ? sizeof(double) : 0;
+    *bytes = sizeof(signature);
+    for (size_t i = 0; i < call->operand_count; i++)
+        *bytes += layout_bytes(call->params, call->operands[i]) + scale_bytes;
     signature *key = hx_allocate(1, *bytes);
     if (!key)
         return NULL;
@@ -104,8 +119,12 @@ static signature *sign(const hx_invocation *call, size_t *bytes)
     for (size_t i = 0; i < hx_op_attribute_count(call->def); i++)
         if (!call->def->attributes[i].per_call)
             key->attributes[i] = call->attributes[i];
-    for (size_t i = 0; i < call->operand_count; i++)
-        memcpy(key->operands + i * operand_bytes, call->operands[i], operand_bytes);
+    unsigned char *next = key->operands;
+    for (size_t i = 0; i < call->operand_count; i++) {
+        const hx_state *operand = call->operands[i];
+        next = mempcpy(next, operand, layout_bytes(call->params, operand));
+        next = mempcpy(next, &operand->scale, scale_bytes);
+    }
     return key;
 }
 

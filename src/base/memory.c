@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* glibc serves malloc up to this size from a cache of the thread's own, which calloc passes by. */
+#define MAX_SMALL_BYTES 1024
+
 static void report_exhaustion(size_t count, size_t size)
 {
     hx_set_error(HX_ERROR_MEMORY, "out of host memory for %zu items of %zu bytes", count, size);
@@ -10,9 +13,13 @@ static void report_exhaustion(size_t count, size_t size)
 
 void *hx_allocate(size_t count, size_t size)
 {
-    void *memory = calloc(HX_MAX(count, 1), HX_MAX(size, 1));
+    size_t bytes;
+    bool small = !__builtin_mul_overflow(count, size, &bytes) && bytes <= MAX_SMALL_BYTES;
+    void *memory = small ? malloc(HX_MAX(bytes, 1)) : calloc(count, size);
     if (!memory)
         report_exhaustion(count, size);
+    else if (small)
+        explicit_bzero(memory, bytes); /* a compiler would turn memset back into calloc */
     return memory;
 }
 

@@ -43,26 +43,33 @@ static hx_values *rotate_directly(hx_engine *engine, const hx_value *ciphertext,
     return hx_take(&results);
 }
 
-/* Takes a value the rest of a composed way, one key at a time. */
-static hx_status continue_by(hx_engine *engine, hx_value **value, int rest, const hx_keys *keys)
+/* Replaces a value by its rotation, one key at a time: the step's own, or those that compose it. */
+static hx_status advance(hx_engine *engine, hx_value **value, int step, const hx_keys *keys)
 {
-    for (int hop; (rest = hx_normal_step(engine->params, rest)) != 0; rest -= hop) {
-        HX_TRY(hx_keys_first_hops(CALL, keys, (*value)->state.depth, &rest, 1, &hop));
-        HX_AUTO hx_values *next = rotate_directly(engine, *value, &hop, 1, keys);
-        if (!next)
+    hx_key_name hop = {HX_ROTATION_KEY, 0};
+    for (; (step = hx_normal_step(engine->params, step)) != 0; step -= hop.step) {
+        const hx_value *operands[2] = {*value};
+        HX_TRY(hx_keys_first_hops(CALL, keys, (*value)->state.depth, &step, 1, &hop.step));
+        HX_TRY(hx_keys_find(CALL, keys, &hop, 1, hx_device_for_keys(*value), &operands[1]));
+        *value = hx_dispatch_one(engine, &hx_op_ckks_rotate, operands, 2, NULL);
+        hx_release(operands[0]);
+        if (!*value)
             return hx_failure();
-        hx_release(*value);
-        *value = hx_take(&next->items[0]);
     }
     return HX_OK;
+}
+
+static bool check_handles(const hx_engine *engine, const hx_value *ciphertext, const hx_keys *keys)
+{
+    return hx_check(CALL, engine, &hx_engine_class) &&
+           hx_check(CALL, ciphertext, &hx_value_class) && hx_check(CALL, keys, &hx_keys_class);
 }
 
 hx_values *hx_rotate_hoisted(hx_engine *engine, const hx_value *ciphertext, const int *steps,
                              size_t count, const hx_keys *keys)
 {
-    if (!hx_check(CALL, engine, &hx_engine_class) || !hx_check(CALL, ciphertext, &hx_value_class) ||
-        !hx_check_pointer(CALL, "the list of steps", steps) ||
-        !hx_check(CALL, keys, &hx_keys_class))
+    if (!check_handles(engine, ciphertext, keys) ||
+        !hx_check_pointer(CALL, "the list of steps", steps))
         return NULL;
     HX_LOCAL int *normal = hx_allocate(count, sizeof *normal);
     HX_LOCAL int *hops = hx_allocate(count, sizeof *hops);
@@ -74,13 +81,19 @@ hx_values *hx_rotate_hoisted(hx_engine *engine, const hx_value *ciphertext, cons
         return NULL;
     HX_AUTO hx_values *results = rotate_directly(engine, ciphertext, hops, count, keys);
     for (size_t i = 0; results && i < count; i++)
-        if (continue_by(engine, &results->items[i], normal[i] - hops[i], keys) != HX_OK)
+        if (advance(engine, &results->items[i], normal[i] - hops[i], keys) != HX_OK)
             return NULL;
     return hx_take(&results);
 }
 
 hx_value *hx_rotate(hx_engine *engine, const hx_value *ciphertext, int step, const hx_keys *keys)
 {
-    HX_AUTO hx_values *results = hx_rotate_hoisted(engine, ciphertext, &step, 1, keys);
-    return results ? hx_take(&results->items[0]) : NULL;
+    if (!check_handles(engine, ciphertext, keys))
+        return NULL;
+    if (hx_normal_step(engine->params, step) == 0) {
+        HX_AUTO hx_values *same = rotate_directly(engine, ciphertext, (int[]){0}, 1, keys);
+        return same ? hx_take(&same->items[0]) : NULL;
+    }
+    HX_AUTO hx_value *value = hx_retain(ciphertext); /* until the first hop replaces it */
+    return advance(engine, &value, step, keys) == HX_OK ? hx_take(&value) : NULL;
 }

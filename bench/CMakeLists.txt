@@ -1,0 +1,3 @@
+add_executable(bench_dispatch dispatch.c)
+target_link_libraries(bench_dispatch PRIVATE heliox_static)
+target_link_options(bench_dispatch PRIVATE LINKER:--wrap=hx_parallel_for)

@@ -220,6 +220,51 @@ static void of_values_and_keys(void **state)
     check_maker(hx_keys_to(handle(p.keys), handle(cpu)));
 }
 
+static void of_views(void **state)
+{
+    (void)state;
+    const size_t shape[] = {2, 1};
+    HX_AUTO hx_tensor *words = hx_value_words(plain);
+    check_maker(hx_tensor_wrap(handle(cpu), HX_UINT32, pointer(shape), pointer(shape), 2,
+                               pointer(HX_WRAP_OPTIONS())));
+    check_query(hx_tensor_data(handle(message)));
+    check_query(hx_tensor_stride(handle(message), 0));
+    check_maker(hx_tensor_slice(handle(message), 0, 0, 1, 1));
+    check_maker(hx_tensor_to(handle(message), handle(cpu)));
+    check_maker(hx_value_from_words(handle(p.params), handle(words),
+                                    pointer(HX_VALUE_OPTIONS(.kind = HX_PLAINTEXT, .depth = 1))));
+    check_maker(hx_value_select(handle(x), 0, 1));
+    check_maker(hx_value_reshape(handle(x), pointer(shape), 2));
+    check_maker(hx_value_stack(pointer((const hx_value *[]){x}), 1, 0));
+    check_maker(hx_value_stack((const hx_value *[]){handle(x), handle(x)}, 2, 0));
+    check_query(hx_value_basis(handle(x)));
+    check_query(hx_value_gap(handle(x)));
+    check_query(hx_value_params_id(handle(x)));
+    check_query(hx_value_key_set(handle(x)));
+    check_status((hx_value_is_lazy(handle(x)), attempt.spoiled ? hx_error_code() : HX_OK));
+}
+
+static void of_inventories(void **state)
+{
+    (void)state;
+    check_status((hx_key_depth(handle(rotation)), attempt.spoiled ? hx_error_code() : HX_OK));
+    check_status((hx_key_target_set(handle(rotation)), attempt.spoiled ? hx_error_code() : HX_OK));
+    check_query(hx_key_step(handle(rotation)));
+    check_query(hx_key_params_id(handle(rotation)));
+    check_query(hx_key_set(handle(rotation)));
+    check_query(hx_key_rows(handle(rotation)));
+    check_query(hx_key_prime_id(handle(rotation), 1));
+    check_query(hx_key_digits(handle(rotation)));
+    check_query(hx_key_digit_of(handle(rotation), 0) + 1);
+    check_query(hx_key_device(handle(rotation)));
+    check_maker(hx_key_to(handle(rotation), handle(cpu)));
+    check_query(hx_keys_count(handle(p.keys)));
+    check_query(hx_keys_at(handle(p.keys), 0));
+    check_query(hx_keys_get(handle(p.keys), HX_ROTATION_KEY, LEFT_STEP));
+    check_maker(hx_keys_merge(handle(p.keys), handle(p.keys)));
+    check_maker(hx_keys_with_options(handle(p.keys), pointer(HX_INVENTORY_OPTIONS())));
+}
+
 static void of_the_client(void **state)
 {
     (void)state;
@@ -295,7 +340,8 @@ int main(void)
         cmocka_unit_test(of_base),         cmocka_unit_test(of_devices_and_tensors),
         cmocka_unit_test(of_parameters),   cmocka_unit_test(of_values_and_keys),
         cmocka_unit_test(of_the_client),   cmocka_unit_test(of_operations),
-        cmocka_unit_test(of_the_compiler),
+        cmocka_unit_test(of_the_compiler), cmocka_unit_test(of_views),
+        cmocka_unit_test(of_inventories),
     };
     return cmocka_run_group_tests(tests, make_operands, free_operands);
 }

@@ -1,5 +1,8 @@
 /* Keys, and the inventory that holds them. */
 #include "support/party.h"
+#include "support/reach.h"
+
+#include "params/params.h"
 
 static size_t key_bytes(const hx_key *key)
 {
@@ -86,6 +89,90 @@ static void an_inventory_refuses_secrets_strangers_and_doubles(void **state)
     party_free(&p);
 }
 
+static void a_key_describes_its_primes_and_digits(void **state)
+{
+    party p = party_of_config(*state);
+    for (unsigned depth = 0; depth <= p.last_depth; depth++) {
+        HX_AUTO hx_key *key =
+            hx_rotation_key(p.engine, (int)p.slots - 5, p.secret, HX_KEY_OPTIONS(.depth = depth));
+        assert_int_equal(hx_key_depth(key), depth);
+        assert_int_equal(hx_key_step(key), -5);
+        assert_int_equal(hx_key_params_id(key), p.params->id);
+        assert_int_equal(hx_key_set(key), hx_key_set(p.secret));
+        assert_int_equal(hx_key_target_set(key), 0);
+        hx_basis reachable = p.params->levels[depth].reachable;
+        size_t rows = 0;
+        HX_FOR_EACH_PRIME (id, hx_basis_union(reachable, p.params->special))
+            assert_int_equal(hx_key_prime_id(key, rows++), id);
+        assert_int_equal(hx_key_rows(key), rows);
+        int digits = 0;
+        for (unsigned d = 0; d < p.params->digit_count; d++) {
+            hx_basis digit = hx_basis_common(p.params->digits[d], reachable);
+            HX_FOR_EACH_PRIME (id, digit)
+                assert_int_equal(hx_key_digit_of(key, id), digits);
+            digits += !hx_basis_is_empty(digit);
+        }
+        assert_int_equal(hx_key_digits(key), digits);
+        assert_int_equal(hx_key_digit_of(key, hx_key_prime_id(key, rows - 1)), -1);
+        assert_refused(hx_key_digit_of(key, 999) == -1, HX_ERROR_ARGUMENT, "no prime 999");
+    }
+    assert_int_equal(hx_key_digits(p.public_key), 0);
+    party_free(&p);
+}
+
+static void keys_move_but_secrets_stay(void **state)
+{
+    party p = party_of_config(*state);
+    const hx_key *key = hx_keys_at(p.keys, 0);
+    HX_AUTO hx_tensor *expected = hx_key_words(key);
+    hx_device *devices[MAX_TEST_DEVICES];
+    size_t count = test_devices(devices);
+    for (size_t i = 0; i < count; i++) {
+        HX_AUTO hx_key *moved = hx_key_to(key, devices[i]);
+        HX_AUTO hx_tensor *words = hx_key_words(moved);
+        assert_ptr_equal(hx_key_device(moved), devices[i]);
+        assert_true(same_elements(words, expected));
+        if (devices[i] != hx_key_device(key))
+            assert_refused(!hx_keys_create((const hx_key *[]){moved, hx_keys_at(p.keys, 1)}, 2),
+                           HX_ERROR_STATE, "one device");
+        if (devices[i]->kind != HX_DEVICE_CPU)
+            assert_refused(!hx_key_to(p.secret, devices[i]), HX_ERROR_SECURITY, "stay on the host");
+    }
+    party_free(&p);
+}
+
+static void inventories_are_listed_and_merged(void **state)
+{
+    party p = party_of_config(*state), stranger = party_of_config(*state);
+    HX_AUTO hx_keys *deep = hx_evaluation_keys(p.engine, (int[]){8, LEFT_STEP}, 2, p.secret,
+                                               HX_KEY_OPTIONS(.depth = 2));
+    HX_AUTO hx_keys *merged = hx_keys_merge(deep, p.keys);
+    HX_AUTO hx_keys *reversed = hx_keys_merge(p.keys, deep);
+    const int steps[] = {0, RIGHT_STEP, LEFT_STEP, 8};
+    assert_int_equal(hx_keys_count(merged), HX_COUNT(steps));
+    for (size_t i = 0; i < HX_COUNT(steps); i++) {
+        hx_kind kind = i == 0 ? HX_RELINEARIZATION_KEY : HX_ROTATION_KEY;
+        const hx_key *expected = hx_keys_get(steps[i] == 8 ? deep : p.keys, kind, steps[i]);
+        assert_int_equal(hx_key_kind(expected), kind);
+        assert_int_equal(hx_key_step(expected), steps[i]);
+        assert_ptr_equal(hx_keys_at(merged, i), expected);
+        assert_ptr_equal(hx_keys_at(reversed, i), expected);
+    }
+    assert_ptr_equal(hx_keys_get(merged, HX_ROTATION_KEY, 8 - (int)p.slots), hx_keys_at(merged, 3));
+    HX_AUTO hx_keys *empty = hx_keys_empty();
+    HX_AUTO hx_keys *same = hx_keys_merge(empty, deep);
+    assert_int_equal(hx_keys_count(same), 3);
+    assert_refused(!hx_keys_at(merged, 4), HX_ERROR_ARGUMENT, "key 4");
+    assert_refused(!hx_keys_get(empty, HX_ROTATION_KEY, 2), HX_ERROR_MISSING_KEY, "rotation 2");
+    assert_refused(!hx_keys_get(merged, HX_CONJUGATION_KEY, 0), HX_ERROR_MISSING_KEY,
+                   "conjugation");
+    assert_refused(!hx_keys_get(merged, HX_SECRET_KEY, 0), HX_ERROR_ARGUMENT, "kind 6");
+    assert_refused(!hx_keys_get(merged, HX_RELINEARIZATION_KEY, 1), HX_ERROR_ARGUMENT, "step 1");
+    assert_refused(!hx_keys_merge(p.keys, stranger.keys), HX_ERROR_STATE, "different key sets");
+    party_free(&p);
+    party_free(&stranger);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -93,6 +180,9 @@ int main(void)
         on_chain(equal_steps_share_one_key, exchanging_32),
         on_chain(an_inventory_keeps_its_keys_alive, exchanging_32),
         on_chain(an_inventory_refuses_secrets_strangers_and_doubles, exchanging_32),
+        on_each_chain(a_key_describes_its_primes_and_digits),
+        on_chain(keys_move_but_secrets_stay, exchanging_32),
+        on_chain(inventories_are_listed_and_merged, exchanging_32),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -31,12 +31,12 @@ HX_API HX_CHECKED hx_program *hx_program_output(hx_program *program, const hx_va
 /* In MLIR's generic form. */
 HX_API HX_CHECKED hx_text *hx_program_print(const hx_program *program);
 
-/* A new Program, after the comma-separated passes:
- *   eliminate-dead   drops operations that no output needs
- *   merge-rescale    joins a relinearization to the rescale that alone uses it
- *   lower            replaces `ckks` operations by `rns` and `ntt` ones
- *   fuse             groups those into regions, each planned as a whole */
-HX_API HX_CHECKED hx_program *hx_program_transform(const hx_program *program, const char *passes);
+/* A copy that can be recorded into, and bound, apart from the original. */
+HX_API HX_CHECKED hx_program *hx_program_clone(const hx_program *program);
+
+/* A new Program, after a pipeline given as text; passes.h has the form, and the reports. */
+HX_API HX_CHECKED hx_program *hx_program_transform(hx_engine *engine, const hx_program *program,
+                                                   const char *passes);
 HX_API const char *hx_default_passes(void);
 
 /* A Program with an implementation prepared for each operation. Immutable and device-neutral. */

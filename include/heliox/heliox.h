@@ -17,6 +17,7 @@
 #include <heliox/device.h>
 #include <heliox/engine.h>
 #include <heliox/params.h>
+#include <heliox/passes.h>
 #include <heliox/rns.h>
 #include <heliox/values.h>
 

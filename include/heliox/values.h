@@ -18,7 +18,10 @@ typedef enum hx_kind {
     HX_RELINEARIZATION_KEY = 8,
     HX_ROTATION_KEY = 9,
     HX_CONJUGATION_KEY = 10,
-    HX_SWITCHING_KEY = 11 /* from one key set to another */
+    HX_SWITCHING_KEY = 11, /* from one key set to another */
+    HX_TENSOR = 13, /* ordinary numbers, of the `tensor` dialect; a host scalar is one of rank 0 */
+    HX_SECRET_TENSOR = 14, /* numbers yet to be given a ciphertext, of the `semantic` dialect */
+    HX_OPAQUE = 15         /* of a type that was read from text, and that Heliox does not know */
 } hx_kind;
 
 typedef enum hx_domain {

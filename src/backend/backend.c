@@ -87,7 +87,7 @@ static hx_prepared *prepare(const hx_backend *backend, const hx_invocation *call
 /* All that a preparation may depend on, as bytes. */
 typedef struct signature {
     const hx_op_def *def;
-    const char *implementation; /* registered names have one address */
+    const hx_implementation *requested; /* NULL for the default */
     hx_attribute attributes[HX_MAX_ATTRIBUTES];
     unsigned char operands[];
 } signature;
@@ -115,7 +115,13 @@ static signature *sign(const hx_invocation *call, size_t *bytes)
     if (!key)
         return NULL;
     key->def = call->def;
-    key->implementation = call->implementation;
+    if (call->implementation) {
+        key->requested = hx_registry_resolve(&hx_builtin_registry, call->def, call->implementation);
+        if (!key->requested) {
+            hx_free(key);
+            return NULL;
+        }
+    }
     for (size_t i = 0; i < hx_op_attribute_count(call->def); i++)
         if (!call->def->attributes[i].per_call)
             key->attributes[i] = call->attributes[i];
@@ -145,7 +151,7 @@ static hx_prepared *prepare_and_cache(hx_backend *backend, const hx_invocation *
 
 hx_prepared *hx_backend_prepare(hx_backend *backend, const hx_invocation *call)
 {
-    if (call->body)
+    if (call->regions[0])
         return prepare(backend, call);
     size_t bytes;
     HX_LOCAL signature *key = sign(call, &bytes);

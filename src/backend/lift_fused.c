@@ -52,7 +52,7 @@ static hx_program *isolate(const hx_invocation *call)
 
 static void *prepare(const hx_invocation *call)
 {
-    HX_AUTO hx_program *program = call->body ? hx_retain(call->body) : isolate(call);
+    HX_AUTO hx_program *program = call->regions[0] ? hx_retain(call->regions[0]) : isolate(call);
     return program ? hx_translate(program) : NULL;
 }
 

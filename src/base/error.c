@@ -37,6 +37,19 @@ void hx_set_error(hx_status code, const char *format, ...)
     latest_code = code;
 }
 
+hx_saved_error hx_error_save(void)
+{
+    hx_saved_error saved = {.code = latest_code};
+    memcpy(saved.message, latest_message, sizeof latest_message);
+    return saved;
+}
+
+void hx_error_restore(const hx_saved_error *saved)
+{
+    latest_code = saved->code;
+    memcpy(latest_message, saved->message, sizeof latest_message);
+}
+
 hx_status hx_read_options(const char *call, const void *options, void *out, size_t size)
 {
     if (!options)

@@ -22,6 +22,15 @@ static inline hx_status hx_failure(void)
     return code == HX_OK ? HX_ERROR_ARGUMENT : code;
 }
 
+/* For code that tries something, and may go on as if it had not. */
+typedef struct hx_saved_error {
+    hx_status code;
+    char message[HX_MESSAGE_BYTES];
+} hx_saved_error;
+
+hx_saved_error hx_error_save(void);
+void hx_error_restore(const hx_saved_error *saved);
+
 /* Returns a failed status to the caller. */
 #define HX_TRY(call)                   \
     do {                               \

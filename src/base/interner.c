@@ -72,6 +72,16 @@ uint32_t hx_intern(hx_interner *interner, const void *key, size_t bytes)
     return *slot - 1;
 }
 
+const char *hx_intern_text(hx_interner *interner, const char *text, size_t length)
+{
+    HX_LOCAL char *ended = hx_allocate(length + 1, 1);
+    if (!ended)
+        return NULL;
+    memcpy(ended, text, length);
+    uint32_t number = hx_intern(interner, ended, length + 1);
+    return number == HX_NONE ? NULL : hx_interned_key(interner, number);
+}
+
 void hx_interner_clear(hx_interner *interner)
 {
     for (size_t i = 0; i < interner->entries.count; i++)

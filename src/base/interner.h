@@ -30,6 +30,10 @@ static inline const void *hx_interned_key(const hx_interner *interner, uint32_t 
     return interner->entries.items[number].key;
 }
 
+/* The interner's copy of `length` characters, with a NUL after them; equal texts have one address.
+ */
+HX_CHECKED const char *hx_intern_text(hx_interner *interner, const char *text, size_t length);
+
 void hx_interner_clear(hx_interner *interner);
 
 #endif

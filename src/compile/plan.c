@@ -25,20 +25,15 @@ static hx_prepared *prepare(hx_backend *backend, const hx_program *program, cons
 
 hx_plan *hx_link(hx_engine *engine, const hx_program *program)
 {
-    if (!hx_check("link", engine, &hx_engine_class) ||
-        !hx_check("link", program, &hx_program_class))
+    if (!hx_check_program("link", engine, program))
         return NULL;
-    if (program->params->id != engine->params->id)
-        return hx_fail_null(HX_ERROR_STATE,
-                            "link: the Program belongs to other parameters than the "
-                            "engine; use the engine that recorded it");
     if (program->outputs.count == 0)
         return hx_fail_null(HX_ERROR_STATE,
                             "link: the Program has no outputs; name one with hx_program_output");
     HX_AUTO hx_plan *plan = hx_object_create(&hx_plan_class, sizeof *plan);
     if (!plan)
         return NULL;
-    program = plan->program = hx_rewrite(program, hx_pass_copy);
+    program = plan->program = hx_program_clone(program);
     if (!program)
         return NULL;
     plan->steps = hx_allocate(program->ops.count, sizeof(hx_prepared *));

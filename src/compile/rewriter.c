@@ -1,11 +1,35 @@
 #include "compile/rewriter.h"
 
+#include <string.h>
+
+/* A function's callers go on sharing its body. */
+typedef struct hx_rewritten_regions {
+    hx_interner before;
+    HX_ARRAY(const hx_program *) after;
+} rewritten_regions;
+
+static hx_program *rewrite(const hx_program *program, const hx_pass_context *context,
+                           rewritten_regions *regions);
+
+static const hx_program *rewrite_region(const hx_rewriter *rewriter, const hx_program *region)
+{
+    rewritten_regions *regions = rewriter->regions;
+    uint32_t number = hx_interner_find(&regions->before, &region, sizeof(hx_program *));
+    if (number != HX_NONE)
+        return regions->after.items[number];
+    HX_AUTO hx_program *after = rewrite(region, rewriter->context, regions);
+    if (!after || hx_intern(&regions->before, &region, sizeof(hx_program *)) == HX_NONE ||
+        !hx_append(&regions->after, after))
+        return NULL;
+    return hx_take(&after);
+}
+
 hx_id hx_rewritten(hx_rewriter *rewriter, hx_id id)
 {
     const hx_material *material = rewriter->materials[id];
     if (material && rewriter->ids[id] == HX_NONE)
-        rewriter->ids[id] =
-            hx_add_material(rewriter->to, hx_type_of(rewriter->from, id), material->value);
+        rewriter->ids[id] = hx_add_material(rewriter->to, material->name,
+                                            hx_type_of(rewriter->from, id), material->value);
     return rewriter->ids[id];
 }
 
@@ -19,6 +43,13 @@ hx_status hx_rewrite_operands(hx_rewriter *rewriter, const hx_op *op, hx_op *out
     }
     *out = *op;
     out->operands = rewriter->operands.items;
+    bool is_control_flow = op->def != &hx_op_fusion_region && !op->unknown;
+    for (size_t i = 0; rewriter->context && is_control_flow && i < HX_MAX_REGIONS && op->regions[i];
+         i++) {
+        out->regions[i] = rewrite_region(rewriter, op->regions[i]);
+        if (!out->regions[i])
+            return hx_failure();
+    }
     return HX_OK;
 }
 
@@ -34,14 +65,17 @@ hx_status hx_rewrite_copy(hx_rewriter *rewriter, const hx_op *op)
     return HX_OK;
 }
 
-hx_status hx_pass_copy(hx_rewriter *rewriter)
+static hx_status copy_all(hx_rewriter *rewriter)
 {
+    for (size_t i = 0; i < rewriter->from->materials.count; i++)
+        if (hx_rewritten(rewriter, rewriter->from->materials.items[i].id) == HX_NONE)
+            return hx_failure();
     for (size_t i = 0; i < rewriter->from->ops.count; i++)
         HX_TRY(hx_rewrite_copy(rewriter, &rewriter->from->ops.items[i]));
     return HX_OK;
 }
 
-static hx_status run_pass(hx_rewriter *rewriter, hx_pass *pass)
+static hx_status run_pass(hx_rewriter *rewriter)
 {
     const hx_program *from = rewriter->from;
     for (size_t id = 0; id < from->values.count; id++)
@@ -54,13 +88,14 @@ static hx_status run_pass(hx_rewriter *rewriter, hx_pass *pass)
         if (rewriter->ids[id] == HX_NONE)
             return hx_failure();
     }
-    HX_TRY(pass(rewriter));
+    HX_TRY(rewriter->context ? rewriter->context->def->run(rewriter) : copy_all(rewriter));
     for (size_t i = 0; i < from->outputs.count; i++)
         HX_TRY(hx_add_output(rewriter->to, hx_rewritten(rewriter, from->outputs.items[i])));
     return HX_OK;
 }
 
-hx_program *hx_rewrite(const hx_program *program, hx_pass *pass)
+static hx_program *rewrite(const hx_program *program, const hx_pass_context *context,
+                           rewritten_regions *regions)
 {
     HX_AUTO hx_program *to = hx_program_create(program->params);
     HX_LOCAL hx_id *ids = hx_allocate(program->values.count, sizeof *ids);
@@ -68,8 +103,34 @@ hx_program *hx_rewrite(const hx_program *program, hx_pass *pass)
         hx_allocate(program->values.count, sizeof(hx_material *));
     if (!to || !ids || !materials)
         return NULL;
-    hx_rewriter rewriter = {.from = program, .to = to, .ids = ids, .materials = materials};
-    hx_status status = run_pass(&rewriter, pass);
+    if (program->name) {
+        to->name = hx_intern_text(&to->texts, program->name, strlen(program->name));
+        if (!to->name)
+            return NULL;
+    }
+    hx_rewriter rewriter = {.context = context,
+                            .regions = regions,
+                            .from = program,
+                            .to = to,
+                            .ids = ids,
+                            .materials = materials};
+    hx_status status = run_pass(&rewriter);
     hx_free(rewriter.operands.items);
     return status == HX_OK ? hx_take(&to) : NULL;
+}
+
+hx_program *hx_rewrite(const hx_program *program, const hx_pass_context *context)
+{
+    rewritten_regions regions = {0};
+    hx_program *rewritten = rewrite(program, context, &regions);
+    for (size_t i = 0; i < regions.after.count; i++)
+        hx_release(regions.after.items[i]);
+    hx_free(regions.after.items);
+    hx_interner_clear(&regions.before);
+    return rewritten;
+}
+
+hx_program *hx_program_clone(const hx_program *program)
+{
+    return hx_check("program_clone", program, &hx_program_class) ? hx_rewrite(program, NULL) : NULL;
 }

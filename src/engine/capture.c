@@ -15,14 +15,6 @@ static hx_status check_recordable(const hx_program *program, const hx_invocation
     return HX_OK;
 }
 
-static hx_id id_in(hx_program *program, const hx_value *value)
-{
-    if (value->program)
-        return value->id;
-    return hx_add_material(program, &value->state,
-                           hx_is_evaluation_key(value->state.kind) ? NULL : value);
-}
-
 hx_status hx_record(hx_program *program, const hx_inference *inferred,
                     const hx_value *const *operands, hx_value **results)
 {
@@ -36,11 +28,12 @@ hx_status hx_record(hx_program *program, const hx_inference *inferred,
     if (!ids)
         return hx_failure();
     for (size_t i = 0; i < call->operand_count; i++)
-        ids[i] = id_in(program, operands[i]);
+        ids[i] = operands[i]->program ? operands[i]->id : hx_capture_material(program, operands[i]);
     hx_id first = hx_add_op(program, &(hx_op){.def = call->def,
                                               .operands = ids,
                                               .operand_count = call->operand_count,
                                               .attributes = call->attributes,
+                                              .regions = {call->regions[0], call->regions[1]},
                                               .implementation = call->implementation});
     if (first == HX_NONE)
         return hx_failure();

@@ -6,6 +6,7 @@ static void destroy_engine(void *object)
 {
     hx_engine *engine = object;
     hx_release(engine->backend);
+    hx_release(engine->extensions);
     hx_release(engine->params);
 }
 
@@ -20,7 +21,8 @@ hx_engine *hx_engine_create(const hx_params *params)
         return NULL;
     engine->params = hx_retain(params);
     engine->backend = hx_backend_create(params);
-    return engine->backend ? hx_take(&engine) : NULL;
+    engine->extensions = hx_extensions_copy(NULL);
+    return engine->backend && engine->extensions ? hx_take(&engine) : NULL;
 }
 
 const hx_params *hx_engine_params(const hx_engine *engine)
@@ -71,6 +73,16 @@ bool hx_check_operands(const hx_engine *engine, const hx_op_def *def,
     return valid &&
            (count > 0 || hx_fail_false(HX_ERROR_ARGUMENT,
                                        "%s: the list is empty; give at least one operand", call));
+}
+
+bool hx_check_program(const char *call, const hx_engine *engine, const hx_program *program)
+{
+    return hx_check(call, engine, &hx_engine_class) && hx_check(call, program, &hx_program_class) &&
+           (program->params->id == engine->params->id ||
+            hx_fail_false(HX_ERROR_STATE,
+                          "%s: the Program belongs to other parameters than the engine; use the "
+                          "engine that recorded it",
+                          call));
 }
 
 hx_value *hx_call_unary(hx_engine *engine, const hx_op_def *def, const hx_value *x,

@@ -8,6 +8,7 @@
 struct hx_engine {
     hx_object object;
     const hx_params *params;
+    const hx_extensions *extensions; /* its own copy */
     hx_backend *backend;
 };
 
@@ -27,7 +28,11 @@ HX_CHECKED hx_value *hx_dispatch_one(hx_engine *engine, const hx_op_def *def,
 HX_CHECKED bool hx_check_operands(const hx_engine *engine, const hx_op_def *def,
                                   const hx_value *const *operands, size_t count);
 
-/* hx_dispatch_one after that check. */
+/* Checks both handles, and that they are of the same parameters. */
+HX_CHECKED bool hx_check_program(const char *call, const hx_engine *engine,
+                                 const hx_program *program);
+
+/* hx_dispatch_one after hx_check_operands. */
 HX_CHECKED hx_value *hx_call_unary(hx_engine *engine, const hx_op_def *def, const hx_value *x,
                                    const hx_attribute *attributes);
 HX_CHECKED hx_value *hx_call_binary(hx_engine *engine, const hx_op_def *def, const hx_value *a,

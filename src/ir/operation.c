@@ -1,7 +1,8 @@
 #include "ir/operation.h"
 
+#include "base/memory.h"
 #include "base/text.h"
-#include "ir/program.h"
+#include "ir/unknown.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -28,6 +29,13 @@ hx_attribute hx_real(double real)
 hx_attribute hx_identity(uint64_t identity)
 {
     return hx_integer((int64_t)identity);
+}
+
+hx_attribute hx_word(const char *word)
+{
+    hx_attribute attribute = hx_primes(HX_NO_PRIMES);
+    memcpy(attribute.word, word, strnlen(word, sizeof attribute.word - 1));
+    return attribute;
 }
 
 const char *hx_op_short_name(const hx_op_def *def)
@@ -59,8 +67,7 @@ static size_t listed_operands(const hx_op_def *def)
 
 size_t hx_result_count(const hx_invocation *call)
 {
-    if (call->body)
-        return call->body->outputs.count;
+
     return call->def->result_count ? call->def->result_count(call) : 1;
 }
 
@@ -74,11 +81,10 @@ static hx_status refuse_kind(const hx_invocation *call, size_t index, unsigned k
                      hx_kind_name(call->operands[index]->kind), hx_text_so_far(wanted));
 }
 
-/* A region's signature is its body's, which its state rule checks. */
 static hx_status check_signature(const hx_invocation *call)
 {
     const hx_op_def *def = call->def;
-    size_t listed = call->body ? call->body->inputs.count : listed_operands(def);
+    size_t listed = listed_operands(def);
     /* An operation with no results only checks its operands, so its group may be absent. */
     size_t fixed = listed - def->repeats;
     size_t count = call->operand_count;
@@ -88,7 +94,7 @@ static hx_status check_signature(const hx_invocation *call)
     if (!fits)
         return hx_refuse(call, HX_ERROR_ARGUMENT, "takes %zu%s operands, not %zu", listed,
                          def->repeats ? " or more" : "", count);
-    for (size_t i = 0; !call->body && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         unsigned kinds = def->operands[i < listed ? i : fixed + (i - fixed) % def->repeats];
         if (!(kinds & HX_KIND(call->operands[i]->kind)))
             return refuse_kind(call, i, kinds);
@@ -121,10 +127,19 @@ static hx_status inherit(const hx_invocation *call, size_t index, hx_state *resu
 
 hx_status hx_infer(const hx_invocation *call, hx_state *results)
 {
-    HX_TRY(check_signature(call));
+    const hx_op_def *def = call->def;
+    for (size_t i = 0; !call->unknown && i < HX_MAX_REGIONS; i++)
+        if ((call->regions[i] != NULL) != (i < def->region_count))
+            return hx_refuse(call, HX_ERROR_ARGUMENT, "takes %u regions", def->region_count);
     hx_state shared = {.params = call->params->id};
-    for (size_t i = 0; i < call->operand_count; i++)
-        HX_TRY(inherit(call, i, &shared));
+    if (!def->own_signature) {
+        HX_TRY(check_signature(call));
+        for (size_t i = 0; i < call->operand_count; i++)
+            if (call->operands[i]->unknown)
+                return hx_infer_with_unknowns(call, results);
+        for (size_t i = 0; i < call->operand_count; i++)
+            HX_TRY(inherit(call, i, &shared));
+    }
     size_t count = hx_result_count(call);
     for (size_t i = 0; i < count; i++)
         results[i] = shared;

@@ -9,6 +9,8 @@
 
 #define HX_MAX_OPERAND_KINDS 3
 #define HX_MAX_ATTRIBUTES 4
+#define HX_MAX_REGIONS 2
+#define HX_MAX_NESTING 32 /* of regions */
 
 /* A value's number in its Program; HX_NONE after a failure. */
 typedef uint32_t hx_id;
@@ -17,7 +19,8 @@ typedef enum hx_attribute_type {
     HX_INTEGER = 1,
     HX_REAL,
     HX_PRIMES,
-    HX_IDENTITY /* 64 random bits */
+    HX_IDENTITY, /* 64 random bits */
+    HX_WORD      /* a short text */
 } hx_attribute_type;
 
 /* Compared as bytes, so make one with hx_integer and its kin, which zero the rest. */
@@ -26,22 +29,33 @@ typedef union hx_attribute {
     int64_t integer;
     double real;
     uint64_t identity;
+    char word[sizeof(hx_basis)];
 } hx_attribute;
 
 typedef struct hx_attribute_def {
     const char *name;
     hx_attribute_type type;
-    bool per_call; /* nothing that an implementation prepares depends on it */
+    bool per_call;            /* nothing that an implementation prepares depends on it */
+    const char *const *names; /* of an integer: how 0, 1, ... are written, up to a NULL; or NULL */
 } hx_attribute_def;
 
 /* Zero is the cautious value. */
 typedef enum hx_effects {
     HX_UNKNOWN_EFFECTS = 0,
     HX_PURE,
-    HX_RANDOM /* fresh randomness on each run, and nothing else */
+    HX_RANDOM,  /* fresh randomness on each run, and nothing else */
+    HX_TRANSFER /* its results are on another device */
 } hx_effects;
 
 typedef struct hx_op_def hx_op_def;
+
+/* An operation without a definition. */
+typedef struct hx_unknown_op {
+    const char *name;
+    const char *attributes; /* the text between the braces; "" for none */
+    const hx_state *const *results;
+    size_t result_count;
+} hx_unknown_op;
 
 /* One use of an operation, as its state rule sees it. */
 typedef struct hx_invocation {
@@ -49,9 +63,10 @@ typedef struct hx_invocation {
     const hx_params *params;
     const hx_state *const *operands;
     size_t operand_count;
-    const hx_attribute *attributes; /* as many as the definition has */
-    const hx_program *body;         /* of a region, whose inputs and outputs are the operation's */
-    const char *implementation;     /* the name of one that the caller asks for; else NULL */
+    const hx_attribute *attributes;            /* as many as the definition has */
+    const hx_program *regions[HX_MAX_REGIONS]; /* NULL past the last */
+    const hx_unknown_op *unknown;              /* of hx_op_unknown */
+    const char *implementation; /* the name of one that the caller asks for; else NULL */
 } hx_invocation;
 
 /* Checks the operands' states and gives the results'. Pure. The results come zeroed but for what
@@ -76,6 +91,13 @@ struct hx_op_def {
     bool on_host;          /* it handles secrets or messages, so its operands are brought there */
     bool scale_sets_words; /* else the words depend only on the operands' layouts */
     bool changes_key_set;  /* it makes or applies a switching key */
+    unsigned region_count;
+
+    /* Its rule checks the operands' kinds and number itself, and its results inherit only the
+     * parameters. */
+    bool own_signature;
+
+    const void *owner; /* of a definition from outside: the object that holds it */
     hx_state_rule *infer;
     hx_recipe *recipe; /* may be NULL */
 };
@@ -84,6 +106,7 @@ hx_attribute hx_integer(int64_t integer);
 hx_attribute hx_real(double real);
 hx_attribute hx_primes(hx_basis primes);
 hx_attribute hx_identity(uint64_t identity);
+hx_attribute hx_word(const char *word); /* cut to fit, with its NUL */
 
 /* The name without its dialect, as messages give it. */
 const char *hx_op_short_name(const hx_op_def *def);

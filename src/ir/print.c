@@ -111,6 +111,9 @@ static void print_attributes(hx_text *text, const hx_op *op)
         case HX_PRIMES:
             print_primes(text, value->primes);
             break;
+        case HX_WORD:
+            hx_print(text, "\"%s\"", value->word);
+            break;
         case HX_IDENTITY:
             hx_print(text, "\"%016" PRIx64 "\"", value->identity);
             break;
@@ -147,16 +150,9 @@ static void print_signature(const printer *p, const hx_op *op)
 static void print_material(const printer *p, size_t number)
 {
     const hx_material *material = &p->program->materials.items[number];
-    const hx_state *type = hx_type_of(p->program, material->id);
     hx_op reference = {.first_result = material->id, .result_count = 1};
     print_head(p, "heliox.material", &reference);
-    if (material->value)
-        hx_print(p->text, " {name = \"constant.%zu\"}", number);
-    else if (type->kind == HX_ROTATION_KEY)
-        hx_print(p->text, " {name = \"rotation.%d\"}", type->step);
-    else
-        hx_print(p->text, " {name = \"%s\"}",
-                 type->kind == HX_CONJUGATION_KEY ? "conjugation" : "relinearization");
+    hx_print(p->text, " {name = \"%s\"}", material->name);
     print_signature(p, &reference);
 }
 
@@ -171,9 +167,9 @@ static void print_block(const printer *p)
     for (size_t i = 0; i < program->ops.count; i++) {
         const hx_op *op = &program->ops.items[i];
         print_head(p, op->def->name, op);
-        if (op->body) {
+        if (op->regions[0]) {
             hx_print(p->text, " ({\n");
-            print_block(&(printer){p->text, p->types, op->body, p->level + 1});
+            print_block(&(printer){p->text, p->types, op->regions[0], p->level + 1});
             indent(p);
             hx_print(p->text, "})");
         }

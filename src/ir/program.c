@@ -1,13 +1,25 @@
 #include "ir/program.h"
 
+#include <string.h>
+
+/* Frees what a Program holds for an operation, but for its texts. */
+static void clear_op(const hx_op *op)
+{
+    hx_free(op->operands);
+    hx_free(op->attributes);
+    if (op->unknown)
+        hx_free(op->unknown->results);
+    hx_free(op->unknown);
+    for (size_t i = 0; i < HX_MAX_REGIONS; i++)
+        hx_release(op->regions[i]);
+    hx_release(op->def->owner);
+}
+
 static void destroy_program(void *object)
 {
     hx_program *program = object;
-    for (size_t i = 0; i < program->ops.count; i++) {
-        hx_free(program->ops.items[i].operands);
-        hx_free(program->ops.items[i].attributes);
-        hx_release(program->ops.items[i].body);
-    }
+    for (size_t i = 0; i < program->ops.count; i++)
+        clear_op(&program->ops.items[i]);
     for (size_t i = 0; i < program->materials.count; i++)
         hx_release(program->materials.items[i].value);
     hx_free(program->values.items);
@@ -16,6 +28,9 @@ static void destroy_program(void *object)
     hx_free(program->outputs.items);
     hx_free(program->materials.items);
     hx_interner_clear(&program->material_names);
+    hx_free(program->captured_materials.items);
+    hx_interner_clear(&program->captured);
+    hx_interner_clear(&program->texts);
     hx_interner_clear(&program->types);
     hx_release(program->params);
 }
@@ -32,7 +47,7 @@ hx_program *hx_program_create(const hx_params *params)
     return program;
 }
 
-static const hx_state *intern_type(hx_program *program, const hx_state *state)
+const hx_state *hx_intern_type(hx_program *program, const hx_state *state)
 {
     hx_state type = *state;
     type.key_set = type.target_key_set = 0;
@@ -40,42 +55,21 @@ static const hx_state *intern_type(hx_program *program, const hx_state *state)
     return number == HX_NONE ? NULL : hx_interned_key(&program->types, number);
 }
 
-static hx_id add_value(hx_program *program, const hx_state *state)
+hx_id hx_add_value(hx_program *program, const hx_state *state)
 {
-    const hx_state *type = intern_type(program, state);
+    const hx_state *type = hx_intern_type(program, state);
     return type && hx_append(&program->values, type) ? (hx_id)program->values.count - 1 : HX_NONE;
 }
 
 hx_id hx_add_input(hx_program *program, const hx_state *type)
 {
-    hx_id id = add_value(program, type);
+    hx_id id = hx_add_value(program, type);
     return id != HX_NONE && hx_append(&program->inputs, id) ? id : HX_NONE;
 }
 
 hx_status hx_add_output(hx_program *program, hx_id id)
 {
     return id != HX_NONE && hx_append(&program->outputs, id) ? HX_OK : hx_failure();
-}
-
-hx_id hx_add_material(hx_program *program, const hx_state *type, const hx_value *value)
-{
-    /* A material is named by its type and its words; the Program holds both, so neither moves. */
-    const void *name[] = {intern_type(program, type), value ? value->tensor : NULL};
-    if (!name[0])
-        return HX_NONE;
-    uint32_t number = hx_interner_find(&program->material_names, name, sizeof name);
-    if (number != HX_NONE)
-        return program->materials.items[number].id;
-    HX_AUTO hx_value *own = hx_value_share(value);
-    hx_material material = {add_value(program, type), own};
-    if (material.id == HX_NONE || (value && !own) || !hx_append(&program->materials, material))
-        return HX_NONE;
-    if (hx_intern(&program->material_names, name, sizeof name) == HX_NONE) {
-        program->materials.count--;
-        return HX_NONE;
-    }
-    hx_retain(own);
-    return material.id;
 }
 
 void hx_inference_clear(hx_inference *inference)
@@ -88,8 +82,14 @@ void hx_inference_clear(hx_inference *inference)
 static const hx_state **begin_inference(const hx_params *params, const hx_op *op, hx_inference *out)
 {
     const hx_state **states = hx_allocate(op->operand_count, sizeof(hx_state *));
-    out->call = (hx_invocation){
-        op->def, params, states, op->operand_count, op->attributes, op->body, op->implementation};
+    out->call = (hx_invocation){.def = op->def,
+                                .params = params,
+                                .operands = states,
+                                .operand_count = op->operand_count,
+                                .attributes = op->attributes,
+                                .regions = {op->regions[0], op->regions[1]},
+                                .unknown = op->unknown,
+                                .implementation = op->implementation};
     out->result_count = hx_result_count(&out->call);
     out->results = hx_allocate(out->result_count, sizeof *out->results);
     return out->results ? states : NULL;
@@ -115,26 +115,68 @@ hx_status hx_infer_values(const hx_params *params, const hx_op *op, const hx_val
     return states ? hx_infer(&out->call, out->results) : hx_failure();
 }
 
+static bool keep_text(hx_program *program, const char **text)
+{
+    if (!*text)
+        return true;
+    *text = hx_intern_text(&program->texts, *text, strlen(*text));
+    return *text != NULL;
+}
+
+static bool keep_unknown(hx_program *program, const hx_unknown_op *unknown, hx_op *op)
+{
+    hx_unknown_op *kept = hx_duplicate(unknown, 1, sizeof *unknown);
+    op->unknown = kept;
+    if (!kept)
+        return false;
+    kept->results = hx_duplicate(program->values.items + op->first_result, op->result_count,
+                                 sizeof(hx_state *));
+    return kept->results && keep_text(program, &kept->name) &&
+           keep_text(program, &kept->attributes);
+}
+
+static hx_status check_regions(const hx_program *program, const hx_op *op, unsigned *nesting)
+{
+    for (size_t i = 0; i < HX_MAX_REGIONS && op->regions[i]; i++) {
+        const hx_program *region = op->regions[i];
+        if (region == program || region->materials.count > 0 ||
+            region->params->id != program->params->id)
+            return hx_fail(HX_ERROR_STATE,
+                           "%s: a region must be another Program, of the same parameters and "
+                           "without materials",
+                           op->def->name);
+        if (region->nesting >= HX_MAX_NESTING)
+            return hx_fail(HX_ERROR_ARGUMENT, "%s: regions may be nested %d deep, and no more",
+                           op->def->name, HX_MAX_NESTING);
+        *nesting = HX_MAX(*nesting, region->nesting + 1);
+    }
+    return HX_OK;
+}
+
 hx_id hx_add_op(hx_program *program, const hx_op *op)
 {
     HX_CLEANUP(hx_inference_clear) hx_inference inferred = {0};
-    if (hx_infer_op(program, op, &inferred) != HX_OK)
+    if (check_regions(program, op, &program->nesting) != HX_OK ||
+        hx_infer_op(program, op, &inferred) != HX_OK)
         return HX_NONE;
     hx_op added = *op;
     added.first_result = (hx_id)program->values.count;
     added.result_count = (uint32_t)inferred.result_count;
     for (size_t i = 0; i < inferred.result_count; i++)
-        if (add_value(program, &inferred.results[i]) == HX_NONE)
+        if (hx_add_value(program, &inferred.results[i]) == HX_NONE)
             return HX_NONE;
     added.operands = hx_duplicate(op->operands, op->operand_count, sizeof *op->operands);
     added.attributes =
         hx_duplicate(op->attributes, hx_op_attribute_count(op->def), sizeof *op->attributes);
-    if (added.operands && added.attributes && hx_append(&program->ops, added)) {
-        hx_retain(added.body);
+    for (size_t i = 0; i < HX_MAX_REGIONS; i++)
+        hx_retain(op->regions[i]);
+    hx_retain(op->def->owner);
+    if ((!op->unknown || keep_unknown(program, op->unknown, &added)) && added.operands &&
+        added.attributes && keep_text(program, &added.implementation) &&
+        keep_text(program, &added.lowering) && keep_text(program, &added.ntt_algorithm) &&
+        hx_append(&program->ops, added))
         return added.first_result;
-    }
-    hx_free(added.operands);
-    hx_free(added.attributes);
+    clear_op(&added);
     return HX_NONE;
 }
 
@@ -151,7 +193,7 @@ hx_status hx_add_recipe(hx_program *program, const hx_op *op, hx_id *results)
     HX_TRY(hx_infer_op(program, op, &inferred));
     op->def->recipe(program, &inferred.call, op->operands, inferred.results, results);
     for (size_t i = 0; i < inferred.result_count; i++) {
-        const hx_state *promised = intern_type(program, &inferred.results[i]);
+        const hx_state *promised = hx_intern_type(program, &inferred.results[i]);
         if (results[i] == HX_NONE || !promised)
             return hx_failure();
         if (hx_type_of(program, results[i]) != promised)

@@ -13,16 +13,28 @@ typedef struct hx_op {
     const hx_id *operands;
     size_t operand_count;
     const hx_attribute *attributes;
-    const hx_program *body;     /* of a region; else NULL */
-    const char *implementation; /* a registered name that it is assigned to; else NULL */
-    hx_id first_result;         /* its results are consecutive */
+
+    /* A region reads only its own inputs, and has no materials. One that several operations share
+     * is a function. */
+    const hx_program *regions[HX_MAX_REGIONS];
+    const hx_unknown_op *unknown; /* of hx_op_unknown */
+
+    /* Choices that the caller or a pass has made, which later passes and linking respect. Each is
+     * NULL or 0 while it is open. */
+    const char *implementation;
+    const char *lowering;
+    const char *ntt_algorithm; /* for its transforms */
+    unsigned ntt_width;
+
+    hx_id first_result; /* its results are consecutive */
     uint32_t result_count;
 } hx_op;
 
-/* A value that is bound apart from the operations. */
+/* A named value that is bound apart from the operations. */
 typedef struct hx_material {
     hx_id id;
-    const hx_value *value; /* NULL for an evaluation key, which each run supplies */
+    const char *name;
+    const hx_value *value; /* NULL while unbound; an evaluation key comes with each run */
 } hx_material;
 
 typedef HX_ARRAY(hx_id) hx_ids;
@@ -36,6 +48,12 @@ struct hx_program {
     hx_ids inputs, outputs;
     HX_ARRAY(hx_material) materials;
     hx_interner material_names; /* in step with `materials` */
+    hx_interner
+        captured; /* a type and some words, for each material that has no name of the caller's */
+    HX_ARRAY(uint32_t) captured_materials; /* in step with that */
+    hx_interner texts;                     /* of the operations */
+    const char *name;                      /* of a function, among the texts; else NULL */
+    unsigned nesting;                      /* of the regions in it */
 };
 
 extern const hx_class hx_program_class;
@@ -48,11 +66,22 @@ static inline const hx_state *hx_type_of(const hx_program *program, hx_id id)
 /* Calls that add something return HX_NONE on failure, or when given HX_NONE. Types do not keep a
  * key set, so that one Program serves many. */
 
+/* The Program's own copy of a type; NULL on failure. */
+const hx_state *hx_intern_type(hx_program *program, const hx_state *state);
+
+/* A value that the caller goes on to define. */
+hx_id hx_add_value(hx_program *program, const hx_state *type);
+
 hx_id hx_add_input(hx_program *program, const hx_state *type);
 HX_CHECKED hx_status hx_add_output(hx_program *program, hx_id id);
 
-/* The material for a concrete value, or for an evaluation key of this type; the same each time. */
-hx_id hx_add_material(hx_program *program, const hx_state *type, const hx_value *value);
+/* The material of this name, which if it is there already must have this type. `value` may be NULL.
+ */
+hx_id hx_add_material(hx_program *program, const char *name, const hx_state *type,
+                      const hx_value *value);
+
+/* A material for a concrete value, or for an evaluation key like it; the same each time. */
+hx_id hx_capture_material(hx_program *program, const hx_value *value);
 
 /* Both copy their arguments, and return the first result. `op`'s own results are not read. */
 hx_id hx_add_op(hx_program *program, const hx_op *op);

@@ -1,5 +1,7 @@
 #include "ops/catalogue.h"
 
+#include <string.h>
+
 const hx_op_def *hx_catalogue_at(size_t index)
 {
     static const hx_op_def *const catalogue[] = {
@@ -71,4 +73,12 @@ const hx_op_def *hx_catalogue_at(size_t index)
         &hx_op_fusion_region,
     };
     return index < HX_COUNT(catalogue) ? catalogue[index] : NULL;
+}
+
+const hx_op_def *hx_find_operation(const hx_extensions *extensions, const char *name)
+{
+    for (size_t i = 0; hx_catalogue_at(i); i++)
+        if (strcmp(hx_catalogue_at(i)->name, name) == 0)
+            return hx_catalogue_at(i);
+    return hx_extensions_find(extensions, HX_EXTENSION_OPERATION, "", name);
 }

@@ -2,6 +2,7 @@
 #ifndef HX_OPS_CATALOGUE_H
 #define HX_OPS_CATALOGUE_H
 
+#include "ir/extensions.h"
 #include "ir/program.h"
 
 /* `ckks`: keys, messages and encryption. These run on the host. */
@@ -60,5 +61,8 @@ typedef enum hx_distribution {
 
 /* The operations in turn, then NULL. */
 const hx_op_def *hx_catalogue_at(size_t index);
+
+/* A built-in operation or one of the extensions, by its full name; or NULL without an error. */
+const hx_op_def *hx_find_operation(const hx_extensions *extensions, const char *name);
 
 #endif

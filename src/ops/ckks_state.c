@@ -35,6 +35,8 @@ static hx_status infer_to_depth(const hx_invocation *call, hx_state *result)
                          "scale costs at least one depth",
                          from->depth, result->depth);
     HX_TRY(hx_set_requested_scale(call, result, call->attributes[HX_TARGET_SCALE].real));
+    if (from->scale == 0)
+        return HX_OK;
     hx_descent descent = hx_plan_descent(call->params, from, result);
     if (!isfinite(descent.exact) ||
         (descent.integer < MIN_ROUNDED_INTEGER && !hx_scales_equal(descent.integer, descent.exact)))

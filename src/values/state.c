@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-_Static_assert(HX_LAYOUT_BYTES == 8 * sizeof(uint32_t) + sizeof(hx_basis) + HX_MAX_PRIMES &&
+_Static_assert(HX_LAYOUT_BYTES == 10 * sizeof(uint32_t) + sizeof(hx_basis) + HX_MAX_PRIMES &&
                    sizeof(hx_state) == HX_LAYOUT_BYTES + 4 * sizeof(uint64_t) + sizeof(hx_batch),
                "a state has no padding");
 
@@ -23,6 +23,9 @@ const char *hx_kind_name(hx_kind kind)
         [HX_COMPRESSED_PLAINTEXT] = "compressed plaintext",
         [HX_CONJUGATION_KEY] = "conjugation key",
         [HX_SWITCHING_KEY] = "switching key",
+        [HX_TENSOR] = "tensor",
+        [HX_SECRET_TENSOR] = "secret tensor",
+        [HX_OPAQUE] = "value of an unknown type",
     };
     return names[kind];
 }

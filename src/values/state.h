@@ -14,6 +14,15 @@ typedef struct hx_batch {
     size_t shape[HX_MAX_BATCH_RANK]; /* 0 past the rank */
 } hx_batch;
 
+/* Only a plaintext's or ciphertext's depth can be unknown, and its primes with it. */
+enum {
+    HX_UNKNOWN_DEPTH = 1,
+    HX_UNKNOWN_DOMAIN = 2,
+    HX_UNKNOWN_FORM = 4,
+    HX_UNKNOWN_COMPONENTS = 8,
+    HX_UNKNOWN_BATCH = 16
+};
+
 /* Compared and interned as bytes: it has no padding, and fields that do not apply are zero. */
 typedef struct hx_state {
     /* The layout: what the words of a result depend on. */
@@ -26,8 +35,13 @@ typedef struct hx_state {
     uint32_t log_gap; /* of a compressed plaintext: the NTT repeats each stored word 2^log_gap
                        * times, and the coefficients have zeros between them */
     uint32_t lazy;    /* of a polynomial: 1 if its words are below 2q, and not canonical */
+    hx_dtype dtype;   /* of an ordinary tensor, whose shape is `batch` */
+    uint32_t unknown; /* of a type: the facts that it lacks */
     hx_basis primes;
-    uint8_t digit_of[HX_MAX_PRIMES]; /* of a key-switching key: 1 + its digit, or 0 for P */
+    union {
+        uint8_t digit_of[HX_MAX_PRIMES]; /* of a key-switching key: 1 + its digit, or 0 for P */
+        char spelling[HX_MAX_PRIMES];    /* of an opaque type */
+    };
 
     /* Facts that are checked and passed on. Zero is unknown, and agrees with anything. */
     double scale;
@@ -46,13 +60,13 @@ const char *hx_form_name(hx_form form);       /* "Montgomery" or "standard" */
 
 static inline bool hx_is_key(hx_kind kind)
 {
-    return kind >= HX_SECRET_KEY;
+    return kind >= HX_SECRET_KEY && kind <= HX_SWITCHING_KEY;
 }
 
 /* Whether it has digits: any key but a secret or public one. */
 static inline bool hx_switches_keys(hx_kind kind)
 {
-    return kind >= HX_RELINEARIZATION_KEY;
+    return kind >= HX_RELINEARIZATION_KEY && kind <= HX_SWITCHING_KEY;
 }
 
 /* Whether an hx_keys holds it, by its kind and step. */

@@ -325,7 +325,7 @@ static void of_the_compiler(void **state)
     HX_AUTO hx_plan *plan = hx_compile(p.engine, hx_program_output(program, sum));
     HX_AUTO hx_runner *runner = hx_runner_create(plan, cpu);
     check_maker(hx_program_print(handle(program)));
-    check_maker(hx_program_transform(handle(program), pointer("lower")));
+    check_maker(hx_program_transform(handle(p.engine), handle(program), pointer("lower")));
     check_maker(hx_link(handle(p.engine), handle(program)));
     check_maker(hx_compile(handle(p.engine), handle(program)));
     check_query(hx_plan_kernels(handle(plan)));

@@ -70,8 +70,8 @@ void fleet_free(const fleet *f)
 static void make_plans(hx_plan **plans, const party *p, const circuit *c)
 {
     HX_AUTO hx_program *program = capture(c, p);
-    HX_AUTO hx_program *lowered = hx_program_transform(program, "lower");
-    HX_AUTO hx_program *fused = hx_program_transform(lowered, "fuse");
+    HX_AUTO hx_program *lowered = hx_program_transform(p->engine, program, "lower");
+    HX_AUTO hx_program *fused = hx_program_transform(p->engine, lowered, "fuse");
     plans[EAGER] = NULL;
     plans[COMPILED] = hx_compile(p->engine, program);
     plans[WHOLE] = hx_link(p->engine, program);

@@ -9,7 +9,7 @@ static bool is_needed(const hx_op *op, const bool *live)
     return needed;
 }
 
-hx_status hx_pass_eliminate_dead(hx_rewriter *rewriter)
+static hx_status eliminate_dead(hx_rewriter *rewriter)
 {
     const hx_program *program = rewriter->from;
     HX_LOCAL bool *live = hx_allocate(program->values.count, sizeof *live);
@@ -28,3 +28,9 @@ hx_status hx_pass_eliminate_dead(hx_rewriter *rewriter)
             HX_TRY(hx_rewrite_copy(rewriter, &program->ops.items[i]));
     return HX_OK;
 }
+
+const hx_pass_def hx_pass_eliminate_dead = {
+    .name = "eliminate-dead",
+    .summary = "Drop the pure operations that no output needs.",
+    .run = eliminate_dead,
+};

@@ -86,8 +86,8 @@ static size_t region_end(const fuser *f, size_t first)
     return end;
 }
 
-/* Values of one era are of one key set. Inputs are of era 1, each change of key set starts another,
- * and 0 goes with any. */
+/* Values of one era are of one key set and on one device. Inputs are of era 1, each change of
+ * either starts another, and 0 goes with any. */
 static void find_eras(const hx_program *program, uint32_t *eras)
 {
     uint32_t latest = 1;
@@ -97,7 +97,7 @@ static void find_eras(const hx_program *program, uint32_t *eras)
     }
     for (size_t i = 0; i < program->ops.count; i++) {
         const hx_op *op = &program->ops.items[i];
-        uint32_t era = op->def->changes_key_set ? ++latest : 0;
+        uint32_t era = op->def->changes_key_set || op->def->effects == HX_TRANSFER ? ++latest : 0;
         for (size_t k = 0; k < op->operand_count; k++)
             era = HX_MAX(era, eras[op->operands[k]]);
         for (hx_id r = 0; r < op->result_count; r++)
@@ -146,7 +146,7 @@ static hx_status add_region(const fuser *f, size_t first, size_t end, hx_ids *in
         hx_op region = {.def = &hx_op_fusion_region,
                         .operands = inputs->items,
                         .operand_count = inputs->count,
-                        .body = body};
+                        .regions = {body}};
         HX_TRY(hx_rewrite_operands(rewriter, &region, &region));
         next_result = hx_add_op(rewriter->to, &region);
     }
@@ -158,7 +158,7 @@ static hx_status add_region(const fuser *f, size_t first, size_t end, hx_ids *in
     return next_result == HX_NONE ? hx_failure() : HX_OK;
 }
 
-hx_status hx_pass_fuse(hx_rewriter *rewriter)
+static hx_status fuse(hx_rewriter *rewriter)
 {
     const hx_program *program = rewriter->from;
     HX_LOCAL uint32_t *last_readers = hx_last_readers(program);
@@ -181,3 +181,9 @@ hx_status hx_pass_fuse(hx_rewriter *rewriter)
     hx_free(inputs.items);
     return status;
 }
+
+const hx_pass_def hx_pass_fuse = {
+    .name = "fuse",
+    .summary = "Group RNS and NTT operations into regions that are planned as a whole.",
+    .run = fuse,
+};

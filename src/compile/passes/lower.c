@@ -3,7 +3,7 @@
  * those assigned to an implementation. */
 #include "compile/rewriter.h"
 
-hx_status hx_pass_lower(hx_rewriter *rewriter)
+static hx_status lower(hx_rewriter *rewriter)
 {
     for (size_t i = 0; i < rewriter->from->ops.count; i++) {
         const hx_op *op = &rewriter->from->ops.items[i];
@@ -18,3 +18,9 @@ hx_status hx_pass_lower(hx_rewriter *rewriter)
     }
     return HX_OK;
 }
+
+const hx_pass_def hx_pass_lower = {
+    .name = "lower",
+    .summary = "Replace composite operations by RNS and NTT ones.",
+    .run = lower,
+};

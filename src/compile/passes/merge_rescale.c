@@ -7,7 +7,7 @@ typedef struct readers {
     const hx_op *last;
 } readers;
 
-hx_status hx_pass_merge_rescale(hx_rewriter *rewriter)
+static hx_status merge_rescale(hx_rewriter *rewriter)
 {
     const hx_program *program = rewriter->from;
     HX_LOCAL readers *of = hx_allocate(program->values.count, sizeof *of);
@@ -34,3 +34,9 @@ hx_status hx_pass_merge_rescale(hx_rewriter *rewriter)
     }
     return HX_OK;
 }
+
+const hx_pass_def hx_pass_merge_rescale = {
+    .name = "merge-rescale",
+    .summary = "Join a relinearization to the rescale that alone reads it.",
+    .run = merge_rescale,
+};

@@ -1,0 +1,59 @@
+/* What a pass is, and the built-in ones. */
+#ifndef HX_COMPILE_PASS_H
+#define HX_COMPILE_PASS_H
+
+#include "compile/report.h"
+#include "engine/engine.h"
+
+#include <heliox/passes.h>
+
+#define HX_MAX_PASS_OPTIONS 4
+
+typedef struct hx_pass_option {
+    const char *key, *value;
+} hx_pass_option;
+
+/* One entry of a pipeline. */
+typedef struct hx_pass_call {
+    const char *name;
+    const hx_pass_option *options;
+    size_t option_count;
+} hx_pass_call;
+
+typedef struct hx_rewriter hx_rewriter;
+
+/* Adds to the new Program, in order, what is to stand for the operations of the old one. It is
+ * applied to each region of control flow by itself, when the operation that has it is copied. */
+typedef hx_status hx_pass(hx_rewriter *rewriter);
+
+typedef struct hx_pass_def {
+    const char *name;
+    const char *summary;
+    const char *options[HX_MAX_PASS_OPTIONS]; /* the keys that it takes */
+    bool any_options;                         /* it checks other keys itself */
+    hx_pass *run;
+} hx_pass_def;
+
+/* One run of a pass. */
+typedef struct hx_pass_context {
+    const hx_pass_def *def;
+    const hx_pass_call *call;
+    hx_engine *engine;
+    hx_report *report;
+} hx_pass_context;
+
+/* The option's text; NULL if it was not given. A key without a value has "true". */
+const char *hx_option(const hx_pass_context *context, const char *key);
+
+const hx_pass_call *hx_pipeline_at(const hx_pipeline *pipeline, size_t index);
+extern const hx_class hx_pipeline_class;
+
+/* A built-in pass or one of the engine's extensions, with the call's options checked. */
+HX_CHECKED const hx_pass_def *hx_find_pass(const hx_engine *engine, const hx_pass_call *call);
+
+extern const hx_pass_def hx_pass_eliminate_dead;
+extern const hx_pass_def hx_pass_merge_rescale;
+extern const hx_pass_def hx_pass_lower;
+extern const hx_pass_def hx_pass_fuse;
+
+#endif

@@ -1,0 +1,71 @@
+/* The built-in passes, and their default order. */
+#include "compile/pass.h"
+
+#include <string.h>
+
+static const hx_pass_def *const builtin[] = {
+    &hx_pass_eliminate_dead,
+    &hx_pass_merge_rescale,
+    &hx_pass_lower,
+    &hx_pass_fuse,
+};
+
+/* Lowering shows the unused results of a hoisted rotation as dead operations. */
+const char *hx_default_passes(void)
+{
+    return "eliminate-dead,"
+           "merge-rescale,"
+           "lower,"
+           "eliminate-dead,"
+           "fuse";
+}
+
+const char *hx_pass_name(size_t index)
+{
+    return index < HX_COUNT(builtin) ? builtin[index]->name : NULL;
+}
+
+const char *hx_pass_summary(size_t index)
+{
+    return index < HX_COUNT(builtin) ? builtin[index]->summary : NULL;
+}
+
+const char *hx_option(const hx_pass_context *context, const char *key)
+{
+    for (size_t i = 0; i < context->call->option_count; i++)
+        if (strcmp(context->call->options[i].key, key) == 0)
+            return context->call->options[i].value;
+    return NULL;
+}
+
+static bool takes_option(const hx_pass_def *def, const char *key)
+{
+    HX_AUTO hx_text *known = hx_text_create();
+    for (size_t i = 0; i < HX_MAX_PASS_OPTIONS && def->options[i]; i++) {
+        if (strcmp(def->options[i], key) == 0)
+            return true;
+        hx_print(known, "%s%s", i > 0 ? ", " : "", def->options[i]);
+    }
+    return def->any_options ||
+           hx_fail_false(HX_ERROR_ARGUMENT, "%s: there is no option \"%s\"; it takes %s", def->name,
+                         key, def->options[0] ? hx_text_so_far(known) : "none");
+}
+
+const hx_pass_def *hx_find_pass(const hx_engine *engine, const hx_pass_call *call)
+{
+    const hx_pass_def *def =
+        hx_extensions_find(engine->extensions, HX_EXTENSION_PASS, "", call->name);
+    HX_AUTO hx_text *known = hx_text_create();
+    for (size_t i = 0; !def && i < HX_COUNT(builtin); i++) {
+        if (strcmp(builtin[i]->name, call->name) == 0)
+            def = builtin[i];
+        hx_print(known, "%s%s", i > 0 ? ", " : "", builtin[i]->name);
+    }
+    if (!def)
+        return hx_fail_null(HX_ERROR_ARGUMENT, "pipeline: there is no pass \"%s\"; use %s",
+                            call->name, hx_text_so_far(known));
+    for (size_t i = 0; i < call->option_count; i++)
+        if (!takes_option(def, call->options[i].key))
+            return NULL;
+    return def;
+}

@@ -142,9 +142,9 @@ static void programs_do_not_mix(void **state)
 static void unknown_passes(void **state)
 {
     (void)state;
-    assert_refused(!hx_program_transform(own.engine, program, "lower,fusion"), HX_ERROR_ARGUMENT,
+    assert_refused(!hx_program_transform(engine, program, "lower,fusion"), HX_ERROR_ARGUMENT,
                    "\"fusion\"");
-    assert_refused(!hx_program_transform(p.engine, program, "low"), HX_ERROR_ARGUMENT,
+    assert_refused(!hx_program_transform(engine, program, "low"), HX_ERROR_ARGUMENT,
                    "merge-rescale");
 }
 

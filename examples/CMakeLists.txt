@@ -7,7 +7,12 @@ add_executable(digits digits/main.c digits/circuit.c digits/client.c digits/repo
 target_include_directories(digits PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(digits PRIVATE digits_data $<LINK_ONLY:heliox_static>)
 
+add_executable(first_circuit first_circuit.c)
+target_include_directories(first_circuit PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(first_circuit PRIVATE $<LINK_ONLY:heliox_static>)
+
 if(HELIOX_TESTS)
+  add_test(NAME examples/first_circuit COMMAND first_circuit)
   target_sources(examples_digits PRIVATE ${PROJECT_SOURCE_DIR}/tests/cli/program.c)
   target_compile_definitions(examples_digits PRIVATE PROGRAM="$<TARGET_FILE:digits>"
                                                      ROOT="${PROJECT_SOURCE_DIR}")

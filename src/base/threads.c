@@ -160,11 +160,15 @@ static bool claim_pool(void)
     return watching_forks && !atomic_exchange(&pool.busy, true);
 }
 
-/* Workers inherit a full signal mask, so that the application's handlers run on its own threads. */
+/* Workers block all signals but their own faults, so that the application's handlers run on its
+ * threads. */
 static void grow_pool(unsigned wanted)
 {
     sigset_t all, before;
     sigfillset(&all);
+    const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+    for (size_t i = 0; i < sizeof faults / sizeof faults[0]; i++)
+        sigdelset(&all, faults[i]);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread;
     while (pool.started < wanted && pthread_create(&thread, NULL, serve, NULL) == 0) {

@@ -1,10 +1,12 @@
 /* The precision that the presets promise, in the worst slot, for real messages in [-1, 1].
  *
- * Keys are really random, and a slot's noise is a product with the secret's own slot, whose tail is
- * only exponential. So a public-key multiply misses its bound in about 1 run of 300 at N = 2^14. */
+ * A slot's noise is a product with the secret's own slot, whose tail is only exponential: about 1
+ * key set in 300 misses the bound of a public-key multiply at N = 2^14. So that a failure can be
+ * repeated, keys and noise here come from the test's seed. */
 #include "support/party.h"
 
 #include <math.h>
+#include <sodium.h>
 
 typedef struct bits {
     double multiply, rotate;
@@ -70,8 +72,28 @@ static void at_every_depth_of_n16(void **state)
     check_preset("n16-s40-d34", (bits){.multiply = 22, .rotate = 22});
 }
 
+static const char *generator_name(void)
+{
+    return "test seed";
+}
+
+static uint32_t next_word(void)
+{
+    return (uint32_t)random_bits();
+}
+
+static void next_bytes(void *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        ((unsigned char *)bytes)[i] = (unsigned char)random_bits();
+}
+
 int main(void)
 {
+    static randombytes_implementation seeded = {
+        .implementation_name = generator_name, .random = next_word, .buf = next_bytes};
+    if (randombytes_set_implementation(&seeded) != 0)
+        return 1;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(at_every_depth_of_n14),
         cmocka_unit_test(at_every_depth_of_n16),

@@ -7,43 +7,15 @@
 #include "math/primes.h"
 #include "params/security.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <sodium.h>
+#include <string.h>
 
-#define MAX_PRIME_BITS 60
-
-static hx_status check_counts(const hx_draft *draft)
+static hx_prime prime_of(const hx_params *params, uint64_t q)
 {
-    if (draft->q_count > 0 && draft->special_count > 0 &&
-        (uint64_t)draft->q_count + draft->special_count <= HX_MAX_PRIMES &&
-        draft->digit_count <= HX_MAX_DIGITS && draft->depth <= HX_MAX_DEPTH)
-        return HX_OK;
-    return hx_fail(HX_ERROR_ARGUMENT,
-                   "%s: there are %u + %u primes, %u digits and depth %u; Q and P each need a "
-                   "prime, and the limits are %d primes, %d digits and depth %d",
-                   draft->call, draft->q_count, draft->special_count, draft->digit_count,
-                   draft->depth, HX_MAX_PRIMES, HX_MAX_DIGITS, HX_MAX_DEPTH);
-}
-
-static hx_status set_prime(hx_params *params, const hx_draft *draft, unsigned id)
-{
-    uint64_t q = draft->primes[id];
-    unsigned widest = hx_widest_prime_bits(params->word_bits, MAX_PRIME_BITS);
-    if (hx_bit_length(q) > widest || q % (2 * params->n) != 1 || !hx_is_prime(q))
-        return hx_fail(HX_ERROR_ARGUMENT,
-                       "%s: modulus %u is %" PRIu64
-                       "; it must be a prime below 2^%u that is 1 mod %zu",
-                       draft->call, id, q, widest, 2 * params->n);
-    for (unsigned other = 0; other < id; other++)
-        if (draft->primes[other] == q)
-            return hx_fail(HX_ERROR_ARGUMENT,
-                           "%s: primes %u and %u are both %" PRIu64 "; they must differ",
-                           draft->call, other, id, q);
     unsigned radix_bits = params->word_bits == 32 ? 32 : 62;
-    params->primes[id] = (hx_prime){
+    return (hx_prime){
         .q = q, .root = hx_smallest_root(q, params->log_n), .r = ((uint64_t)1 << radix_bits) % q};
-    return HX_OK;
 }
 
 static hx_status check_bases(const hx_params *params, const hx_draft *draft)
@@ -58,21 +30,33 @@ static hx_status check_bases(const hx_params *params, const hx_draft *draft)
     return HX_OK;
 }
 
+/* Above the last depth, the scale whose square rescales to the next depth's. */
+static double derived_scale(const hx_params *params, unsigned depth, unsigned last_bits)
+{
+    const hx_level *level = &params->levels[depth];
+    if (depth == params->depth)
+        return ldexp(1, (int)HX_MIN(last_bits, INT16_MAX));
+    return sqrt(hx_scale_by_primes(params, level[1].scale, level[0].primes, level[1].primes));
+}
+
 static hx_status set_level(hx_params *params, const hx_draft *draft, unsigned depth)
 {
     hx_level *level = &params->levels[depth];
     level->primes = level->reachable = draft->levels[depth];
-    if (depth == draft->depth) {
-        level->scale = ldexp(1, (int)HX_MIN(draft->scale_bits, INT16_MAX));
-    } else {
+    if (depth < draft->depth) {
         const hx_level *next = level + 1;
         if (hx_scale_by_primes(params, 1, level->primes, next->primes) <= 1)
             return hx_fail(HX_ERROR_ARGUMENT,
                            "%s: the modulus must shrink from depth %u to depth %u", draft->call,
                            depth, depth + 1);
         level->reachable = hx_basis_union(level->primes, next->reachable);
-        level->scale = sqrt(hx_scale_by_primes(params, next->scale, level->primes, next->primes));
     }
+    double given = draft->scales[depth];
+    if (given != 0 && (!isfinite(given) || given < 1))
+        return hx_fail(HX_ERROR_ARGUMENT,
+                       "%s: depth %u has scale %g, which must be finite and at least 1",
+                       draft->call, depth, given);
+    level->scale = given != 0 ? given : derived_scale(params, depth, draft->scale_bits);
     if (hx_scale_by_primes(params, level->scale, HX_NO_PRIMES, level->primes) >= 0.5)
         return hx_fail(
             HX_ERROR_ARGUMENT,
@@ -130,12 +114,28 @@ static void absorb_basis(crypto_hash_sha256_state *hash, hx_basis basis)
         absorb(hash, id);
 }
 
+/* A scale that could have been derived adds nothing, so that stating it gives the same id. */
+static void absorb_scales(crypto_hash_sha256_state *hash, const hx_params *params,
+                          unsigned last_bits)
+{
+    for (unsigned depth = 0; depth <= params->depth; depth++) {
+        double scale = params->levels[depth].scale;
+        if (scale == derived_scale(params, depth, last_bits))
+            continue;
+        uint64_t bits;
+        memcpy(&bits, &scale, sizeof bits);
+        absorb(hash, depth);
+        absorb(hash, bits);
+    }
+}
+
 /* The first 8 bytes of a SHA-256, which in libsodium needs no initialisation. Every number going in
  * or out is a little-endian 64-bit one. */
-static uint64_t digest(const hx_draft *draft)
+static uint64_t digest(const hx_params *params, const hx_draft *draft)
 {
+    unsigned last_bits = (unsigned)ilogb(params->levels[params->depth].scale);
     const unsigned header[] = {draft->log_n,         draft->word_bits, draft->q_count,
-                               draft->special_count, draft->depth,     draft->scale_bits,
+                               draft->special_count, draft->depth,     last_bits,
                                draft->digit_count};
     crypto_hash_sha256_state hash;
     (void)crypto_hash_sha256_init(&hash);
@@ -147,6 +147,7 @@ static uint64_t digest(const hx_draft *draft)
         absorb_basis(&hash, draft->levels[depth]);
     for (unsigned digit = 0; digit < draft->digit_count; digit++)
         absorb_basis(&hash, draft->digits[digit]);
+    absorb_scales(&hash, params, last_bits);
 
     unsigned char bytes[crypto_hash_sha256_BYTES];
     (void)crypto_hash_sha256_final(&hash, bytes);
@@ -159,8 +160,8 @@ static uint64_t digest(const hx_draft *draft)
 static hx_status build(hx_params *params, const hx_draft *draft)
 {
     HX_TRY(hx_draft_check_ring(draft));
-    HX_TRY(check_counts(draft));
-    params->id = digest(draft);
+    HX_TRY(hx_draft_check_counts(draft));
+    HX_TRY(hx_draft_check_primes(draft));
     params->log_n = draft->log_n;
     params->n = (size_t)1 << draft->log_n;
     params->word_bits = draft->word_bits;
@@ -175,11 +176,12 @@ static hx_status build(hx_params *params, const hx_draft *draft)
         return hx_failure();
 
     for (unsigned id = 0; id < draft->q_count + draft->special_count; id++)
-        HX_TRY(set_prime(params, draft, id));
+        params->primes[id] = prime_of(params, draft->primes[id]);
     HX_TRY(check_bases(params, draft));
     for (unsigned depth = draft->depth + 1; depth-- > 0;)
         HX_TRY(set_level(params, draft, depth));
     HX_TRY(check_digits(params, draft->call));
+    params->id = digest(params, draft);
     return check_security(params, draft);
 }
 

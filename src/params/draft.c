@@ -1,7 +1,13 @@
 #include "params/draft.h"
 
+#include "math/modular.h"
+#include "math/primes.h"
 #include "params/bits.h"
 #include "params/security.h"
+
+#include <inttypes.h>
+
+#define MAX_PRIME_BITS 60
 
 hx_status hx_draft_check_ring(const hx_draft *draft)
 {
@@ -14,6 +20,46 @@ hx_status hx_draft_check_ring(const hx_draft *draft)
     if (!hx_is_security_level(draft->security_bits))
         return hx_fail(HX_ERROR_ARGUMENT, "%s: security_bits is %u; choose 128, 192 or 256",
                        draft->call, draft->security_bits);
+    return HX_OK;
+}
+
+hx_status hx_draft_check_counts(const hx_draft *draft)
+{
+    if (draft->q_count > 0 && draft->special_count > 0 &&
+        (uint64_t)draft->q_count + draft->special_count <= HX_MAX_PRIMES &&
+        draft->digit_count <= HX_MAX_DIGITS && draft->depth <= HX_MAX_DEPTH)
+        return HX_OK;
+    return hx_fail(HX_ERROR_ARGUMENT,
+                   "%s: there are %u + %u primes, %u digits and depth %u; Q and P each need a "
+                   "prime, and the limits are %d primes, %d digits and depth %d",
+                   draft->call, draft->q_count, draft->special_count, draft->digit_count,
+                   draft->depth, HX_MAX_PRIMES, HX_MAX_DIGITS, HX_MAX_DEPTH);
+}
+
+static hx_status check_prime(const hx_draft *draft, unsigned id)
+{
+    uint64_t q = draft->primes[id];
+    uint64_t twice_n = (uint64_t)2 << draft->log_n;
+    unsigned widest = hx_widest_prime_bits(draft->word_bits, MAX_PRIME_BITS);
+    bool too_wide = hx_bit_length(q) > widest;
+    if (too_wide || q % twice_n != 1 || !hx_is_prime(q))
+        return hx_fail(HX_ERROR_ARGUMENT,
+                       "%s: modulus %u is %" PRIu64
+                       "; it must be a prime below 2^%u that is 1 mod %" PRIu64 "%s",
+                       draft->call, id, q, widest, twice_n,
+                       too_wide && draft->word_bits == 32 ? ", unless word_bits is 64" : "");
+    for (unsigned other = 0; other < id; other++)
+        if (draft->primes[other] == q)
+            return hx_fail(HX_ERROR_ARGUMENT,
+                           "%s: primes %u and %u are both %" PRIu64 "; they must differ",
+                           draft->call, other, id, q);
+    return HX_OK;
+}
+
+hx_status hx_draft_check_primes(const hx_draft *draft)
+{
+    for (unsigned id = 0; id < draft->q_count + draft->special_count; id++)
+        HX_TRY(check_prime(draft, id));
     return HX_OK;
 }
 

@@ -23,7 +23,8 @@ typedef struct hx_draft {
 
     unsigned depth;
     hx_basis levels[HX_MAX_DEPTH + 1];
-    unsigned scale_bits; /* at the last depth */
+    unsigned scale_bits;             /* at the last depth */
+    double scales[HX_MAX_DEPTH + 1]; /* where one is not 0, it replaces the derived scale */
 
     unsigned digit_count;
     hx_basis digits[HX_MAX_DIGITS];
@@ -31,6 +32,10 @@ typedef struct hx_draft {
 
 /* Checks log_n, word_bits and security_bits, on which every step relies. */
 HX_CHECKED hx_status hx_draft_check_ring(const hx_draft *draft);
+
+/* Checks that every count fits its array; then that the primes are distinct and suit the ring. */
+HX_CHECKED hx_status hx_draft_check_counts(const hx_draft *draft);
+HX_CHECKED hx_status hx_draft_check_primes(const hx_draft *draft);
 
 /* The size that the primes stay below when none needs to be wider than `needed_bits`. */
 unsigned hx_widest_prime_bits(unsigned word_bits, unsigned needed_bits);

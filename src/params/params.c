@@ -23,6 +23,11 @@ static hx_basis all_primes(const hx_params *params)
     return hx_basis_union(params->q, params->special);
 }
 
+uint64_t hx_params_id(const hx_params *params)
+{
+    return is_params("params_id", params) ? params->id : 0;
+}
+
 unsigned hx_params_log_n(const hx_params *params)
 {
     return is_params("params_log_n", params) ? params->log_n : 0;
@@ -43,15 +48,47 @@ unsigned hx_params_depth(const hx_params *params)
     return is_params("params_depth", params) ? params->depth : 0;
 }
 
+static const hx_level *level_at(const char *call, const hx_params *params, unsigned depth)
+{
+    if (!is_params(call, params))
+        return NULL;
+    if (depth > params->depth)
+        return hx_fail_null(HX_ERROR_ARGUMENT, "%s: the depth is %u; choose 0 to %u", call, depth,
+                            params->depth);
+    return &params->levels[depth];
+}
+
 double hx_params_scale(const hx_params *params, unsigned depth)
 {
-    if (!is_params("params_scale", params))
+    const hx_level *level = level_at("params_scale", params, depth);
+    return level ? level->scale : 0;
+}
+
+double hx_params_divisor(const hx_params *params, unsigned depth)
+{
+    const hx_level *level = level_at("params_divisor", params, depth);
+    if (!level)
         return 0;
-    if (depth <= params->depth)
-        return params->levels[depth].scale;
-    hx_set_error(HX_ERROR_ARGUMENT, "params_scale: the depth is %u; choose 0 to %u", depth,
-                 params->depth);
+    if (depth < params->depth)
+        return hx_scale_by_primes(params, 1, level[0].primes, level[1].primes);
+    hx_set_error(HX_ERROR_ARGUMENT, "params_divisor: depth %u is the last, and has no rescale",
+                 depth);
     return 0;
+}
+
+size_t hx_params_rows(const hx_params *params, unsigned depth)
+{
+    const hx_level *level = level_at("params_rows", params, depth);
+    return level ? hx_basis_count(level->primes) : 0;
+}
+
+size_t hx_params_prime_id(const hx_params *params, unsigned depth, size_t row)
+{
+    const char *call = "params_prime_id";
+    const hx_level *level = level_at(call, params, depth);
+    if (!level || !hx_check_index(call, "row", row, hx_basis_count(level->primes)))
+        return 0;
+    return hx_prime_of_row(level->primes, row);
 }
 
 size_t hx_params_q_primes(const hx_params *params)
@@ -64,15 +101,37 @@ size_t hx_params_special_primes(const hx_params *params)
     return is_params("params_special_primes", params) ? hx_basis_count(params->special) : 0;
 }
 
+static bool is_id_among(const char *call, size_t id, hx_basis primes)
+{
+    unsigned count = hx_basis_count(primes);
+    return id < count || hx_fail_false(HX_ERROR_ARGUMENT, "%s: the id is %zu; choose 0 to %u", call,
+                                       id, count - 1);
+}
+
+static bool has_prime(const char *call, const hx_params *params, size_t id)
+{
+    return is_params(call, params) && is_id_among(call, id, all_primes(params));
+}
+
 uint64_t hx_params_prime(const hx_params *params, size_t id)
 {
-    if (!is_params("params_prime", params))
+    return has_prime("params_prime", params, id) ? params->primes[id].q : 0;
+}
+
+uint64_t hx_params_root(const hx_params *params, size_t id)
+{
+    return has_prime("params_root", params, id) ? params->primes[id].root : 0;
+}
+
+size_t hx_params_digit_of(const hx_params *params, size_t id)
+{
+    const char *call = "params_digit_of";
+    if (!is_params(call, params) || !is_id_among(call, id, params->q))
         return 0;
-    unsigned count = hx_basis_count(all_primes(params));
-    if (id < count)
-        return params->primes[id].q;
-    hx_set_error(HX_ERROR_ARGUMENT, "params_prime: the id is %zu; choose 0 to %u", id, count - 1);
-    return 0;
+    size_t digit = 0;
+    while (!hx_basis_has(params->digits[digit], (unsigned)id))
+        digit++;
+    return digit;
 }
 
 size_t hx_params_digits(const hx_params *params)
@@ -91,4 +150,9 @@ unsigned hx_params_security_bits(const hx_params *params)
     if (!is_params("params_security_bits", params))
         return 0;
     return hx_security_level(params->log_n, hx_params_modulus_bits(params));
+}
+
+bool hx_params_insecure(const hx_params *params)
+{
+    return is_params("params_insecure", params) && params->insecure;
 }

@@ -22,7 +22,7 @@ typedef struct hx_prime {
 typedef struct hx_level {
     hx_basis primes;
     hx_basis reachable; /* those of this depth and all deeper ones: what a key must cover */
-    double scale;       /* the default: scale[d]^2 / divisor[d] = scale[d + 1] */
+    double scale;       /* the default; if derived, scale[d]^2 / divisor[d] = scale[d + 1] */
 } hx_level;
 
 struct hx_params {

@@ -4,16 +4,43 @@
 
 #include <string.h>
 
-static const struct {
+typedef struct preset {
     const char *name;
-    hx_config config;
-} presets[] = {
-    {"n13-s40-d2", {.log_n = 13, .scale_bits = 40, .depth = 2, .digits = 3, .special_primes = 2}},
-    {"n14-s40-d7", {.log_n = 14, .scale_bits = 40, .depth = 7, .digits = 4, .special_primes = 3}},
-    {"n15-s40-d16", {.log_n = 15, .scale_bits = 40, .depth = 16, .digits = 5, .special_primes = 6}},
-    {"n16-s40-d34",
-     {.log_n = 16, .scale_bits = 40, .depth = 34, .digits = 5, .special_primes = 11}},
+    unsigned log_n, scale_bits, depth, word_bits, digits, special_primes;
+    hx_chain_kind chain;
+} preset;
+
+/* A 32-bit preset is the deepest that fits the 128-bit budget in at most five digits, and a 64-bit
+ * one has the same depth. At N = 2^17, scale 2^50 needs more 25-bit primes than there are, unless
+ * its chain exchanges. */
+static const preset presets[] = {
+    {"n13-s40-d2", 13, 40, 2, 32, 3, 2, HX_CHAIN_AUTOMATIC},
+    {"n14-s40-d7", 14, 40, 7, 32, 4, 3, HX_CHAIN_AUTOMATIC},
+    {"n15-s40-d16", 15, 40, 16, 32, 5, 6, HX_CHAIN_AUTOMATIC},
+    {"n16-s40-d34", 16, 40, 34, 32, 5, 11, HX_CHAIN_AUTOMATIC},
+    {"n17-s40-d71", 17, 40, 71, 32, 5, 20, HX_CHAIN_AUTOMATIC},
+    {"n13-s30-d4", 13, 30, 4, 32, 5, 2, HX_CHAIN_AUTOMATIC},
+    {"n14-s30-d10", 14, 30, 10, 32, 5, 3, HX_CHAIN_AUTOMATIC},
+    {"n15-s30-d22", 15, 30, 22, 32, 5, 6, HX_CHAIN_AUTOMATIC},
+    {"n16-s30-d46", 16, 30, 46, 32, 5, 11, HX_CHAIN_AUTOMATIC},
+    {"n17-s30-d96", 17, 30, 96, 32, 5, 21, HX_CHAIN_AUTOMATIC},
+    {"n13-s50-d1", 13, 50, 1, 32, 2, 2, HX_CHAIN_AUTOMATIC},
+    {"n14-s50-d5", 14, 50, 5, 32, 3, 4, HX_CHAIN_AUTOMATIC},
+    {"n15-s50-d13", 15, 50, 13, 32, 5, 6, HX_CHAIN_AUTOMATIC},
+    {"n16-s50-d27", 16, 50, 27, 32, 5, 10, HX_CHAIN_AUTOMATIC},
+    {"n17-s50-d57", 17, 50, 57, 32, 5, 20, HX_CHAIN_EXCHANGING},
+    {"n14-s40-d7-w64", 14, 40, 7, 64, 4, 2, HX_CHAIN_AUTOMATIC},
+    {"n15-s40-d16-w64", 15, 40, 16, 64, 5, 4, HX_CHAIN_AUTOMATIC},
+    {"n16-s40-d34-w64", 16, 40, 34, 64, 5, 6, HX_CHAIN_AUTOMATIC},
 };
+
+static hx_params *plan_preset(const preset *row)
+{
+    return hx_params_from_config(
+        HX_CONFIG(.log_n = row->log_n, .scale_bits = row->scale_bits, .depth = row->depth,
+                  .word_bits = row->word_bits, .digits = row->digits,
+                  .special_primes = row->special_primes, .chain = row->chain));
+}
 
 const char *hx_preset_name(size_t index)
 {
@@ -25,11 +52,8 @@ hx_params *hx_params_preset(const char *name)
     if (!hx_check_pointer("params_preset", "the name", name))
         return NULL;
     for (size_t i = 0; i < HX_COUNT(presets); i++)
-        if (strcmp(name, presets[i].name) == 0) {
-            hx_config config = presets[i].config;
-            config.size = sizeof config;
-            return hx_params_from_config(&config);
-        }
+        if (strcmp(name, presets[i].name) == 0)
+            return plan_preset(&presets[i]);
     HX_AUTO hx_text *names = hx_text_create();
     for (size_t i = 0; i < HX_COUNT(presets); i++)
         hx_print(names, "%s%s", i > 0 ? ", " : "", presets[i].name);

@@ -29,6 +29,17 @@ unsigned hx_modulus_budget(unsigned log_n, unsigned security_bits)
     return 0;
 }
 
+unsigned hx_security_budget(unsigned log_n, unsigned security_bits)
+{
+    if (log_n >= HX_MIN_LOG_N && log_n <= HX_MAX_LOG_N && hx_is_security_level(security_bits))
+        return hx_modulus_budget(log_n, security_bits);
+    hx_set_error(HX_ERROR_ARGUMENT,
+                 "security_budget: log_n is %u and security_bits is %u; choose %d to %d, and 128, "
+                 "192 or 256",
+                 log_n, security_bits, HX_MIN_LOG_N, HX_MAX_LOG_N);
+    return 0;
+}
+
 unsigned hx_security_level(unsigned log_n, double modulus_bits)
 {
     for (size_t i = 0; i < HX_COUNT(levels); i++)

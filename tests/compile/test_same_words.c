@@ -102,7 +102,7 @@ static void every_preset_on_a_real_gpu(void **state)
         skip();
     const char *setting = getenv("HELIOX_TEST_QUICK");
     bool quick = setting && strcmp(setting, "1") == 0;
-    for (size_t i = 0; hx_preset_name(i); i++) {
+    for (size_t i = 0; i < MAIN_PRESETS; i++) {
         fleet f = fleet_create(party_of_preset(hx_preset_name(i)));
         for (unsigned depth = 0; depth <= f.p.last_depth; depth++)
             if (!quick || depth < 2 || depth == f.p.last_depth)

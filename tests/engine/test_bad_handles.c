@@ -173,6 +173,12 @@ static void of_parameters(void **state)
     check_maker(hx_params_preset(pointer("n13-s40-d2")));
     check_maker(hx_params_from_config(pointer(&nested_64)));
     check_maker(hx_params_from_shape(pointer(shape)));
+    check_query(hx_params_id(handle(params)));
+    check_query(hx_params_divisor(handle(params), 0));
+    check_query(hx_params_rows(handle(params), 0));
+    check_query(hx_params_prime_id(handle(params), 0, 1));
+    check_query(hx_params_root(handle(params), 0));
+    check_query(hx_params_digit_of(handle(params), hx_params_q_primes(params) - 1));
     check_query(hx_params_log_n(handle(params)));
     check_query(hx_params_slots(handle(params)));
     check_query(hx_params_word_bits(handle(params)));

@@ -188,7 +188,7 @@ static void encoding_rounds_to_nearest(void **state)
 static void presets_have_the_smallest_roots(void **state)
 {
     (void)state;
-    for (size_t i = 0; hx_preset_name(i); i++) {
+    for (size_t i = 0; i < MAIN_PRESETS; i++) {
         HX_AUTO hx_params *params = hx_params_preset(hx_preset_name(i));
         assert_made(params);
         oracle_ring *ring = oracle_ring_of(params);

@@ -45,7 +45,6 @@ static void presets_have_their_published_shapes(void **state)
             assert_true(fabs(log2(hx_params_scale(params, depth)) - 40) < 0.1);
         assert_true(fabs(log2(hx_params_scale(params, 0)) - 45) < 0.1);
     }
-    assert_null(hx_preset_name(HX_COUNT(presets)));
 }
 
 static void deep_ciphertexts_touch_few_digits(void **state)

@@ -20,6 +20,9 @@ enum {
     RIGHT_STEP = -3
 };
 
+/* The first presets: scale 2^40, from N = 2^13 to 2^16. Slow tests keep to these. */
+#define MAIN_PRESETS 4
+
 /* Each call starts a new key set. */
 party party_create(const hx_params *params);
 party party_of_config(const hx_config *config);

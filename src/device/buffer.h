@@ -6,7 +6,7 @@
 
 typedef enum hx_secrecy {
     HX_PUBLIC,
-    HX_SECRET /* host only; wiped on release, and never pooled */
+    HX_SECRET /* host only; wiped on release, and pooled apart */
 } hx_secrecy;
 
 typedef struct hx_buffer {

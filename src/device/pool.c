@@ -10,12 +10,18 @@
 /* Idle bytes are capped at the most that was ever in use at once, or at this if that is more. */
 #define MIN_IDLE_CAP ((size_t)64 << 20)
 
+/* The temporaries of an encryption at N = 2^16 fit. */
+#define SECRET_IDLE_CAP ((size_t)128 << 20)
+
+typedef struct shelf {
+    hx_block blocks[MAX_IDLE_BLOCKS]; /* oldest first */
+    size_t count, bytes;
+} shelf;
+
 struct hx_pool {
     pthread_mutex_t lock;
-    hx_block idle[MAX_IDLE_BLOCKS]; /* oldest first */
-    size_t idle_count;
-    size_t idle_bytes, used_bytes;
-    size_t peak_used_bytes, peak_held_bytes;
+    shelf idle[HX_SECRET + 1]; /* by secrecy */
+    size_t used_bytes, peak_used_bytes, peak_held_bytes;
 };
 
 static hx_pool host_pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -49,30 +55,40 @@ hx_pool *hx_pool_create(void)
     return pool;
 }
 
-static hx_block remove_idle(hx_pool *pool, size_t index)
+static size_t idle_bytes(const hx_pool *pool)
 {
-    hx_block block = pool->idle[index];
-    pool->idle_count--;
-    pool->idle_bytes -= block.bytes;
-    memmove(&pool->idle[index], &pool->idle[index + 1], (pool->idle_count - index) * sizeof block);
+    return pool->idle[HX_PUBLIC].bytes + pool->idle[HX_SECRET].bytes;
+}
+
+static hx_block remove_idle(shelf *idle, size_t index)
+{
+    hx_block block = idle->blocks[index];
+    idle->count--;
+    idle->bytes -= block.bytes;
+    memmove(&idle->blocks[index], &idle->blocks[index + 1], (idle->count - index) * sizeof block);
     return block;
 }
 
-static void evict(hx_device *device, size_t max_bytes, size_t max_count)
+static void evict(hx_device *device, shelf *idle, size_t max_bytes)
 {
-    hx_pool *pool = device->pool;
-    while (pool->idle_bytes > max_bytes || pool->idle_count > max_count) {
-        hx_block block = remove_idle(pool, 0);
+    while (idle->bytes > max_bytes || idle->count == MAX_IDLE_BLOCKS) {
+        hx_block block = remove_idle(idle, 0);
         device->methods->free(device, block.data, block.bytes);
     }
 }
 
-/* The newest block that wastes at most a quarter, since it is the likeliest to be in cache. */
-static hx_block reuse(hx_pool *pool, size_t bytes)
+static void evict_all(hx_device *device)
 {
-    for (size_t i = pool->idle_count; i-- > 0;)
-        if (pool->idle[i].bytes >= bytes && pool->idle[i].bytes - bytes <= bytes / 4)
-            return remove_idle(pool, i);
+    evict(device, &device->pool->idle[HX_PUBLIC], 0);
+    evict(device, &device->pool->idle[HX_SECRET], 0);
+}
+
+/* The newest block that wastes at most a quarter, since it is the likeliest to be in cache. */
+static hx_block reuse(shelf *idle, size_t bytes)
+{
+    for (size_t i = idle->count; i-- > 0;)
+        if (idle->blocks[i].bytes >= bytes && idle->blocks[i].bytes - bytes <= bytes / 4)
+            return remove_idle(idle, i);
     return (hx_block){NULL, 0};
 }
 
@@ -80,8 +96,8 @@ static hx_block allocate(hx_device *device, size_t bytes)
 {
     bool had_error = hx_error_code() != HX_OK;
     void *data = device->methods->allocate(device, bytes);
-    if (!data && device->pool->idle_count > 0) {
-        evict(device, 0, 0);
+    if (!data && idle_bytes(device->pool) > 0) {
+        evict_all(device);
         data = device->methods->allocate(device, bytes);
         if (data && !had_error)
             hx_error_clear();
@@ -93,12 +109,12 @@ hx_block hx_pool_take(hx_device *device, size_t bytes, hx_secrecy secrecy)
 {
     hx_pool *pool = device->pool;
     pthread_mutex_lock(&pool->lock);
-    hx_block block = secrecy == HX_PUBLIC ? reuse(pool, bytes) : (hx_block){NULL, 0};
+    hx_block block = reuse(&pool->idle[secrecy], bytes);
     if (!block.data)
         block = allocate(device, bytes);
     pool->used_bytes += block.bytes;
     pool->peak_used_bytes = HX_MAX(pool->peak_used_bytes, pool->used_bytes);
-    pool->peak_held_bytes = HX_MAX(pool->peak_held_bytes, pool->used_bytes + pool->idle_bytes);
+    pool->peak_held_bytes = HX_MAX(pool->peak_held_bytes, pool->used_bytes + idle_bytes(pool));
     pthread_mutex_unlock(&pool->lock);
     return block;
 }
@@ -108,10 +124,13 @@ void hx_pool_return(hx_device *device, hx_block block, hx_secrecy secrecy)
     hx_pool *pool = device->pool;
     pthread_mutex_lock(&pool->lock);
     pool->used_bytes -= block.bytes;
-    if (secrecy == HX_PUBLIC) {
-        pool->idle[pool->idle_count++] = block;
-        pool->idle_bytes += block.bytes;
-        evict(device, HX_MAX(pool->peak_used_bytes, MIN_IDLE_CAP), MAX_IDLE_BLOCKS - 1);
+    size_t cap =
+        secrecy == HX_SECRET ? SECRET_IDLE_CAP : HX_MAX(pool->peak_used_bytes, MIN_IDLE_CAP);
+    if (block.bytes <= cap) {
+        shelf *idle = &pool->idle[secrecy];
+        idle->blocks[idle->count++] = block;
+        idle->bytes += block.bytes;
+        evict(device, idle, cap);
     } else {
         device->methods->free(device, block.data, block.bytes);
     }
@@ -123,7 +142,7 @@ size_t hx_device_bytes(const hx_device *device)
     if (!hx_check("device_bytes", device, &hx_device_class))
         return 0;
     pthread_mutex_lock(&device->pool->lock);
-    size_t bytes = device->pool->used_bytes + device->pool->idle_bytes;
+    size_t bytes = device->pool->used_bytes + idle_bytes(device->pool);
     pthread_mutex_unlock(&device->pool->lock);
     return bytes;
 }
@@ -144,7 +163,7 @@ hx_status hx_device_trim(hx_device *device)
         return hx_failure();
     hx_pool *pool = device->pool;
     pthread_mutex_lock(&pool->lock);
-    evict(device, 0, 0);
+    evict_all(device);
     pool->peak_used_bytes = pool->peak_held_bytes = pool->used_bytes;
     pthread_mutex_unlock(&pool->lock);
     return HX_OK;

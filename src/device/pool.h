@@ -13,8 +13,8 @@ typedef struct hx_block {
 HX_CHECKED hx_pool *hx_pool_create(void);
 hx_pool *hx_host_pool(void);
 
-/* A block of at least `bytes`. One for secrets comes straight from the device and goes straight
- * back. */
+/* A block of at least `bytes`. One that has held a secret comes back wiped, and is reused for
+ * secrets alone. */
 HX_CHECKED hx_block hx_pool_take(hx_device *device, size_t bytes, hx_secrecy secrecy);
 void hx_pool_return(hx_device *device, hx_block block, hx_secrecy secrecy);
 

@@ -110,11 +110,24 @@ static void check_secrets(hx_device *device)
     hx_buffer *secret = hx_buffer_create(device, MIB, HX_SECRET);
     assert_made(secret);
     assert_int_equal(hx_device_bytes(device), MIB);
+    void *block = memset(secret->data, 0xff, MIB);
     hx_release(secret);
-    assert_int_equal(hx_device_bytes(device), 0);
+
+    HX_AUTO hx_buffer *public = hx_buffer_create(device, MIB, HX_PUBLIC);
+    HX_AUTO hx_buffer *again = hx_buffer_create(device, MIB, HX_SECRET);
+    assert_made(public);
+    assert_made(again);
+    assert_ptr_equal(again->data, block);
+    assert_int_equal(hx_device_bytes(device), 2 * MIB);
+    for (size_t i = 0; i < MIB; i++)
+        assert_int_equal(((unsigned char *)again->data)[i], 0);
+
+    hx_release(hx_buffer_create(device, 65 * MIB, HX_SECRET));
+    hx_release(hx_buffer_create(device, 66 * MIB, HX_SECRET));
+    assert_int_equal(hx_device_bytes(device), (2 + 66) * MIB);
 }
 
-static void secrets_stay_on_the_host_and_out_of_the_pool(void **state)
+static void secrets_stay_on_the_host_in_a_bounded_pool_of_their_own(void **state)
 {
     (void)state;
     on_each_device(check_secrets);
@@ -176,6 +189,7 @@ static void secrets_are_wiped(void **state)
     memset(secret->data, 0xff, 200);
     tiny.wiped = false;
     hx_release(secret);
+    assert_ok(hx_device_trim(&device));
     assert_true(tiny.wiped);
 }
 
@@ -215,7 +229,7 @@ int main(void)
         cmocka_unit_test(a_released_buffer_serves_the_next_of_its_size),
         cmocka_unit_test(trimming_keeps_only_what_is_in_use),
         cmocka_unit_test(the_pool_has_a_cap),
-        cmocka_unit_test(secrets_stay_on_the_host_and_out_of_the_pool),
+        cmocka_unit_test(secrets_stay_on_the_host_in_a_bounded_pool_of_their_own),
         cmocka_unit_test(a_full_device_is_trimmed_before_it_refuses),
         cmocka_unit_test(secrets_are_wiped),
         cmocka_unit_test(threads_share_the_pool),

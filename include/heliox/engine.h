@@ -50,16 +50,23 @@ typedef struct hx_encode_options {
     unsigned depth;
     double scale;     /* the depth's default scale, by default */
     hx_domain domain; /* NTT/Montgomery by default, else coefficient/standard */
+
+    /* A power of two; N/2 by default. So many slots repeat through all N/2, which makes the
+     * plaintext exactly a polynomial in X^(N / (2 * slots)). */
+    size_t slots;
+    bool compressed; /* give that polynomial as an HX_COMPRESSED_PLAINTEXT; see hx_compress */
 } hx_encode_options;
 #define HX_ENCODE_OPTIONS(...) HX_OPTIONS(hx_encode_options, __VA_ARGS__)
 
 /* The message is real or complex. Its last axis fills the first slots, and the other slots hold 0;
  * its other axes become batch axes. Refuses an entry that is not finite, or that the modulus at
- * this depth and scale has no room for. */
+ * this depth and scale has no room for. It runs on the message's device, and gives the same words
+ * on each; on a GPU it waits for the check of the entries. */
 HX_API HX_CHECKED hx_value *hx_encode(hx_engine *engine, const hx_tensor *message,
                                       const hx_encode_options *options);
 
-/* All slots, shaped [batch..., N/2], on the CPU: their real parts, or the complex numbers. */
+/* All slots, shaped [batch..., N/2], on the CPU: their real parts, or the complex numbers. The
+ * plaintext may be compressed, and in any domain and form. */
 HX_API HX_CHECKED hx_tensor *hx_decode(hx_engine *engine, const hx_value *plaintext);
 HX_API HX_CHECKED hx_tensor *hx_decode_complex(hx_engine *engine, const hx_value *plaintext);
 

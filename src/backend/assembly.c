@@ -4,13 +4,13 @@
 static const hx_implementation *const implementations[] = {
     &hx_lift_fused,
     &hx_state_only,
-    &hx_host_codec,
+    &hx_fft_codec,
     &hx_host_compress,
 };
 
 static const hx_assignment defaults[] = {
-    {.operation = "ckks.encode", .implementation = "host-codec"},
-    {.operation = "ckks.decode", .implementation = "host-codec"},
+    {.operation = "ckks.encode", .implementation = "fft-codec"},
+    {.operation = "ckks.decode", .implementation = "fft-codec"},
     {.operation = "ckks.compress", .implementation = "host-compress"},
     {.operation = "ckks.reinterpret_scale", .implementation = "state-only"},
 

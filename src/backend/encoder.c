@@ -1,10 +1,10 @@
 #include "backend/encoder.h"
 
 #include "backend/encoder_crt.h"
-#include "backend/encoder_fft.h"
+#include "backend/encoder_gpu.h"
 #include "base/memory.h"
-#include "base/random.h"
 #include "base/threads.h"
+#include "values/state.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -16,24 +16,25 @@
 /* The transform's rounding must not carry a coefficient past half the modulus. */
 #define ROUNDING_ALLOWANCE (1 - 0x1p-40)
 
-#define POLYNOMIAL_AXES 3 /* component, row, N */
-
 struct hx_encoder {
     hx_object object;
     const hx_params *params;
     hx_fft fft;
+    const hx_host_loops *loops; /* on a CPU */
+    hx_gpu_encoder *gpu;        /* or else */
 };
 
 static void destroy_encoder(void *object)
 {
     hx_encoder *encoder = object;
+    hx_release(encoder->gpu);
     hx_release(encoder->params);
     hx_fft_clear(&encoder->fft);
 }
 
 static const hx_class encoder_class = {.name = "hx_encoder", .destroy = destroy_encoder};
 
-hx_encoder *hx_encoder_create(const hx_params *params)
+hx_encoder *hx_encoder_create(const hx_params *params, hx_device *device)
 {
     if (!hx_check("encoder_create", params, &hx_params_class))
         return NULL;
@@ -41,20 +42,24 @@ hx_encoder *hx_encoder_create(const hx_params *params)
     if (!encoder)
         return NULL;
     encoder->params = hx_retain(params);
-    return hx_fft_init(&encoder->fft, params->log_n) == HX_OK ? hx_take(&encoder) : NULL;
+    if (hx_fft_init(&encoder->fft, params->log_n) != HX_OK)
+        return NULL;
+    if (device->kind == HX_DEVICE_CPU)
+        encoder->loops = hx_host_loops_of(device);
+    else
+        encoder->gpu = hx_gpu_encoder_create(params, &encoder->fft, device);
+    return encoder->loops || encoder->gpu ? hx_take(&encoder) : NULL;
 }
 
 /* ---- What both directions share ---- */
 
-typedef struct coding {
+typedef struct host_job {
     const hx_encoder *encoder;
-    const hx_tensor *message, *words;
-    double scale;
-    hx_basis primes;
-    double *scratch;        /* N for each worker */
+    const hx_coding *coding;
+    double *scratch;        /* two for each slot, for each worker */
     const hx_crt *crt;      /* when decoding */
     atomic_bool overflowed; /* when decoding */
-} coding;
+} host_job;
 
 /* One batch entry of a message. */
 typedef struct slots {
@@ -63,25 +68,18 @@ typedef struct slots {
     bool is_complex;
 } slots;
 
-static size_t batch_rank(const coding *job)
+static size_t batch_rank(const hx_coding *coding)
 {
-    return job->message->rank - 1;
+    return coding->message->rank - 1;
 }
 
-static size_t batch_size(const coding *job)
+static slots slots_of(const hx_coding *coding, size_t entry)
 {
-    size_t size = 1;
-    for (size_t axis = 0; axis < batch_rank(job); axis++)
-        size *= job->message->shape[axis];
-    return size;
-}
-
-static slots slots_of(const coding *job, size_t entry)
-{
-    size_t axis = batch_rank(job);
-    bool is_complex = job->message->dtype == HX_COMPLEX128;
-    return (slots){hx_tensor_entry(job->message, axis, entry), job->message->shape[axis],
-                   job->message->strides[axis] * (is_complex ? 2 : 1), is_complex};
+    const hx_tensor *message = coding->message;
+    size_t axis = batch_rank(coding);
+    bool is_complex = message->dtype == HX_COMPLEX128;
+    return (slots){hx_tensor_entry(message, axis, entry), message->shape[axis],
+                   message->strides[axis] * (is_complex ? 2 : 1), is_complex};
 }
 
 static hx_complex slot_at(slots message, size_t slot)
@@ -90,145 +88,156 @@ static hx_complex slot_at(slots message, size_t slot)
     return (hx_complex){parts[0], message.is_complex ? parts[1] : 0};
 }
 
-static hx_rows rows_of(const coding *job, size_t entry)
+static hx_rows rows_of(const host_job *job, size_t entry)
 {
-    return (hx_rows){job->encoder->params, job->primes,
-                     hx_tensor_entry(job->words, batch_rank(job), entry),
-                     job->words->strides[job->words->rank - 2]};
+    const hx_tensor *words = job->coding->words;
+    return (hx_rows){job->encoder->params, job->coding->primes,
+                     hx_tensor_entry(words, batch_rank(job->coding), entry),
+                     words->strides[words->rank - 2]};
 }
 
-static bool words_fit(const coding *job)
+static bool words_fit(const hx_params *params, const hx_coding *coding)
 {
-    const hx_params *params = job->encoder->params;
-    const hx_tensor *words = job->words;
-    size_t axes = batch_rank(job);
-    const size_t polynomial[POLYNOMIAL_AXES] = {1, hx_basis_count(job->primes), params->n};
+    const hx_tensor *words = coding->words;
+    size_t axes = batch_rank(coding);
+    const size_t polynomial[HX_WORD_AXES] = {1, hx_basis_count(coding->primes), params->n};
     return 8 * hx_dtype_bytes(words->dtype) == params->word_bits &&
-           words->rank == axes + POLYNOMIAL_AXES && words->strides[words->rank - 1] == 1 &&
-           memcmp(words->shape, job->message->shape, axes * sizeof(size_t)) == 0 &&
+           words->rank == axes + HX_WORD_AXES && words->strides[words->rank - 1] == 1 &&
+           memcmp(words->shape, coding->message->shape, axes * sizeof(size_t)) == 0 &&
            memcmp(words->shape + axes, polynomial, sizeof polynomial) == 0;
 }
 
-static hx_status check_operands(const char *call, const coding *job, size_t fewest_slots)
+static hx_status check_operands(const char *call, const hx_params *params, const hx_coding *coding,
+                                size_t fewest_values)
 {
-    const hx_tensor *message = job->message;
-    size_t most_slots = job->encoder->fft.slots;
-    if (!isfinite(job->scale) || job->scale <= 0)
+    const hx_tensor *message = coding->message;
+    if (!isfinite(coding->scale) || coding->scale <= 0)
         return hx_fail(HX_ERROR_ARGUMENT, "%s: the scale is %g; it must be positive and finite",
-                       call, job->scale);
+                       call, coding->scale);
     if (message->rank == 0 || (message->dtype != HX_FLOAT64 && message->dtype != HX_COMPLEX128))
         return hx_fail(
             HX_ERROR_ARGUMENT,
             "%s: the message must be a vector of float64 or complex128, or a batch of them", call);
-    size_t count = message->shape[batch_rank(job)];
-    if (count < fewest_slots || count > most_slots)
+    size_t count = message->shape[batch_rank(coding)];
+    if (count < fewest_values || count > coding->slots)
         return hx_fail(HX_ERROR_ARGUMENT,
                        "%s: the message has %zu values for %zu slots; give it %zu to %zu", call,
-                       count, most_slots, fewest_slots, most_slots);
-    if (!words_fit(job))
+                       count, coding->slots, fewest_values, coding->slots);
+    if (!words_fit(params, coding))
         return hx_fail(HX_ERROR_ARGUMENT,
                        "%s: the words must be %u-bit and shaped [batch..., 1, %u, %zu], with the "
                        "message's batch and contiguous rows",
-                       call, job->encoder->params->word_bits, hx_basis_count(job->primes),
-                       2 * most_slots);
+                       call, params->word_bits, hx_basis_count(coding->primes), params->n);
     return HX_OK;
 }
 
 /* A lone entry leaves the other threads to its rows. */
-static hx_status run_batch(coding *job, hx_task *task)
+static hx_status run_batch(host_job *job, hx_task *task)
 {
+    size_t entries = hx_coding_entries(job->coding);
     size_t threads = hx_threads();
-    size_t workers = HX_MIN(threads, batch_size(job));
-    size_t doubles = workers * job->encoder->params->n;
-    job->scratch = hx_allocate(doubles, sizeof(double));
-    if (!job->scratch)
+    size_t workers = HX_MIN(threads, entries);
+    HX_AUTO hx_buffer *scratch =
+        hx_buffer_create(hx_host(), workers * job->coding->slots * sizeof(hx_complex), HX_SECRET);
+    if (!scratch)
         return hx_failure();
-    hx_parallel_for(batch_size(job), (unsigned)workers, task, job);
-    hx_wipe(job->scratch, doubles * sizeof(double));
-    hx_free(job->scratch);
+    job->scratch = scratch->data;
+    hx_parallel_for(entries, (unsigned)workers, task, job);
     return HX_OK;
 }
 
 /* ---- Encoding ---- */
 
-/* False for NaN too. */
-static bool is_within(hx_complex value, double scale, double bound)
+static hx_status refuse_value(const hx_coding *coding, size_t entry, size_t slot, double limit)
 {
-    double re = fabs(value.re * scale);
-    double im = fabs(value.im * scale);
-    return re + im < bound || (re / bound) * (re / bound) + (im / bound) * (im / bound) < 1;
-}
-
-static hx_status refuse_value(const coding *job, size_t entry, size_t slot, double limit)
-{
-    slots message = slots_of(job, entry);
+    slots message = slots_of(coding, entry);
     hx_complex value = slot_at(message, slot);
     char imaginary[32] = "";
     char place[48] = "";
     if (message.is_complex)
         (void)snprintf(imaginary, sizeof imaginary, "%+gi", value.im);
-    if (batch_rank(job) > 0)
+    if (batch_rank(coding) > 0)
         (void)snprintf(place, sizeof place, " of batch entry %zu", entry);
     bool finite = isfinite(value.re) && isfinite(value.im);
     return hx_fail(HX_ERROR_ARGUMENT,
                    "encode: the value at index %zu%s is %g%s, but at scale %g it must be finite "
                    "and below %g in magnitude%s",
-                   slot, place, value.re, imaginary, job->scale, limit,
+                   slot, place, value.re, imaginary, coding->scale, limit,
                    finite ? "; shrink the message or the scale" : "");
 }
 
-/* No coefficient is larger than the largest slot, so bounding the slots bounds them too. */
-static hx_status check_values(const coding *job)
+static hx_status check_values(const hx_coding *coding, double bound)
 {
-    double half_modulus = hx_scale_by_primes(job->encoder->params, 0.5, job->primes, HX_NO_PRIMES);
-    double bound = fmin(half_modulus * ROUNDING_ALLOWANCE, LARGEST_SCALED_ENTRY);
-    for (size_t entry = 0; entry < batch_size(job); entry++) {
-        slots message = slots_of(job, entry);
+    for (size_t entry = 0; entry < hx_coding_entries(coding); entry++) {
+        slots message = slots_of(coding, entry);
         for (size_t slot = 0; slot < message.count; slot++)
-            if (!is_within(slot_at(message, slot), job->scale, bound))
-                return refuse_value(job, entry, slot, bound / job->scale);
+            if (!is_within(slot_at(message, slot), coding->scale, bound))
+                return refuse_value(coding, entry, slot, bound / coding->scale);
     }
     return HX_OK;
 }
 
 static void encode_entry(void *context, size_t entry, unsigned worker)
 {
-    const coding *job = context;
-    const hx_fft *fft = &job->encoder->fft;
-    double *values = job->scratch + worker * job->encoder->params->n;
-    slots message = slots_of(job, entry);
-    double factor = job->scale / (double)fft->slots;
-    for (size_t slot = 0; slot < fft->slots; slot++) {
-        hx_complex value = slot < message.count ? slot_at(message, slot) : (hx_complex){0, 0};
-        values[fft->positions[slot]] = value.re * factor;
-        values[fft->positions[slot] + fft->slots] = value.im * factor;
+    const host_job *job = context;
+    const hx_encoder *encoder = job->encoder;
+    size_t count = job->coding->slots;
+    int log_gap = __builtin_ctzll(encoder->fft.slots / count);
+    double *values = job->scratch + 2 * count * worker;
+    slots message = slots_of(job->coding, entry);
+    double factor = job->coding->scale / (double)count;
+    for (size_t slot = 0; slot < count; slot++) {
+        hx_complex value =
+            scaled(slot < message.count ? slot_at(message, slot) : (hx_complex){0, 0}, factor);
+        size_t position = encoder->fft.positions[slot] >> log_gap;
+        values[position] = value.re;
+        values[position + count] = value.im;
     }
-    hx_fft_inverse(fft, values);
+    encoder->loops->inverse_fft(values, count, encoder->fft.twiddles);
     hx_rows rows = rows_of(job, entry);
-    hx_crt_split(values, &rows);
+    hx_crt_split(encoder->loops, values, 2 * count, &rows);
 }
 
-hx_status hx_encoder_encode(const hx_encoder *encoder, const hx_tensor *message, double scale,
-                            hx_basis primes, hx_tensor *words)
+/* A message that the GPU refuses comes to the host, whose check finds the first bad value. */
+static hx_status encode_on_gpu(const hx_encoder *encoder, const hx_coding *coding, double bound)
 {
-    coding job = {
-        .encoder = encoder, .message = message, .words = words, .scale = scale, .primes = primes};
-    HX_TRY(check_operands("encode", &job, 1));
-    HX_TRY(check_values(&job));
-    return run_batch(&job, encode_entry);
+    bool within = false;
+    HX_TRY(hx_gpu_encode(encoder->gpu, coding, bound, &within));
+    if (within)
+        return HX_OK;
+    HX_AUTO hx_tensor *message = hx_tensor_to(coding->message, hx_host());
+    if (!message)
+        return hx_failure();
+    hx_coding fetched = *coding;
+    fetched.message = message;
+    HX_TRY(check_values(&fetched, bound));
+    return hx_fail(HX_ERROR_STATE, "encode: the message changed during the call; leave it as it is "
+                                   "until the call returns");
+}
+
+hx_status hx_encoder_encode(const hx_encoder *encoder, const hx_coding *coding)
+{
+    HX_TRY(check_operands("encode", encoder->params, coding, 1));
+    /* No coefficient is larger than the largest slot, so bounding the slots bounds them too. */
+    double half_modulus = hx_scale_by_primes(encoder->params, 0.5, coding->primes, HX_NO_PRIMES);
+    double bound = fmin(half_modulus * ROUNDING_ALLOWANCE, LARGEST_SCALED_ENTRY);
+    if (encoder->gpu)
+        return encode_on_gpu(encoder, coding, bound);
+    HX_TRY(check_values(coding, bound));
+    return run_batch(&(host_job){.encoder = encoder, .coding = coding}, encode_entry);
 }
 
 /* ---- Decoding ---- */
 
 static void decode_entry(void *context, size_t entry, unsigned worker)
 {
-    coding *job = context;
+    host_job *job = context;
     const hx_fft *fft = &job->encoder->fft;
-    double *values = job->scratch + worker * job->encoder->params->n;
+    double *values = job->scratch + 2 * fft->slots * worker;
     hx_rows rows = rows_of(job, entry);
     hx_crt_join(job->crt, &rows, values);
-    hx_fft_forward(fft, values);
-    slots message = slots_of(job, entry);
+    job->encoder->loops->forward_fft(values, fft->slots, fft->twiddles);
+    slots message = slots_of(job->coding, entry);
     bool finite = true;
     for (size_t slot = 0; slot < fft->slots; slot++) {
         hx_complex value = {values[fft->positions[slot]],
@@ -242,22 +251,19 @@ static void decode_entry(void *context, size_t entry, unsigned worker)
         atomic_store(&job->overflowed, true);
 }
 
-hx_status hx_encoder_decode(const hx_encoder *encoder, const hx_tensor *words, double scale,
-                            hx_basis primes, hx_tensor *message)
+hx_status hx_encoder_decode(const hx_encoder *encoder, const hx_coding *coding)
 {
-    coding job = {
-        .encoder = encoder, .message = message, .words = words, .scale = scale, .primes = primes};
-    HX_TRY(check_operands("decode", &job, encoder->fft.slots));
-    HX_LOCAL hx_crt *crt = hx_crt_create(encoder->params, primes, scale);
+    HX_TRY(check_operands("decode", encoder->params, coding, encoder->fft.slots));
+    HX_LOCAL hx_crt *crt = hx_crt_create(encoder->params, coding->primes, coding->scale);
     if (!crt)
         return hx_failure();
-    job.crt = crt;
+    host_job job = {.encoder = encoder, .coding = coding, .crt = crt};
     HX_TRY(run_batch(&job, decode_entry));
     if (atomic_load(&job.overflowed))
         return hx_fail(
             HX_ERROR_STATE,
             "decode: the coefficients overflow a double at scale %g, so they are no message; check "
             "the secret key, and that the computation stayed within its modulus",
-            scale);
+            coding->scale);
     return HX_OK;
 }

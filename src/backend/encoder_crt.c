@@ -7,16 +7,7 @@
 #include "math/modular.h"
 
 #include <float.h>
-#include <math.h>
 #include <string.h>
-
-/* Rows of either word size go through 64-bit arithmetic. */
-#define HX_WORD_BITS 64
-#include "math/word.h"
-
-/* Integers of smaller magnitude take the fast path in both directions. */
-#define SMALL_BITS 62
-#define SMALL_LIMIT ((uint64_t)1 << SMALL_BITS)
 
 static modulus modulus_of(uint64_t q)
 {
@@ -28,65 +19,47 @@ static uint64_t radix_mod(uint64_t q)
     return ((uint64_t)1 << HX_R_BITS) % q;
 }
 
-typedef struct reducer {
-    word q;
-    word bias; /* a multiple of q that makes a small integer greater than q */
-    shoup_factor one;
-} reducer;
-
-static reducer reducer_of(uint64_t q)
-{
-    return (reducer){q, (SMALL_LIMIT / q + 2) * q, {1, UINT64_MAX / q}};
-}
-
 /* ---- From coefficients to residues ---- */
 
 typedef struct splitting {
+    const hx_host_loops *loops;
     const double *integers;
+    size_t count;
     const hx_rows *rows;
+    bool all_short;
     unsigned largest_shift;
 } splitting;
 
-/* The power of two by which an integer must be divided to fall below SMALL_LIMIT. The division is
- * exact, as a double has fewer bits than that. */
-static unsigned shift_of(double integer)
+static void reduce_small(hx_residues to, const double *integers)
 {
-    uint64_t bits;
-    memcpy(&bits, &(double){fabs(integer)}, sizeof bits);
-    int length = (int)(bits >> (DBL_MANT_DIG - 1)) + DBL_MIN_EXP - 1; /* frexp's, without a call */
-    return (unsigned)HX_MAX(length - SMALL_BITS, 0);
+    hx_reducer by = reducer_of(to.q);
+    for (size_t i = 0; i < to.count; i++)
+        hx_set_word(to.words, to.word_bits, i, shifted_residue(integers[i], 0, by));
 }
 
-static word small_residue(double integer, reducer by)
+static void reduce_large(hx_residues to, const double *integers, unsigned largest_shift)
 {
-    return below(shoup_lazy((word)(signed_word)integer + by.bias, by.one, by.q), by.q);
-}
-
-static void split_small(const splitting *job, size_t first, uint64_t q)
-{
-    reducer by = reducer_of(q);
-    const double *integers = job->integers;
-    void *words = job->rows->words;
-    unsigned word_bits = job->rows->params->word_bits;
-    for (size_t i = 0, n = job->rows->params->n; i < n; i++)
-        hx_set_word(words, word_bits, first + i, small_residue(integers[i], by));
-}
-
-static void split_large(const splitting *job, size_t first, uint64_t q)
-{
-    word powers[DBL_MAX_EXP] = {radix_mod(q)}; /* R * 2^shift mod q */
-    double inverses[DBL_MAX_EXP] = {1};
-    for (unsigned shift = 1; shift <= job->largest_shift; shift++) {
-        powers[shift] = below(2 * powers[shift - 1], q);
-        inverses[shift] = inverses[shift - 1] / 2;
+    word powers[DBL_MAX_EXP] = {radix_mod(to.q)}; /* R * 2^shift mod q */
+    for (unsigned shift = 1; shift <= largest_shift; shift++)
+        powers[shift] = below(2 * powers[shift - 1], to.q);
+    hx_reducer by = reducer_of(to.q);
+    modulus m = modulus_of(to.q);
+    for (size_t i = 0; i < to.count; i++) {
+        unsigned shift = shift_of(integers[i]);
+        word residue = shifted_residue(integers[i], shift, by);
+        hx_set_word(to.words, to.word_bits, i,
+                    below(montgomery_lazy(residue, powers[shift], m), to.q));
     }
-    reducer by = reducer_of(q);
-    modulus m = modulus_of(q);
-    for (size_t i = 0; i < job->rows->params->n; i++) {
-        unsigned shift = shift_of(job->integers[i]);
-        word residue = small_residue(job->integers[i] * inverses[shift], by);
-        hx_set_word(job->rows->words, job->rows->params->word_bits, first + i,
-                    below(montgomery_lazy(residue, powers[shift], m), q));
+}
+
+/* Moves word i to place i * gap, and zeroes the others. */
+static void space_out(hx_residues row, size_t gap)
+{
+    size_t word_bytes = row.word_bits / 8;
+    memset((char *)row.words + row.count * word_bytes, 0, row.count * (gap - 1) * word_bytes);
+    for (size_t i = row.count; i-- > 1;) {
+        hx_set_word(row.words, row.word_bits, i * gap, hx_word_at(row.words, row.word_bits, i));
+        hx_set_word(row.words, row.word_bits, i, 0);
     }
 }
 
@@ -95,18 +68,25 @@ static void split_row(void *context, size_t row, unsigned worker)
     (void)worker;
     const splitting *job = context;
     const hx_rows *rows = job->rows;
-    uint64_t q = rows->params->primes[hx_prime_of_row(rows->primes, row)].q;
-    (job->largest_shift == 0 ? split_small : split_large)(job, row * rows->stride, q);
+    const hx_params *params = rows->params;
+    hx_residues to = {(char *)rows->words + row * rows->stride * params->word_bits / 8, job->count,
+                      params->word_bits, params->primes[hx_prime_of_row(rows->primes, row)].q};
+    if (job->all_short && (double)to.q < HX_SHORT_LIMIT)
+        job->loops->reduce_short(to, job->integers);
+    else if (job->largest_shift == 0)
+        reduce_small(to, job->integers);
+    else
+        reduce_large(to, job->integers, job->largest_shift);
+    if (job->count < params->n)
+        space_out(to, params->n / job->count);
 }
 
-void hx_crt_split(double *coefficients, const hx_rows *rows)
+void hx_crt_split(const hx_host_loops *loops, double *coefficients, size_t count,
+                  const hx_rows *rows)
 {
-    double largest = 0;
-    for (size_t i = 0; i < rows->params->n; i++) {
-        coefficients[i] = rint(coefficients[i]);
-        largest = HX_MAX(largest, fabs(coefficients[i]));
-    }
-    splitting job = {coefficients, rows, shift_of(largest)};
+    splitting job = {loops, coefficients, count, rows, loops->round(coefficients, count), 0};
+    for (size_t i = 0; i < count && !job.all_short; i++)
+        job.largest_shift = HX_MAX(job.largest_shift, shift_of(coefficients[i]));
     hx_parallel_for(hx_basis_count(rows->primes), hx_threads(), split_row, &job);
 }
 
@@ -204,11 +184,11 @@ static void guess_small(const joining *job, size_t first, word *restrict guesses
 static bool guesses_hold(const joining *job, size_t first, const word *guesses)
 {
     for (size_t k = 0; k < BLOCK; k++)
-        if (guesses[k] + SMALL_LIMIT >= 2 * SMALL_LIMIT)
+        if (guesses[k] + HX_SMALL_LIMIT >= 2 * HX_SMALL_LIMIT)
             return false;
     for (unsigned i = 0; i < job->crt->count; i++) {
         modulus m = job->crt->rows[i].m;
-        reducer by = reducer_of(m.q);
+        hx_reducer by = reducer_of(m.q);
         for (size_t k = 0; k < BLOCK; k++)
             if ((guesses[k] + by.bias - residue_at(job->rows, i, first + k)) * m.inverse >
                 by.one.quotient)

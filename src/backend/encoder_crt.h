@@ -2,6 +2,7 @@
 #ifndef HX_BACKEND_ENCODER_CRT_H
 #define HX_BACKEND_ENCODER_CRT_H
 
+#include "backend/host_loops.h"
 #include "params/params.h"
 
 typedef struct hx_rows {
@@ -11,8 +12,10 @@ typedef struct hx_rows {
     size_t stride; /* from row to row, in words */
 } hx_rows;
 
-/* Rounds finite coefficients to the nearest integers, in place, and writes their residues. */
-void hx_crt_split(double *coefficients, const hx_rows *rows);
+/* Rounds `count` finite coefficients to the nearest integers, in place, and writes the residues of
+ * the polynomial in X^(N/count) that has them. */
+void hx_crt_split(const hx_host_loops *loops, double *coefficients, size_t count,
+                  const hx_rows *rows);
 
 /* The constants for one basis and scale. Free it with hx_free. */
 typedef struct hx_crt hx_crt;

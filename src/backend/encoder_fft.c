@@ -5,8 +5,7 @@
 
 #include <math.h>
 
-/* ---- Twiddles, in fixed point with 63 fractional bits ---- */
-
+/* Twiddles are found in fixed point, with 63 fractional bits. */
 #define ONE ((uint64_t)1 << 63)
 #define QUARTER_PI UINT64_C(0x6487ed5110b4611a)
 #define TAYLOR_TERMS 9 /* the first one left out is at most (pi/4)^20 / 20! < 2^-68 */
@@ -87,50 +86,4 @@ void hx_fft_clear(hx_fft *fft)
     hx_free(fft->twiddles);
     hx_free(fft->positions);
     *fft = (hx_fft){0};
-}
-
-/* ---- Butterflies ---- */
-
-/* (x, y) = (x + y*w, x - y*w), with y `half` places after x. */
-static inline void forward_group(double *restrict re, double *restrict im, size_t half,
-                                 hx_complex w)
-{
-    for (size_t x = 0, y = half; x < half; x++, y++) {
-        hx_complex product = {re[y] * w.re - im[y] * w.im, re[y] * w.im + im[y] * w.re};
-        re[y] = re[x] - product.re;
-        im[y] = im[x] - product.im;
-        re[x] += product.re;
-        im[x] += product.im;
-    }
-}
-
-/* (x, y) = (x + y, (x - y)/w). */
-static inline void inverse_group(double *restrict re, double *restrict im, size_t half,
-                                 hx_complex w)
-{
-    for (size_t x = 0, y = half; x < half; x++, y++) {
-        hx_complex difference = {re[x] - re[y], im[x] - im[y]};
-        re[x] += re[y];
-        im[x] += im[y];
-        re[y] = difference.re * w.re + difference.im * w.im;
-        im[y] = difference.im * w.re - difference.re * w.im;
-    }
-}
-
-void hx_fft_forward(const hx_fft *fft, double *values)
-{
-    for (size_t groups = 1, half = fft->slots / 2; half > 0; groups *= 2, half /= 2)
-        for (size_t g = 0; g < groups; g++) {
-            double *re = values + 2 * half * g;
-            forward_group(re, re + fft->slots, half, fft->twiddles[groups + g]);
-        }
-}
-
-void hx_fft_inverse(const hx_fft *fft, double *values)
-{
-    for (size_t groups = fft->slots / 2, half = 1; groups > 0; groups /= 2, half *= 2)
-        for (size_t g = 0; g < groups; g++) {
-            double *re = values + 2 * half * g;
-            inverse_group(re, re + fft->slots, half, fft->twiddles[groups + g]);
-        }
 }

@@ -34,6 +34,6 @@ typedef struct hx_implementation {
     size_t (*kernel_count)(const void *prepared); /* may be NULL, for none */
 } hx_implementation;
 
-extern const hx_implementation hx_lift_fused, hx_state_only, hx_host_compress, hx_host_codec;
+extern const hx_implementation hx_lift_fused, hx_state_only, hx_host_compress, hx_fft_codec;
 
 #endif

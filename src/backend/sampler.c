@@ -1,5 +1,6 @@
 #include "backend/sampler.h"
 
+#include "backend/host_loops.h"
 #include "base/threads.h"
 #include "math/host_words.h"
 
@@ -77,44 +78,31 @@ void hx_sample_uniform(const hx_params *params, const hx_seed *seed, hx_basis pr
 /* ---- Small polynomials: no branch or address depends on a draw ---- */
 
 /* Each outcome's probability is within 2^-64 of a third. */
-static int8_t ternary(uint64_t draw)
+static void ternaries(int8_t *restrict values, const uint64_t *restrict draws, size_t count)
 {
-    return (int8_t)((int)((__uint128_t)draw * 3 >> 64) - 1);
+    for (size_t i = 0; i < count; i++)
+        values[i] = (int8_t)((int)((__uint128_t)draws[i] * 3 >> 64) - 1);
 }
 
-/* The low bit is the sign. The magnitude is the number of tails that the other 63 bits are below.
- */
-static int8_t gaussian(uint64_t draw)
+static void spread_over_rows(const sampling *job, size_t chunk, const int8_t *values)
 {
-    uint64_t magnitude = 0;
-    for (size_t k = 0; k < HX_GAUSSIAN_BOUND; k++)
-        magnitude += ((draw >> 1) - hx_gaussian_tails[k]) >> 63;
-    uint64_t negative = draw & 1;
-    return (int8_t)((magnitude ^ -negative) + negative);
-}
-
-static void spread_over_rows(const sampling *job, size_t chunk, const int8_t *restrict values)
-{
-    unsigned word_bits = job->params->word_bits;
-    void *words = job->words;
-    size_t first = chunk * CHUNK;
+    const hx_params *params = job->params;
+    const hx_host_loops *loops = hx_host_loops_of(hx_host());
+    char *words = (char *)job->words + chunk * CHUNK * params->word_bits / 8;
     HX_FOR_EACH_PRIME (id, job->primes) {
-        uint64_t q = job->params->primes[id].q;
-        for (size_t i = 0; i < CHUNK; i++)
-            hx_set_word(words, word_bits, first + i,
-                        (uint64_t)values[i] + (q & (uint64_t)(values[i] >> 7)));
-        first += job->params->n;
+        loops->reduce_tiny((hx_residues){words, CHUNK, params->word_bits, params->primes[id].q},
+                           values);
+        words += hx_row_bytes(params);
     }
 }
 
-static inline void sample_small_chunk(const sampling *job, size_t chunk, uint64_t stream,
-                                      int8_t (*outcome)(uint64_t))
+static void sample_small_chunk(const sampling *job, size_t chunk, uint64_t stream,
+                               void (*outcomes)(int8_t *, const uint64_t *, size_t))
 {
     uint64_t draws[CHUNK];
     int8_t values[CHUNK];
     draw_chunk(job->seed, stream, chunk, 64, draws);
-    for (size_t i = 0; i < CHUNK; i++)
-        values[i] = outcome(draws[i]);
+    outcomes(values, draws, CHUNK);
     spread_over_rows(job, chunk, values);
     hx_wipe(draws, sizeof draws);
     hx_wipe(values, sizeof values);
@@ -123,13 +111,13 @@ static inline void sample_small_chunk(const sampling *job, size_t chunk, uint64_
 static void sample_ternary_chunk(void *job, size_t chunk, unsigned worker)
 {
     (void)worker;
-    sample_small_chunk(job, chunk, TERNARY_STREAM, ternary);
+    sample_small_chunk(job, chunk, TERNARY_STREAM, ternaries);
 }
 
 static void sample_gaussian_chunk(void *job, size_t chunk, unsigned worker)
 {
     (void)worker;
-    sample_small_chunk(job, chunk, GAUSSIAN_STREAM, gaussian);
+    sample_small_chunk(job, chunk, GAUSSIAN_STREAM, hx_host_loops_of(hx_host())->gaussians);
 }
 
 void hx_sample_ternary(const hx_params *params, const hx_seed *seed, hx_basis primes, void *words)

@@ -42,8 +42,7 @@ static void *make_ring(const void *params, hx_device *device)
 
 static void *make_encoder(const void *params, hx_device *device)
 {
-    (void)device;
-    return hx_encoder_create(params);
+    return hx_encoder_create(params, device);
 }
 
 hx_ring *hx_services_ring(hx_services *services, hx_device *device)
@@ -51,9 +50,9 @@ hx_ring *hx_services_ring(hx_services *services, hx_device *device)
     return hx_per_device_get(&services->rings, device, make_ring, services->params);
 }
 
-hx_encoder *hx_services_encoder(hx_services *services)
+hx_encoder *hx_services_encoder(hx_services *services, hx_device *device)
 {
-    return hx_per_device_get(&services->encoders, hx_host(), make_encoder, services->params);
+    return hx_per_device_get(&services->encoders, device, make_encoder, services->params);
 }
 
 typedef struct monomial_request {

@@ -10,7 +10,7 @@ typedef struct hx_services hx_services;
 
 HX_CHECKED hx_services *hx_services_create(const hx_params *params);
 HX_CHECKED hx_ring *hx_services_ring(hx_services *services, hx_device *device);
-HX_CHECKED hx_encoder *hx_services_encoder(hx_services *services);
+HX_CHECKED hx_encoder *hx_services_encoder(hx_services *services, hx_device *device);
 HX_CHECKED hx_buffer *hx_services_monomial(hx_services *services, unsigned v, hx_device *device);
 
 #endif

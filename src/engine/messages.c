@@ -36,11 +36,27 @@ hx_value *hx_encode(hx_engine *engine, const hx_tensor *message, const hx_encode
     HX_AUTO const hx_value *slots = wrap_message(engine->params, message);
     if (!slots)
         return NULL;
-    hx_attribute target[] = {
-        [HX_TARGET_DEPTH] = hx_integer(read.depth), [HX_TARGET_SCALE] = hx_real(read.scale)};
+    hx_attribute target[] = {[HX_TARGET_DEPTH] = hx_integer(read.depth),
+                             [HX_TARGET_SCALE] = hx_real(read.scale),
+                             [HX_ENCODE_SLOTS] = hx_integer((int64_t)read.slots)};
     HX_AUTO hx_value *plaintext = hx_dispatch_one(engine, &hx_op_ckks_encode, &slots, 1, target);
-    return read.domain == HX_COEFFICIENT_DOMAIN ? hx_take(&plaintext)
-                                                : hx_to_ntt_domain(engine, plaintext);
+    HX_AUTO hx_value *whole = read.domain == HX_COEFFICIENT_DOMAIN
+                                  ? hx_take(&plaintext)
+                                  : hx_to_ntt_domain(engine, plaintext);
+    if (!whole || !read.compressed)
+        return hx_take(&whole);
+    return hx_compress(engine, whole, read.slots > 0 ? engine->params->n / 2 / read.slots : 1);
+}
+
+/* Anything that cannot be decoded goes on as it is, for the operation to refuse. */
+static const hx_value *standard_coefficients(hx_engine *engine, const hx_value *value)
+{
+    HX_AUTO const hx_value *whole =
+        value->state.kind == HX_COMPRESSED_PLAINTEXT ? hx_expand(engine, value) : hx_retain(value);
+    if (!whole || whole->state.kind != HX_PLAINTEXT ||
+        (whole->state.domain == HX_COEFFICIENT_DOMAIN && whole->state.form == HX_STANDARD_FORM))
+        return hx_take(&whole);
+    return hx_convert(engine, whole, HX_COEFFICIENT_DOMAIN, HX_STANDARD_FORM);
 }
 
 static hx_tensor *decode(hx_engine *engine, const hx_value *plaintext, hx_dtype dtype)
@@ -48,11 +64,7 @@ static hx_tensor *decode(hx_engine *engine, const hx_value *plaintext, hx_dtype 
     if (!hx_check("decode", engine, &hx_engine_class) ||
         !hx_check("decode", plaintext, &hx_value_class))
         return NULL;
-    /* Anything that cannot be decoded goes on as it is, for the operation to refuse. */
-    bool transforms =
-        plaintext->state.kind == HX_PLAINTEXT && plaintext->state.domain == HX_NTT_DOMAIN;
-    HX_AUTO const hx_value *coefficients =
-        transforms ? hx_to_coefficient_domain(engine, plaintext) : hx_retain(plaintext);
+    HX_AUTO const hx_value *coefficients = standard_coefficients(engine, plaintext);
     if (!coefficients)
         return NULL;
     hx_attribute attribute = hx_integer(dtype);

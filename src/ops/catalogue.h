@@ -44,6 +44,7 @@ extern const hx_op_def hx_op_fusion_region;
 // clang-format off
 enum { HX_KEY_KIND, HX_KEY_STEP, HX_KEY_DEPTH };                /* ckks.evaluation_key, rns.pack_key */
 enum { HX_TARGET_DEPTH, HX_TARGET_SCALE };                      /* ckks.encode, ckks.to_depth */
+enum { HX_ENCODE_SLOTS = HX_TARGET_SCALE + 1 };                 /* ckks.encode; 0 is all */
 enum { HX_SCALAR_REAL, HX_SCALAR_IMAGINARY };                   /* ckks.*_scalar */
 enum { HX_CONVERT_DOMAIN, HX_CONVERT_FORM };                    /* ckks.convert */
 enum { HX_PACK_KIND, HX_PACK_DEPTH, HX_PACK_SCALE };            /* rns.pack */

@@ -60,6 +60,11 @@ static hx_status infer_encode(const hx_invocation *call, hx_state *result)
 {
     int64_t depth = call->attributes[HX_TARGET_DEPTH].integer;
     HX_TRY(hx_require_depth(call, depth));
+    uint64_t slots = (uint64_t)call->attributes[HX_ENCODE_SLOTS].integer;
+    if (slots > call->params->n / 2 || (slots & (slots - 1)) != 0)
+        return hx_refuse(call, HX_ERROR_ARGUMENT,
+                         "slots is %" PRIu64 "; choose a power of two up to %zu", slots,
+                         call->params->n / 2);
     hx_set_layout(result, call->params, HX_PLAINTEXT, 1, (unsigned)depth, HX_COEFFICIENT_DOMAIN);
     return hx_set_requested_scale(call, result, call->attributes[HX_TARGET_SCALE].real);
 }
@@ -143,11 +148,11 @@ const hx_op_def hx_op_ckks_compress = {
 
 const hx_op_def hx_op_ckks_encode = {
     .name = "ckks.encode",
-    .summary = "The coefficients that hold a message at a scale.",
+    .summary = "The coefficients that hold a message at a scale, repeated every `slots` slots.",
     .operands = {HX_KIND(HX_MESSAGE)},
     .attributes = {{.name = "depth", .type = HX_INTEGER, .per_call = true},
-                   {.name = "scale", .type = HX_REAL, .per_call = true}},
-    .on_host = true,
+                   {.name = "scale", .type = HX_REAL, .per_call = true},
+                   {.name = "slots", .type = HX_INTEGER, .per_call = true}},
     .effects = HX_PURE,
     .infer = infer_encode,
 };

@@ -34,7 +34,7 @@ static int set_up(void **state, const hx_config *config)
     fixture *f = *state = hx_allocate(1, sizeof *f);
     assert_made(f);
     assert_made(f->params = hx_params_from_config(config));
-    assert_made(f->encoder = hx_encoder_create(f->params));
+    assert_made(f->encoder = hx_encoder_create(f->params, hx_host()));
     f->n = f->params->n;
     f->slots = f->n / 2;
     mpz_inits(f->modulus, f->integer, NULL);
@@ -101,17 +101,20 @@ static hx_tensor *constant_message(const fixture *f, double value)
     return message;
 }
 
+#define CODING(f, message, words, scale, primes) \
+    (&(hx_coding){message, words, (f)->slots, scale, primes})
+
 static hx_tensor *encode(const fixture *f, const hx_tensor *message, double scale)
 {
     hx_tensor *words = make_words(f, 0);
-    assert_ok(hx_encoder_encode(f->encoder, message, scale, f->primes, words));
+    assert_ok(hx_encoder_encode(f->encoder, CODING(f, message, words, scale, f->primes)));
     return words;
 }
 
 static hx_tensor *decode(const fixture *f, const hx_tensor *words, double scale, hx_dtype dtype)
 {
     hx_tensor *message = make_tensor(dtype, &f->slots, 1);
-    assert_ok(hx_encoder_decode(f->encoder, words, scale, f->primes, message));
+    assert_ok(hx_encoder_decode(f->encoder, CODING(f, message, words, scale, f->primes)));
     return message;
 }
 
@@ -366,7 +369,7 @@ static void batches_match_their_entries(void **state)
     assert_made(messages);
     assert_made(words);
     assert_ok(hx_set_threads(2));
-    assert_ok(hx_encoder_encode(f->encoder, messages, 0x1p40, f->primes, words));
+    assert_ok(hx_encoder_encode(f->encoder, CODING(f, messages, words, 0x1p40, f->primes)));
 
     hx_tensor *expected[3];
     for (size_t entry = 0; entry < 3; entry++) {
@@ -378,7 +381,7 @@ static void batches_match_their_entries(void **state)
         assert_memory_equal(hx_tensor_entry(words, 1, entry), alone->data, hx_tensor_bytes(alone));
         expected[entry] = decode(f, alone, 0x1p40, HX_COMPLEX128);
     }
-    assert_ok(hx_encoder_decode(f->encoder, words, 0x1p40, f->primes, messages));
+    assert_ok(hx_encoder_decode(f->encoder, CODING(f, messages, words, 0x1p40, f->primes)));
     for (size_t entry = 0; entry < 3; entry++) {
         for (size_t slot = 0; slot < f->slots; slot++)
             assert_memory_equal(hx_tensor_entry(messages, 2, entry * f->slots + slot),
@@ -393,7 +396,8 @@ static void assert_encode_refused(const fixture *f, const hx_tensor *message, do
     size_t batch = message->rank > 1 ? message->shape[0] : 0;
     HX_AUTO hx_tensor *words = make_words(f, batch);
     HX_AUTO hx_tensor *before = make_words(f, batch);
-    assert_refused(hx_encoder_encode(f->encoder, message, scale, f->primes, words) != HX_OK,
+    assert_refused(hx_encoder_encode(f->encoder, CODING(f, message, words, scale, f->primes)) !=
+                       HX_OK,
                    HX_ERROR_ARGUMENT, text);
     assert_memory_equal(words->data, before->data, hx_tensor_bytes(words));
 }
@@ -439,11 +443,13 @@ static void wrong_operands_are_refused(void **state)
     assert_encode_refused(f, integers, 1, "float64 or complex128");
 
     HX_AUTO hx_tensor *words = make_words(f, 0);
-    assert_refused(hx_encoder_encode(f->encoder, message, 1, f->params->q, words) != HX_OK,
+    assert_refused(hx_encoder_encode(f->encoder, CODING(f, message, words, 1, f->params->q)) !=
+                       HX_OK,
                    HX_ERROR_ARGUMENT, "encode: the words must be");
-    assert_refused(hx_encoder_decode(f->encoder, words, 1, f->primes, message) != HX_OK,
+    assert_refused(hx_encoder_decode(f->encoder, CODING(f, message, words, 1, f->primes)) != HX_OK,
                    HX_ERROR_ARGUMENT, "decode: the message has 3 values");
-    assert_refused(!hx_encoder_create((hx_params *)words), HX_ERROR_ARGUMENT, "hx_params");
+    assert_refused(!hx_encoder_create((hx_params *)words, hx_host()), HX_ERROR_ARGUMENT,
+                   "hx_params");
 }
 
 static void overflow_is_refused(void **state)
@@ -453,14 +459,15 @@ static void overflow_is_refused(void **state)
     HX_AUTO hx_tensor *words = encode(f, message, 0x1p40);
     /* One wrong word in the last row stands for a coefficient about as large as the modulus. */
     *(char *)hx_tensor_entry(words, 3, hx_basis_count(f->primes) * f->n - 1) = 1;
-    assert_refused(hx_encoder_decode(f->encoder, words, 0x1p40, f->primes, message) != HX_OK,
+    assert_refused(hx_encoder_decode(f->encoder, CODING(f, message, words, 0x1p40, f->primes)) !=
+                       HX_OK,
                    HX_ERROR_STATE, "decode: the coefficients overflow");
 
     /* Each coefficient fits, but their sum does not. */
     mpz_set_d(f->integer, 0x1p1020);
     for (size_t k = 0; k < f->n; k++)
         set_coefficient(f, words, k, f->integer);
-    assert_refused(hx_encoder_decode(f->encoder, words, 1, f->primes, message) != HX_OK,
+    assert_refused(hx_encoder_decode(f->encoder, CODING(f, message, words, 1, f->primes)) != HX_OK,
                    HX_ERROR_STATE, "decode: the coefficients overflow");
 }
 

@@ -125,3 +125,20 @@ template <class A, class B> static inline auto max(A a, B b) -> decltype(a + b)
 {
     return a < b ? b : a;
 }
+
+/* A volatile product cannot be fused with a sum. */
+static inline double __dmul_rn(double a, double b)
+{
+    volatile double product = a * b;
+    return product;
+}
+
+static inline double __dadd_rn(double a, double b)
+{
+    return a + b;
+}
+
+static inline double __dsub_rn(double a, double b)
+{
+    return a - b;
+}

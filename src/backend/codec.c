@@ -1,4 +1,4 @@
-/* `host-codec`: ckks.encode and ckks.decode, by the encoder. */
+/* `fft-codec`: ckks.encode and ckks.decode, by the encoder. */
 #include "backend/implementation.h"
 #include "ops/catalogue.h"
 
@@ -11,8 +11,8 @@ static bool supports(const hx_op_def *def)
 
 static void *load(const void *prepared, hx_services *services, hx_device *device)
 {
-    (void)prepared, (void)device;
-    return hx_retain(hx_services_encoder(services));
+    (void)prepared;
+    return hx_retain(hx_services_encoder(services, device));
 }
 
 static hx_status encode(const hx_encoder *encoder, const hx_execution *run)
@@ -21,8 +21,10 @@ static hx_status encode(const hx_encoder *encoder, const hx_execution *run)
     run->results[0] = hx_value_allocate(run->call->params, state, run->device, run->secrecy);
     if (!run->results[0])
         return hx_failure();
-    return hx_encoder_encode(encoder, run->operands[0]->tensor, state->scale, state->primes,
-                             run->results[0]->tensor);
+    size_t slots = (size_t)run->call->attributes[HX_ENCODE_SLOTS].integer;
+    hx_coding coding = {run->operands[0]->tensor, run->results[0]->tensor,
+                        slots > 0 ? slots : run->call->params->n / 2, state->scale, state->primes};
+    return hx_encoder_encode(encoder, &coding);
 }
 
 /* The slots are the caller's to keep, so they are not wiped. */
@@ -38,8 +40,9 @@ static hx_status decode(const hx_encoder *encoder, const hx_execution *run)
     run->results[0] = hx_value_wrap(run->call->params, &run->states[0], slots);
     if (!run->results[0])
         return hx_failure();
-    return hx_encoder_decode(encoder, plaintext->tensor, plaintext->state.scale,
-                             plaintext->state.primes, slots);
+    hx_coding coding = {slots, plaintext->tensor, shape[batch->rank], plaintext->state.scale,
+                        plaintext->state.primes};
+    return hx_encoder_decode(encoder, &coding);
 }
 
 static hx_status execute(const void *encoder, const hx_execution *run)
@@ -47,8 +50,8 @@ static hx_status execute(const void *encoder, const hx_execution *run)
     return run->call->def == &hx_op_ckks_encode ? encode(encoder, run) : decode(encoder, run);
 }
 
-const hx_implementation hx_host_codec = {
-    .name = "host-codec",
+const hx_implementation hx_fft_codec = {
+    .name = "fft-codec",
     .supports = supports,
     .load = load,
     .execute = execute,

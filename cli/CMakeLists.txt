@@ -3,8 +3,9 @@ pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 # Everything but main, so that tests can link it too. It sees only the library's public headers.
 add_library(heliox_cli STATIC command.c options.c bench/bench.c bench/measure.c bench/operations.c
                               bench/report.c bench/workload.c)
+target_sources(heliox_cli PRIVATE devices.c json.c params.c params_report.c)
 target_include_directories(heliox_cli PUBLIC . ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(heliox_cli PUBLIC PkgConfig::jansson PRIVATE $<LINK_ONLY:heliox_static>)
+target_link_libraries(heliox_cli PUBLIC PkgConfig::jansson PRIVATE m $<LINK_ONLY:heliox_static>)
 
 add_executable(heliox_command main.c)
 target_link_libraries(heliox_command PRIVATE heliox_cli)
@@ -12,12 +13,13 @@ set_target_properties(heliox_command PROPERTIES OUTPUT_NAME heliox
                                                 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 if(HELIOX_TESTS)
-  foreach(test cli_arguments cli_bench)
+  foreach(test cli_arguments cli_bench cli_surveys)
     target_sources(${test} PRIVATE ${PROJECT_SOURCE_DIR}/tests/cli/program.c)
     target_compile_definitions(${test} PRIVATE PROGRAM="$<TARGET_FILE:heliox_command>")
     add_dependencies(${test} heliox_command)
   endforeach()
   target_link_libraries(cli_bench PRIVATE heliox_cli)
+  target_link_libraries(cli_surveys PRIVATE PkgConfig::jansson)
 
   find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
   if(Python3_FOUND)

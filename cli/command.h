@@ -18,6 +18,8 @@ typedef struct command {
 } command;
 
 extern const command bench_command;
+extern const command devices_command;
+extern const command params_command;
 
 /* Prints "heliox: ..." on stderr, and returns false. */
 __attribute__((format(printf, 1, 2))) bool complain(const char *format, ...);

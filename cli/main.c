@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const command *const commands[] = {&bench_command};
+static const command *const commands[] = {&bench_command, &devices_command, &params_command};
 
 static void print_help(FILE *out)
 {

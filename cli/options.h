@@ -21,6 +21,11 @@ typedef struct option {
     unsigned min, max;
 } option;
 
+/* The end of a row, for a field of the file's own type `settings`. */
+#define FLAG(field) offsetof(settings, field), OPTION_FLAG, 0, 0
+#define TEXT(field) offsetof(settings, field), OPTION_TEXT, 0, 0
+#define NUMBER(field, min, max) offsetof(settings, field), OPTION_NUMBER, min, max
+
 /* Takes `--name value` and `--name=value`, each name once and in full. Complains of all else. */
 bool parse_options(const char *command_name, const option *table, char **arguments, void *settings);
 

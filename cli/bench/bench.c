@@ -23,10 +23,6 @@ typedef struct settings {
     size_t chosen_count;
 } settings;
 
-#define FLAG(field) offsetof(settings, field), OPTION_FLAG, 0, 0
-#define TEXT(field) offsetof(settings, field), OPTION_TEXT, 0, 0
-#define NUMBER(field, min, max) offsetof(settings, field), OPTION_NUMBER, min, max
-
 static const option options[] = {
     {"--preset", "NAME", "a parameter set; " DEFAULT_PRESET " by default", TEXT(preset)},
     {"--shape", "L:Q+P", "or N = 2^L, with Q primes and P special ones", TEXT(shape_text)},

@@ -80,10 +80,15 @@ static bool prepare_ntt(const workload *work, operands *out)
     return hold(out, &out->a, hx_to_coefficient_domain(work->engine, x));
 }
 
+static bool prepare_plaintext(const workload *work, operands *out)
+{
+    return hold(out, &out->a, encode_message(work, &work->x));
+}
+
 static bool prepare_encrypt(const workload *work, operands *out)
 {
     out->public_key = hx_public_key(work->engine, work->secret);
-    return out->public_key && hold(out, &out->a, encode_message(work, &work->x));
+    return out->public_key && prepare_plaintext(work, out);
 }
 
 /* ---- The timed calls ---- */
@@ -128,6 +133,11 @@ static void *run_encode(const workload *work, const operands *in)
 static void *run_encrypt(const workload *work, const operands *in)
 {
     return hx_encrypt(work->engine, in->a, in->public_key);
+}
+
+static void *run_symmetric(const workload *work, const operands *in)
+{
+    return hx_encrypt(work->engine, in->a, work->secret);
 }
 
 static void *run_decrypt(const workload *work, const operands *in)
@@ -223,6 +233,7 @@ const operation operations[] = {
     {"ntt", "transform every row of one polynomial", prepare_ntt, run_ntt, x_error},
     {"encode", "encode on the host, and move to the device", NULL, run_encode, x_error},
     {"encrypt", "encrypt a plaintext with the public key", prepare_encrypt, run_encrypt, x_error},
+    {"symmetric", "the same with the secret key", prepare_plaintext, run_symmetric, x_error},
     {"decrypt", "decrypt and decode", prepare_one, run_decrypt, slots_error},
     {"keygen", "make a relinearization key, on the host", NULL, run_keygen, key_error},
 };

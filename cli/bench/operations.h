@@ -24,7 +24,7 @@ typedef struct operation {
     double (*error)(const workload *work, const void *result);
 } operation;
 
-#define OPERATION_COUNT 10
+#define OPERATION_COUNT 11
 extern const operation operations[OPERATION_COUNT];
 
 #endif

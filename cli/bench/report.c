@@ -1,8 +1,8 @@
 #include "bench/report.h"
 
 #include "command.h"
+#include "json.h"
 
-#include <jansson.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -44,29 +44,6 @@ void print_table(const report *results)
                row->bits, (double)row->device_peak_bytes / MIB);
     }
     printf("\nThe process peaked at %.1f MiB resident.\n", (double)process_peak_bytes() / MIB);
-}
-
-/* Jansson takes over each member, and refuses a NULL one, so a failure shows at the end. */
-typedef struct member {
-    const char *name;
-    json_t *value;
-} member;
-
-static json_t *object_of(const member *members, size_t count)
-{
-    json_t *object = json_object();
-    int failed = 0;
-    for (size_t i = 0; i < count; i++)
-        failed |= json_object_set_new(object, members[i].name, members[i].value);
-    if (!failed)
-        return object;
-    json_decref(object);
-    return NULL;
-}
-
-static json_t *integer(size_t number)
-{
-    return json_integer((json_int_t)number);
 }
 
 static json_t *parameters_json(const char *name, const hx_params *params)
@@ -122,11 +99,5 @@ bool print_json(const report *results)
         {"operations", operations_json(results)},
         {"process_peak_bytes", integer(process_peak_bytes())},
     };
-    json_t *root = object_of(members, COUNT_OF(members));
-    int failed = json_dumpf(root, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
-    json_decref(root);
-    if (failed)
-        return complain("bench: cannot write the results as JSON");
-    putchar('\n');
-    return true;
+    return write_json("bench", object_of(members, COUNT_OF(members)), 6);
 }

@@ -16,6 +16,18 @@ HX_API HX_CHECKED hx_device *hx_device_get(const char *name);
 HX_API const char *hx_device_name(const hx_device *device);        /* "cpu:avx2", "cuda:0" */
 HX_API const char *hx_device_description(const hx_device *device); /* the maker's model name */
 
+/* The names of the CPU devices in turn, slowest first, then NULL. This processor may lack some. */
+HX_API const char *hx_cpu_name(size_t index);
+
+/* The processor's vector extensions in turn, such as "avx2", then NULL. */
+HX_API const char *hx_cpu_feature(size_t index);
+
+/* Where there is no GPU, it answers 0 and sets HX_ERROR_DEVICE with the reason. */
+HX_API unsigned hx_gpu_count(void);
+
+HX_API unsigned hx_gpu_architecture(const hx_device *gpu); /* 90 for sm_90 */
+HX_API unsigned hx_gpu_multiprocessors(const hx_device *gpu);
+
 /* GPU work is asynchronous: its faults surface here, or when words are read. */
 HX_API HX_CHECKED hx_status hx_synchronize(hx_device *device);
 

@@ -130,3 +130,23 @@ hx_device *hx_cpu_device(const char *name)
                         "cuda or cuda:N",
                         name);
 }
+
+const char *hx_cpu_name(size_t index)
+{
+    return index < HX_COUNT(devices) ? devices[index].name : NULL;
+}
+
+const char *hx_cpu_feature(size_t index)
+{
+#ifdef __x86_64__
+#define FEATURE(name) (__builtin_cpu_supports(name) ? (name) : NULL)
+    const char *features[] = {FEATURE("sse2"),    FEATURE("avx2"),     FEATURE("fma"),
+                              FEATURE("avx512f"), FEATURE("avx512dq"), FEATURE("avx512ifma")};
+    for (size_t i = 0; i < HX_COUNT(features); i++)
+        if (features[i] && index-- == 0)
+            return features[i];
+#else
+    (void)index;
+#endif
+    return NULL;
+}

@@ -6,7 +6,7 @@
 
 typedef struct outcome {
     int status;
-    char out[8192];
+    char out[32768];
     char err[8192];
 } outcome;
 

@@ -177,12 +177,26 @@ static void start_and_remember(void)
     (void)snprintf(cuda.message, sizeof cuda.message, "%s", hx_error_message());
 }
 
-hx_device *hx_cuda_device(unsigned ordinal)
+static bool has_started(void)
 {
     pthread_once(&cuda.once, start_and_remember);
     if (cuda.status != HX_OK)
-        return hx_fail_null(cuda.status, "%s", cuda.message);
-    if (hx_driver_check_process("cuda") != HX_OK)
+        return hx_fail_false(cuda.status, "%s", cuda.message);
+    return hx_driver_check_process("cuda") == HX_OK;
+}
+
+unsigned hx_gpu_count(void)
+{
+    if (!has_started())
+        return 0;
+    if (cuda.count == 0)
+        hx_set_error(HX_ERROR_DEVICE, "cuda: the driver shows no GPU; check CUDA_VISIBLE_DEVICES");
+    return cuda.count;
+}
+
+hx_device *hx_cuda_device(unsigned ordinal)
+{
+    if (!has_started())
         return NULL;
     if (ordinal >= cuda.count)
         return hx_fail_null(HX_ERROR_DEVICE,
@@ -198,4 +212,21 @@ hx_device *hx_cuda_device(unsigned ordinal)
 const hx_cuda_limits *hx_cuda_limits_of(const hx_device *device)
 {
     return &((const hx_gpu *)device)->limits;
+}
+
+static bool is_gpu(const char *call, const hx_device *device)
+{
+    return hx_check(call, device, &hx_device_class) &&
+           (device->kind == HX_DEVICE_CUDA ||
+            hx_fail_false(HX_ERROR_ARGUMENT, "%s: %s is not a GPU", call, device->name));
+}
+
+unsigned hx_gpu_architecture(const hx_device *gpu)
+{
+    return is_gpu("gpu_architecture", gpu) ? hx_cuda_limits_of(gpu)->architecture : 0;
+}
+
+unsigned hx_gpu_multiprocessors(const hx_device *gpu)
+{
+    return is_gpu("gpu_multiprocessors", gpu) ? hx_cuda_limits_of(gpu)->multiprocessors : 0;
 }

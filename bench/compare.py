@@ -1,4 +1,4 @@
-"""Times multiply and rotate in Heliox, SEAL and OpenFHE, in turns, on one thread each."""
+"""Times Heliox, SEAL and OpenFHE, in turns, on one thread each."""
 
 import argparse
 import json
@@ -13,14 +13,17 @@ from typing import Any
 import environment
 
 HERE = Path(__file__).resolve().parent
-PRESETS = {  # log2 N, and depth
+RINGS = {  # log2 N, and depth
     "n13-s40-d2": (13, 2),
     "n14-s40-d7": (14, 7),
     "n15-s40-d16": (15, 16),
     "n16-s40-d34": (16, 34),
 }
-OPERATIONS = ("multiply", "rotate")
-PEERS = ("SEAL", "OpenFHE")
+WIDE = "-w64"
+PRESETS = ["n13-s40-d2", *(name + suffix for name in list(RINGS)[1:] for suffix in ("", WIDE))]
+SERVER_OPERATIONS = ("multiply", "rotate")
+OPERATIONS = (*SERVER_OPERATIONS, "encode", "encrypt", "symmetric", "decrypt", "keygen")
+PEERS = {"SEAL": OPERATIONS, "OpenFHE": SERVER_OPERATIONS}  # and what each is timed at
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 # OpenFHE has no buffer pool. Keeping freed memory in glibc's heap spares it the page faults.
 KEEP_HEAP = (f"MALLOC_TRIM_THRESHOLD_={1 << 34}", f"MALLOC_MMAP_THRESHOLD_={1 << 25}")
@@ -69,7 +72,7 @@ def describe(report: Any) -> str:
 def summarize(reports: list[Any]) -> Outcome:
     """Over the rounds: the best time, the median of the medians, and the fewest bits."""
     outcome = Outcome(describe(reports[0]))
-    for name in OPERATIONS:
+    for name in reports[0]["operations"]:
         rounds = [report["operations"][name] for report in reports]
         outcome.operations[name] = Figures(
             min(each["best_seconds"] for each in rounds),
@@ -93,13 +96,17 @@ def take_turns(commands: dict[str, list[str]], rounds: int) -> dict[str, Outcome
     return {library: failures.get(library) or summarize(reports[library]) for library in commands}
 
 
-def commands_for(preset: str, heliox: Path, python: Path, calls: int) -> dict[str, list[str]]:
-    log_n, depth = PRESETS[preset]
-    ours = f"bench --preset {preset} --operations {','.join(OPERATIONS)} --device cpu --threads 1"
+def commands_for(
+    preset: str, operations: list[str], heliox: Path, python: Path, calls: int
+) -> dict[str, list[str]]:
+    log_n, depth = RINGS[preset.removesuffix(WIDE)]
+    ours = f"bench --preset {preset} --operations {','.join(operations)} --device cpu --threads 1"
     commands = {"Heliox": [str(heliox), *ours.split(), "--rounds", str(calls), "--json"]}
-    for peer in PEERS:
-        words = ("env", *KEEP_HEAP, python, HERE / "peers.py", peer, log_n, depth, calls)
-        commands[peer] = [str(word) for word in words]
+    for peer, offered in PEERS.items():
+        if shared := [name for name in operations if name in offered]:
+            script = HERE / "peers.py"
+            words = ("env", *KEEP_HEAP, python, script, peer, log_n, depth, calls, *shared)
+            commands[peer] = [str(word) for word in words]
     return commands
 
 
@@ -107,10 +114,10 @@ def speedups(outcomes: dict[str, Outcome]) -> dict[str, float] | None:
     """The faster peer's best time over ours. Unless all have run, nobody knows which is faster."""
     if any(outcome.failure for outcome in outcomes.values()):
         return None
+    peers = [outcome.operations for library, outcome in outcomes.items() if library in PEERS]
     return {
-        name: min(outcomes[peer].operations[name].best_seconds for peer in PEERS)
-        / outcomes["Heliox"].operations[name].best_seconds
-        for name in OPERATIONS
+        name: min(peer[name].best_seconds for peer in peers if name in peer) / ours.best_seconds
+        for name, ours in outcomes["Heliox"].operations.items()
     }
 
 
@@ -145,8 +152,10 @@ def positive(text: str) -> int:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--presets", nargs="+", choices=PRESETS, default=list(PRESETS)[1:], metavar="NAME",
-        help="of %(choices)s; by default the three larger")  # fmt: skip
+    add("--presets", nargs="+", choices=PRESETS, default=PRESETS[1:], metavar="NAME",
+        help="of %(choices)s; by default all but the first")  # fmt: skip
+    add("--operations", nargs="+", choices=OPERATIONS, default=list(OPERATIONS), metavar="NAME",
+        help="of %(choices)s; by default all")  # fmt: skip
     add("--rounds", type=positive, default=3, help="turns of each library (%(default)s)")
     add("--calls", type=positive, default=3, help="timed calls in each turn (%(default)s)")
     add("--json", action="store_true", help="print JSON, not tables")
@@ -163,9 +172,10 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = parse_arguments()
     python = environment.set_up(arguments.folder, arguments.python)
+    heliox = arguments.heliox.resolve()
     results: dict[str, dict[str, Outcome]] = {}
     for preset in arguments.presets:
-        commands = commands_for(preset, arguments.heliox.resolve(), python, arguments.calls)
+        commands = commands_for(preset, arguments.operations, heliox, python, arguments.calls)
         results[preset] = take_turns(commands, arguments.rounds)
         if not arguments.json:
             print_table(preset, results[preset])

@@ -32,14 +32,14 @@ class Case:
 
     operand: Callable[[], Any]
     run: Callable[[Any], Any]
+    slots: Callable[[Any], Slots]  # of the result
+    expected: Slots
 
 
 class Peer(Protocol):
     settings: str
 
-    def multiply(self, x: Slots, y: Slots) -> Case: ...
-    def rotate(self, x: Slots) -> Case: ...
-    def decrypt(self, ciphertext: Any) -> Slots: ...
+    def cases(self, x: Slots, y: Slots) -> dict[str, Callable[[], Case]]: ...
 
 
 class Seal:
@@ -55,26 +55,36 @@ class Seal:
         self.generator = seal.KeyGenerator(context)
         self.encoder = seal.CKKSEncoder(context)
         self.encryptor = seal.Encryptor(context, self.generator.secret_key())
+        self.public_encryptor = seal.Encryptor(context, self.generator.create_public_key())
         self.decryptor = seal.Decryptor(context, self.generator.secret_key())
         self.evaluator = seal.Evaluator(context)
         self.settings = f"{depth + 1} + 1 primes"
 
+    def encode(self, slots: Slots) -> Any:
+        return self.encoder.encode(slots, 2.0**SCALE_BITS)
+
+    def decode(self, plaintext: Any) -> Slots:
+        return np.asarray(self.encoder.decode(plaintext))
+
     def encrypt(self, slots: Slots) -> Any:
-        return self.encryptor.encrypt_symmetric(self.encoder.encode(slots, 2.0**SCALE_BITS))
+        return self.encryptor.encrypt_symmetric(self.encode(slots))
 
     def decrypt(self, ciphertext: Any) -> Slots:
-        return np.asarray(self.encoder.decode(self.decryptor.decrypt(ciphertext)))
+        return self.decode(self.decryptor.decrypt(ciphertext))
+
+    def multiply_in_place(self, product: Any, factor: Any, key: Any) -> Any:
+        self.evaluator.multiply_inplace(product, factor)
+        self.evaluator.relinearize_inplace(product, key)
+        self.evaluator.rescale_to_next_inplace(product)
+        return product
 
     def multiply(self, x: Slots, y: Slots) -> Case:
         a, b, key = self.encrypt(x), self.encrypt(y), self.generator.create_relin_keys()
 
         def run(product: Any) -> Any:
-            self.evaluator.multiply_inplace(product, b)
-            self.evaluator.relinearize_inplace(product, key)
-            self.evaluator.rescale_to_next_inplace(product)
-            return product
+            return self.multiply_in_place(product, b, key)
 
-        return Case(lambda: self.seal.Ciphertext(a), run)
+        return Case(lambda: self.seal.Ciphertext(a), run, self.decrypt, x * y)
 
     def rotate(self, x: Slots) -> Case:
         a, key = self.encrypt(x), self.seal.GaloisKeys()
@@ -84,7 +94,29 @@ class Seal:
             self.evaluator.rotate_vector_inplace(rotated, 1, key)
             return rotated
 
-        return Case(lambda: self.seal.Ciphertext(a), run)
+        return Case(lambda: self.seal.Ciphertext(a), run, self.decrypt, np.roll(x, -1))
+
+    def keygen(self, x: Slots, y: Slots) -> Case:
+        def product(key: Any) -> Slots:
+            return self.decrypt(self.multiply_in_place(self.encrypt(x), self.encrypt(y), key))
+
+        return Case(lambda: self.generator, lambda maker: maker.create_relin_keys(), product, x * y)
+
+    def cases(self, x: Slots, y: Slots) -> dict[str, Callable[[], Case]]:
+        plaintext, ciphertext = self.encode(x), self.encrypt(x)
+
+        def encryption(encrypt: Callable[[Any], Any]) -> Case:
+            return Case(lambda: plaintext, encrypt, self.decrypt, x)
+
+        return {
+            "multiply": lambda: self.multiply(x, y),
+            "rotate": lambda: self.rotate(x),
+            "encode": lambda: Case(lambda: x, self.encode, self.decode, x),
+            "encrypt": lambda: encryption(self.public_encryptor.encrypt),
+            "symmetric": lambda: encryption(self.encryptor.encrypt_symmetric),
+            "decrypt": lambda: Case(lambda: ciphertext, self.decrypt, np.asarray, x),
+            "keygen": lambda: self.keygen(x, y),
+        }
 
 
 class OpenFhe:
@@ -121,12 +153,16 @@ class OpenFhe:
     def multiply(self, x: Slots, y: Slots) -> Case:
         a, b = self.encrypt(x), self.encrypt(y)
         self.context.EvalMultKeyGen(self.secret)
-        return Case(lambda: a, lambda operand: self.context.ComposedEvalMult(operand, b))
+        return Case(lambda: a, lambda c: self.context.ComposedEvalMult(c, b), self.decrypt, x * y)
 
     def rotate(self, x: Slots) -> Case:
         a = self.encrypt(x)
         self.context.EvalRotateKeyGen(self.secret, [1])
-        return Case(lambda: a, lambda operand: self.context.EvalRotate(operand, 1))
+        rotated = np.roll(x, -1)
+        return Case(lambda: a, lambda c: self.context.EvalRotate(c, 1), self.decrypt, rotated)
+
+    def cases(self, x: Slots, y: Slots) -> dict[str, Callable[[], Case]]:
+        return {"multiply": lambda: self.multiply(x, y), "rotate": lambda: self.rotate(x)}
 
 
 PEERS: dict[str, tuple[Callable[[int, int], Peer], str]] = {
@@ -135,14 +171,14 @@ PEERS: dict[str, tuple[Callable[[int, int], Peer], str]] = {
 }
 
 
-def measure(peer: Peer, case: Case, expected: Slots, calls: int) -> dict[str, float]:
+def measure(case: Case, calls: int) -> dict[str, float]:
     seconds = []
     for _ in range(1 + calls):
         result, operand = None, case.operand()
         start = time.perf_counter()
         result = case.run(operand)
         seconds.append(time.perf_counter() - start)
-    error = float(np.abs(peer.decrypt(result) - expected).max())
+    error = float(np.abs(case.slots(result) - case.expected).max())
     if not error <= 2.0**-FEWEST_BITS:
         sys.exit(f"wrong result: its worst slot is off by {error:.3g}")
     warm = seconds[1:]
@@ -158,15 +194,14 @@ def main() -> None:
     parser.add_argument("peer", choices=PEERS)
     for name in ("log_n", "depth", "calls"):
         parser.add_argument(name, type=int)
+    parser.add_argument("operations", nargs="+")
     arguments = parser.parse_args()
 
     make, package = PEERS[arguments.peer]
     peer = make(arguments.log_n, arguments.depth)
     x, y = np.random.default_rng(1).uniform(-1, 1, (2, 1 << (arguments.log_n - 1)))
-    operations = {
-        "multiply": measure(peer, peer.multiply(x, y), x * y, arguments.calls),
-        "rotate": measure(peer, peer.rotate(x), np.roll(x, -1), arguments.calls),
-    }
+    cases = peer.cases(x, y)
+    operations = {name: measure(cases[name](), arguments.calls) for name in arguments.operations}
     version = importlib.metadata.version(package)
     print(json.dumps({"version": version, "settings": peer.settings, "operations": operations}))
 

@@ -26,8 +26,7 @@ static hx_values *rotate_directly(hx_engine *engine, const hx_value *ciphertext,
     HX_LOCAL const hx_value **operands = hx_allocate(named + 1, sizeof(hx_value *));
     HX_AUTO hx_values *results = hx_values_create(count);
     if (!operands || !results ||
-        hx_keys_find(CALL, keys, names, named, hx_device_for_keys(ciphertext), operands + 1) !=
-            HX_OK)
+        hx_keys_find(CALL, keys, names, named, hx_placement(ciphertext), operands + 1) != HX_OK)
         return NULL;
     operands[0] = ciphertext;
     HX_AUTO hx_values *rotated = hx_dispatch(
@@ -50,7 +49,7 @@ static hx_status advance(hx_engine *engine, hx_value **value, int step, const hx
     for (; (step = hx_normal_step(engine->params, step)) != 0; step -= hop.step) {
         const hx_value *operands[2] = {*value};
         HX_TRY(hx_keys_first_hops(CALL, keys, (*value)->state.depth, &step, 1, &hop.step));
-        HX_TRY(hx_keys_find(CALL, keys, &hop, 1, hx_device_for_keys(*value), &operands[1]));
+        HX_TRY(hx_keys_find(CALL, keys, &hop, 1, hx_placement(*value), &operands[1]));
         *value = hx_dispatch_one(engine, &hx_op_ckks_rotate, operands, 2, NULL);
         hx_release(operands[0]);
         if (!*value)

@@ -11,12 +11,6 @@ typedef struct hx_key_name {
     int step; /* a normal one; 0 but for a rotation key */
 } hx_key_name;
 
-/* Where keys are wanted for this operand: NULL for a symbol. */
-static inline hx_device *hx_device_for_keys(const hx_value *operand)
-{
-    return operand->tensor ? operand->tensor->device : NULL;
-}
-
 /* Borrows each named key, for use on `device`, or for a Program if that is NULL; or fails, naming
  * all that are missing. */
 HX_CHECKED hx_status hx_keys_find(const char *call, const hx_keys *keys, const hx_key_name *names,

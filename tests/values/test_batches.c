@@ -24,7 +24,10 @@ static void assert_part(const hx_value *part, const hx_value *whole, hx_batch sh
     HX_LOCAL char *all = elements_of(whole->tensor);
     HX_LOCAL char *found = elements_of(part->tensor);
     size_t bytes = hx_tensor_bytes(whole->tensor) / batch_entries(whole);
-    for (size_t i = 0; i < batch_entries(part); i++)
+    size_t count = 1;
+    for (size_t axis = 0; axis < shape.rank; axis++)
+        count *= shape.shape[axis];
+    for (size_t i = 0; i < count; i++)
         assert_memory_equal(found + i * bytes, all + entries[i] * bytes, bytes);
 }
 

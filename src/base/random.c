@@ -14,7 +14,7 @@ static void start_sodium(void)
 }
 
 /* sodium_init takes a lock on every call, which a fork by another thread could leave held. */
-static bool sodium_is_ready(void)
+bool hx_start_sodium(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     return pthread_once(&once, start_sodium) == 0 && sodium_started;
@@ -22,7 +22,7 @@ static bool sodium_is_ready(void)
 
 hx_status hx_seed_draw(hx_seed *seed)
 {
-    if (!sodium_is_ready())
+    if (!hx_start_sodium())
         return hx_fail(HX_ERROR_SYSTEM, "randomness: libsodium could not start; check that the "
                                         "process may call getrandom or read /dev/urandom");
     randombytes_buf(seed->bytes, sizeof seed->bytes);
@@ -32,8 +32,7 @@ hx_status hx_seed_draw(hx_seed *seed)
 void hx_seed_expand(const hx_seed *seed, uint64_t stream, uint64_t first_block, void *out,
                     size_t bytes)
 {
-    /* Starting only selects faster code for the same stream, so a failure does not matter here. */
-    (void)sodium_is_ready();
+    (void)hx_start_sodium();
     unsigned char nonce[crypto_stream_chacha20_NONCEBYTES];
     for (size_t i = 0; i < sizeof nonce; i++)
         nonce[i] = (unsigned char)(stream >> 8 * i);

@@ -8,6 +8,9 @@ typedef struct hx_seed {
     unsigned char bytes[32];
 } hx_seed;
 
+/* Only drawing a seed needs it to succeed. Streams and hashes merely get faster code by it. */
+bool hx_start_sodium(void);
+
 /* From the operating system on every call, so a forked child shares nothing with its parent. */
 HX_CHECKED hx_status hx_seed_draw(hx_seed *seed);
 

@@ -2,6 +2,7 @@
  * Its time of modification is that of its last use. */
 #include "device/cuda/cache.h"
 
+#include "base/atomic_file.h"
 #include "base/memory.h"
 
 #include <dirent.h>
@@ -28,17 +29,6 @@ typedef struct entry {
 } entry;
 
 typedef HX_ARRAY(entry) entry_list;
-
-hx_digest hx_digest_extend(hx_digest earlier, const void *data, size_t bytes)
-{
-    hx_digest digest;
-    crypto_generichash_state state;
-    crypto_generichash_init(&state, NULL, 0, sizeof digest.bytes);
-    crypto_generichash_update(&state, earlier.bytes, sizeof earlier.bytes);
-    crypto_generichash_update(&state, data, bytes);
-    crypto_generichash_final(&state, digest.bytes, sizeof digest.bytes);
-    return digest;
-}
 
 static bool find_folder(char path[PATH_MAX])
 {
@@ -124,17 +114,12 @@ bool hx_cache_read(int cache, const hx_digest *key, hx_image *image)
 void hx_cache_write(int cache, const hx_digest *key, const hx_image *image)
 {
     file_name name = name_of(key);
-    file_name draft = name;
-    (void)snprintf(draft.chars + KEY_DIGITS, sizeof draft.chars - KEY_DIGITS, ".%d", gettid());
-    int file =
-        openat(cache, draft.chars, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (file < 0)
-        return;
     hx_digest checksum = hx_digest_extend(*key, image->data, image->bytes);
-    struct iovec parts[] = {{image->data, image->bytes}, {&checksum, sizeof checksum}};
-    bool whole = writev(file, parts, HX_COUNT(parts)) == (ssize_t)(image->bytes + sizeof checksum);
-    if (close(file) != 0 || !whole || renameat(cache, draft.chars, cache, name.chars) != 0)
-        unlinkat(cache, draft.chars, 0);
+    HX_CLEANUP(hx_atomic_end) hx_atomic_file file = {0};
+    if (hx_atomic_begin(&file, cache, name.chars, S_IRUSR | S_IWUSR) &&
+        hx_atomic_write(&file, image->data, image->bytes) &&
+        hx_atomic_write(&file, &checksum, sizeof checksum))
+        hx_atomic_commit(&file, 0);
 }
 
 /* Entries and abandoned drafts, and nothing else that may lie in the folder. */

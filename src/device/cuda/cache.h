@@ -6,21 +6,15 @@
 #ifndef HX_DEVICE_CUDA_CACHE_H
 #define HX_DEVICE_CUDA_CACHE_H
 
+#include "base/digest.h"
 #include "base/error.h"
 
 #define HX_CACHE_BYTES ((size_t)256 << 20)
-
-typedef struct hx_digest {
-    unsigned char bytes[32];
-} hx_digest;
 
 typedef struct hx_image {
     void *data; /* free it with hx_free */
     size_t bytes;
 } hx_image;
-
-/* BLAKE2b of an earlier digest followed by more bytes. */
-hx_digest hx_digest_extend(hx_digest earlier, const void *data, size_t bytes);
 
 /* A descriptor of the folder, for the caller to close; or -1, which the others take as empty. */
 int hx_cache_open(void);

@@ -31,6 +31,7 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 
@@ -49,7 +50,8 @@ heliox_embed(embedded.c ${kernel_texts})
 
 add_library(heliox_objects OBJECT ${library_sources} embedded.c)
 target_include_directories(heliox_objects PUBLIC include src)
-target_link_libraries(heliox_objects PUBLIC PkgConfig::sodium Threads::Threads m ${CMAKE_DL_LIBS})
+target_link_libraries(heliox_objects PUBLIC PkgConfig::sodium PkgConfig::jansson Threads::Threads m
+                                            ${CMAKE_DL_LIBS})
 set_source_files_properties(src/base/version.c PROPERTIES
                             COMPILE_DEFINITIONS HX_VERSION="${PROJECT_VERSION}")
 

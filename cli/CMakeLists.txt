@@ -1,9 +1,7 @@
-pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
-
 # Everything but main, so that tests can link it too. It sees only the library's public headers.
 add_library(heliox_cli STATIC command.c options.c bench/bench.c bench/measure.c bench/operations.c
                               bench/report.c bench/workload.c)
-target_sources(heliox_cli PRIVATE devices.c json.c params.c params_report.c)
+target_sources(heliox_cli PRIVATE devices.c inspect.c json.c params.c params_report.c)
 target_include_directories(heliox_cli PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(heliox_cli PUBLIC PkgConfig::jansson PRIVATE m $<LINK_ONLY:heliox_static>)
 
@@ -13,7 +11,7 @@ set_target_properties(heliox_command PROPERTIES OUTPUT_NAME heliox
                                                 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 if(HELIOX_TESTS)
-  foreach(test cli_arguments cli_bench cli_surveys)
+  foreach(test cli_arguments cli_bench cli_surveys io_inspect)
     target_sources(${test} PRIVATE ${PROJECT_SOURCE_DIR}/tests/cli/program.c)
     target_compile_definitions(${test} PRIVATE PROGRAM="$<TARGET_FILE:heliox_command>")
     add_dependencies(${test} heliox_command)

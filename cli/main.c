@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const command *const commands[] = {&bench_command, &devices_command, &params_command};
+static const command *const commands[] = {&bench_command, &devices_command, &inspect_command,
+                                          &params_command};
 
 static void print_help(FILE *out)
 {

@@ -21,3 +21,8 @@ foreach(source ${test_sources})
   target_link_libraries(${program} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${program})
 endforeach()
+
+target_compile_definitions(io_compatibility PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/io/version1")
+add_executable(io_write_samples io/write_samples.c)
+target_link_libraries(io_write_samples PRIVATE test_support)
+set_tests_properties(io/large PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")

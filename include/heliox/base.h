@@ -30,7 +30,8 @@ typedef enum hx_status {
     HX_ERROR_SECURITY = 4,    /* parameters over the security budget, or a secret put at risk */
     HX_ERROR_DEVICE = 5,      /* no such device, or it failed */
     HX_ERROR_MEMORY = 6,
-    HX_ERROR_SYSTEM = 7 /* the operating system refused a file, a thread or randomness */
+    HX_ERROR_SYSTEM = 7, /* the operating system refused a file, a thread or randomness */
+    HX_ERROR_FORMAT = 8  /* a file that is damaged, of another kind, or of a newer version */
 } hx_status;
 
 /* This thread's latest error. A call that succeeds leaves it as it was. */

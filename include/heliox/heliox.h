@@ -16,6 +16,7 @@
 #include <heliox/compile.h>
 #include <heliox/device.h>
 #include <heliox/engine.h>
+#include <heliox/io.h>
 #include <heliox/params.h>
 #include <heliox/passes.h>
 #include <heliox/rns.h>

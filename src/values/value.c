@@ -19,7 +19,7 @@ static void destroy_values(void *object)
 
 const hx_class hx_value_class = {.name = "hx_value", .destroy = destroy_value};
 const hx_class hx_key_class = {.name = "hx_key", .destroy = destroy_value};
-static const hx_class values_class = {.name = "hx_values", .destroy = destroy_values};
+const hx_class hx_values_class = {.name = "hx_values", .destroy = destroy_values};
 
 static hx_value *create(const hx_params *params, const hx_state *state)
 {
@@ -127,7 +127,7 @@ hx_key *hx_key_to(const hx_key *key, hx_device *device)
 
 hx_values *hx_values_create(size_t count)
 {
-    hx_values *values = hx_object_create(&values_class, sizeof *values + count * sizeof(void *));
+    hx_values *values = hx_object_create(&hx_values_class, sizeof *values + count * sizeof(void *));
     if (values)
         values->count = count;
     return values;
@@ -135,12 +135,12 @@ hx_values *hx_values_create(size_t count)
 
 size_t hx_values_count(const hx_values *values)
 {
-    return hx_check("values_count", values, &values_class) ? values->count : 0;
+    return hx_check("values_count", values, &hx_values_class) ? values->count : 0;
 }
 
 const hx_value *hx_values_at(const hx_values *values, size_t index)
 {
-    if (!hx_check("values_at", values, &values_class) ||
+    if (!hx_check("values_at", values, &hx_values_class) ||
         !hx_check_index("values_at", "value", index, values->count))
         return NULL;
     return values->items[index];

@@ -36,7 +36,7 @@ struct hx_values {
     hx_value *items[];
 };
 
-extern const hx_class hx_value_class, hx_key_class;
+extern const hx_class hx_value_class, hx_key_class, hx_values_class;
 
 static inline hx_dtype hx_word_dtype(const hx_params *params)
 {

@@ -1,6 +1,7 @@
 /* Every pointer argument of every public function, in turn, is NULL or of the wrong type. */
 #include "support/party.h"
 
+#include <stdio.h>
 #include <string.h>
 
 typedef enum spoiler {
@@ -340,14 +341,39 @@ static void of_the_compiler(void **state)
     check_maker(hx_run(runner, (const hx_value *[]){handle(x)}, 1, p.keys));
 }
 
+/* hx_save takes objects of many types, so only NULL is wrong for it here. */
+static void of_files(void **state)
+{
+    (void)state;
+    const char *path = "bad_handles.hx";
+    const hx_save_options *save = HX_SAVE_OPTIONS();
+    const hx_load_options *load = HX_LOAD_OPTIONS(.insecure = true);
+    const hx_describe_options *describe = HX_DESCRIBE_OPTIONS();
+    HX_AUTO hx_bytes *bytes = hx_save_to_memory(x, save);
+    const void *data = hx_bytes_data(bytes);
+    size_t size = hx_bytes_size(bytes);
+    hx_file_kind kind;
+    check_status(hx_save(pointer(x), pointer(path), pointer(save)));
+    check_maker(hx_save_to_memory(pointer(x), pointer(save)));
+    check_query(hx_bytes_data(handle(bytes)));
+    check_query(hx_bytes_size(handle(bytes)));
+    check_maker(hx_load(pointer(path), pointer(&kind), pointer(load)));
+    check_maker(hx_load_value(pointer(path), pointer(load)));
+    check_maker(hx_load_from_memory(pointer(data), size, pointer(&kind), pointer(load)));
+    check_maker(hx_load_value_from_memory(pointer(data), size, pointer(load)));
+    check_maker(hx_describe_file(pointer(path), pointer(describe)));
+    check_maker(hx_describe_memory(pointer(data), size, pointer(describe)));
+    assert_int_equal(remove(path), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(of_base),         cmocka_unit_test(of_devices_and_tensors),
         cmocka_unit_test(of_parameters),   cmocka_unit_test(of_values_and_keys),
         cmocka_unit_test(of_the_client),   cmocka_unit_test(of_operations),
-        cmocka_unit_test(of_the_compiler), cmocka_unit_test(of_views),
-        cmocka_unit_test(of_inventories),
+        cmocka_unit_test(of_the_compiler), cmocka_unit_test(of_files),
+        cmocka_unit_test(of_views),        cmocka_unit_test(of_inventories),
     };
     return cmocka_run_group_tests(tests, make_operands, free_operands);
 }

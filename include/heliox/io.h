@@ -1,0 +1,92 @@
+/* Saving and loading, to files and to memory. docs/formats.md specifies the bytes.
+ *
+ * A file carries its own parameters, so loading needs no engine. Files are not trusted: a load
+ * checks every byte, and allocates no more than the file's size justifies. */
+#ifndef HELIOX_IO_H
+#define HELIOX_IO_H
+
+#include <heliox/values.h>
+
+HX_BEGIN_DECLARATIONS
+
+typedef enum hx_file_kind {
+    HX_PARAMS_FILE = 1,    /* an hx_params */
+    HX_VALUE_FILE = 2,     /* an hx_value */
+    HX_VALUES_FILE = 3,    /* an hx_values */
+    HX_KEY_FILE = 4,       /* an hx_key that is not secret */
+    HX_KEYS_FILE = 5,      /* an hx_keys */
+    HX_SECRET_KEY_FILE = 6 /* an hx_key that is */
+} hx_file_kind;
+
+/* ---- Saving ---- */
+
+typedef struct hx_save_options {
+    size_t size;
+    bool allow_transparent;  /* accept a ciphertext, such as x - x, that anyone can read */
+    bool replace_secret_key; /* accept a path that holds a secret key, which is then lost */
+} hx_save_options;
+#define HX_SAVE_OPTIONS(...) HX_OPTIONS(hx_save_options, __VA_ARGS__)
+
+/* Takes any object above, on any device. The path then holds either the whole new file or what it
+ * held before. A secret key's file has mode 0600; anything else that was computed from a secret,
+ * such as a decrypted plaintext, is refused. */
+HX_API HX_CHECKED hx_status hx_save(const void *object, const char *path,
+                                    const hx_save_options *options);
+
+/* The bytes of that file. Those of a secret key are wiped when released. */
+typedef struct hx_bytes hx_bytes;
+
+HX_API HX_CHECKED hx_bytes *hx_save_to_memory(const void *object, const hx_save_options *options);
+HX_API const void *hx_bytes_data(const hx_bytes *bytes); /* borrowed */
+HX_API size_t hx_bytes_size(const hx_bytes *bytes);
+
+/* ---- Loading. Words arrive on the CPU. A bad file fails with HX_ERROR_FORMAT. ---- */
+
+typedef struct hx_load_options {
+    size_t size;
+    bool insecure; /* accept parameters below 128-bit security */
+} hx_load_options;
+#define HX_LOAD_OPTIONS(...) HX_OPTIONS(hx_load_options, __VA_ARGS__)
+
+/* Each refuses a file of another kind, and says what it holds. hx_load_key takes secret keys too.
+ */
+HX_API HX_CHECKED hx_params *hx_load_params(const char *path, const hx_load_options *options);
+HX_API HX_CHECKED hx_value *hx_load_value(const char *path, const hx_load_options *options);
+HX_API HX_CHECKED hx_values *hx_load_values(const char *path, const hx_load_options *options);
+HX_API HX_CHECKED hx_key *hx_load_key(const char *path, const hx_load_options *options);
+HX_API HX_CHECKED hx_keys *hx_load_keys(const char *path, const hx_load_options *options);
+
+/* Whatever the file holds. On success, `kind` tells its type. */
+HX_API HX_CHECKED void *hx_load(const char *path, hx_file_kind *kind,
+                                const hx_load_options *options);
+
+/* The same from memory, which need not be aligned and is not kept. */
+HX_API HX_CHECKED hx_params *hx_load_params_from_memory(const void *data, size_t size,
+                                                        const hx_load_options *options);
+HX_API HX_CHECKED hx_value *hx_load_value_from_memory(const void *data, size_t size,
+                                                      const hx_load_options *options);
+HX_API HX_CHECKED hx_values *hx_load_values_from_memory(const void *data, size_t size,
+                                                        const hx_load_options *options);
+HX_API HX_CHECKED hx_key *hx_load_key_from_memory(const void *data, size_t size,
+                                                  const hx_load_options *options);
+HX_API HX_CHECKED hx_keys *hx_load_keys_from_memory(const void *data, size_t size,
+                                                    const hx_load_options *options);
+HX_API HX_CHECKED void *hx_load_from_memory(const void *data, size_t size, hx_file_kind *kind,
+                                            const hx_load_options *options);
+
+/* ---- Describing ---- */
+
+typedef struct hx_describe_options {
+    size_t size;
+    bool verify; /* check the words as a load would, in bounded memory */
+} hx_describe_options;
+#define HX_DESCRIBE_OPTIONS(...) HX_OPTIONS(hx_describe_options, __VA_ARGS__)
+
+/* A JSON object with a file's kind, parameters and states, and none of its words. By default only
+ * the header is read. Insecure parameters are reported, not refused. */
+HX_API HX_CHECKED hx_text *hx_describe_file(const char *path, const hx_describe_options *options);
+HX_API HX_CHECKED hx_text *hx_describe_memory(const void *data, size_t size,
+                                              const hx_describe_options *options);
+
+HX_END_DECLARATIONS
+#endif

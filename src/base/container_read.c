@@ -1,0 +1,208 @@
+/* Nothing is allocated for a size that the file states until the file is known to be that long. */
+#include "base/container_layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define GET_ANOTHER "; copy or save it again"
+
+static hx_status refuse_reading(const hx_container *file, const char *reason)
+{
+    hx_container_error(file, HX_ERROR_SYSTEM, "cannot read it: %s", reason);
+    return HX_ERROR_SYSTEM;
+}
+
+static hx_status open_source(hx_container *file)
+{
+    file->file_bytes = file->source.size;
+    if (!file->source.path)
+        return HX_OK;
+    /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
+    file->descriptor = open(file->source.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    file->has_descriptor = file->descriptor >= 0;
+    struct stat status;
+    if (!file->has_descriptor || fstat(file->descriptor, &status) != 0)
+        return refuse_reading(file, strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        return refuse_reading(file, "it is not a regular file");
+    file->file_bytes = (size_t)status.st_size;
+    return HX_OK;
+}
+
+/* The range must lie within file_bytes. */
+static hx_status read_at(const hx_container *file, size_t offset, void *out, size_t bytes)
+{
+    if (!file->source.path) {
+        memcpy(out, (const char *)file->source.data + offset, bytes);
+        return HX_OK;
+    }
+    for (size_t done = 0; done < bytes;) {
+        ssize_t got =
+            pread(file->descriptor, (char *)out + done, bytes - done, (off_t)(offset + done));
+        if (got > 0)
+            done += (size_t)got;
+        else if (got == 0)
+            return hx_bad_file(file, "the file was truncated while it was being read");
+        else if (errno != EINTR)
+            return refuse_reading(file, strerror(errno));
+    }
+    return HX_OK;
+}
+
+static hx_status read_checksums(const hx_container *file, size_t first, size_t count,
+                                hx_digest *out)
+{
+    return read_at(file, file->header_bytes + file->data_bytes + first * sizeof *out, out,
+                   count * sizeof *out);
+}
+
+static hx_status parse_header(hx_container *file)
+{
+    uint64_t length = 0;
+    if (file->file_bytes < sizeof length)
+        return hx_bad_file(file, "the file is truncated, or not a Heliox file: it has %zu bytes",
+                           file->file_bytes);
+    HX_TRY(read_at(file, 0, &length, sizeof length));
+    if (length > HX_MIN(file->file_bytes - sizeof length, HX_MAX_HEADER_BYTES))
+        return hx_bad_file(file,
+                           "the file is truncated, or not a Heliox file: it has %zu bytes, and "
+                           "claims a header of %" PRIu64,
+                           file->file_bytes, length);
+    file->header_bytes = sizeof length + length;
+    file->prefix = hx_allocate(file->header_bytes, 1);
+    if (!file->prefix)
+        return hx_failure();
+    HX_TRY(read_at(file, 0, file->prefix, file->header_bytes));
+    file->header_digest = hx_digest_extend((hx_digest){0}, file->prefix, file->header_bytes);
+
+    json_error_t error;
+    file->header = json_loadb(file->prefix + sizeof length, length, JSON_REJECT_DUPLICATES, &error);
+    if (!file->header)
+        return hx_bad_file(file,
+                           "the file is damaged, or not a Heliox file: its header is not JSON at "
+                           "byte %d",
+                           error.position);
+    return HX_OK;
+}
+
+const char *hx_container_metadata(const hx_container *file, const char *name)
+{
+    return json_string_value(json_object_get(json_object_get(file->header, HX_METADATA), name));
+}
+
+/* Comes before every other check, since another version may lay out and sum differently. */
+static hx_status check_version(hx_container *file)
+{
+    const char *format = hx_container_metadata(file, "format");
+    const char *version = hx_container_metadata(file, "version");
+    file->kind = hx_container_metadata(file, "kind");
+    if (!format || strcmp(format, HX_FORMAT_NAME) != 0 || !version || !file->kind)
+        return hx_bad_file(file,
+                           "not a Heliox file: its metadata lack our format, version or kind");
+    if (strspn(version, "0123456789") != strlen(version) ||
+        strtoull(version, NULL, 10) != HX_FORMAT_VERSION)
+        return hx_bad_file(file,
+                           "the file has format version %.20s, and Heliox %s reads version %d; "
+                           "use a newer Heliox",
+                           version, hx_version(), HX_FORMAT_VERSION);
+    return HX_OK;
+}
+
+/* An entry is right if it is the one that the writer would have made. */
+static hx_status check_entry(const hx_container *file, const hx_section *section)
+{
+    HX_JSON json_t *expected = hx_section_json(section);
+    if (!expected)
+        return hx_json_exhausted();
+    if (!json_equal(expected, json_object_get(file->header, section->name)))
+        return hx_bad_file(file,
+                           "the header is damaged: tensor '%.40s' should take bytes %zu to "
+                           "%zu" GET_ANOTHER,
+                           section->name, section->offset, section->offset + section->bytes);
+    return HX_OK;
+}
+
+static hx_status add_section(hx_container *file, const char *name, const json_t *entry)
+{
+    hx_extents extents = {.element_bytes =
+                              hx_element_bytes(json_string_value(json_object_get(entry, "dtype")))};
+    hx_section section;
+    if (extents.element_bytes == 0 ||
+        !hx_json_read_numbers(json_object_get(entry, "shape"), extents.shape, HX_MAX_SECTION_RANK,
+                              &extents.rank) ||
+        !hx_place_section(file, &extents, &section))
+        return hx_bad_file(
+            file,
+            "the header is damaged: tensor '%.40s' has an impossible type or shape" GET_ANOTHER,
+            name);
+    section.name = name;
+    HX_TRY(check_entry(file, &section));
+    return hx_keep_section(file, &section);
+}
+
+static hx_status read_layout(hx_container *file)
+{
+    const char *name;
+    const json_t *entry;
+    json_object_foreach(file->header, name, entry) if (strcmp(name, HX_METADATA) != 0 &&
+                                                       strcmp(name, HX_CHECKSUMS) != 0)
+        HX_TRY(add_section(file, name, entry));
+    hx_section checksums = hx_checksum_section(file);
+    HX_TRY(check_entry(file, &checksums));
+    size_t expected = file->header_bytes + file->data_bytes + checksums.bytes;
+    if (file->file_bytes != expected)
+        return hx_bad_file(
+            file, "the file is %s: it has %zu bytes, and should have %zu" GET_ANOTHER,
+            file->file_bytes < expected ? "truncated" : "too long", file->file_bytes, expected);
+    return HX_OK;
+}
+
+hx_status hx_container_open(hx_container *file, const char *call, const hx_source *source)
+{
+    file->call = call;
+    file->source = *source;
+    if (!source->path && !source->data)
+        return hx_fail(HX_ERROR_ARGUMENT, "%s: the path or the data is NULL", call);
+    HX_TRY(open_source(file));
+    HX_TRY(parse_header(file));
+    HX_TRY(check_version(file));
+    HX_TRY(read_layout(file));
+    hx_digest stored;
+    HX_TRY(read_checksums(file, 0, 1, &stored));
+    if (memcmp(&stored, &file->header_digest, sizeof stored) != 0)
+        return hx_bad_file(file, "the header is damaged: it fails its checksum" GET_ANOTHER);
+    return HX_OK;
+}
+
+typedef struct reading {
+    hx_transfer *take;
+    const void *context;
+} reading;
+
+static hx_status read_window(const hx_container *file, const hx_window *window, const void *context)
+{
+    const reading *job = context;
+    const hx_section *section = &file->sections.items[window->section];
+    size_t start = file->header_bytes + section->offset + window->offset;
+    hx_digest stored[HX_WINDOW_BYTES / HX_CHUNK_BYTES];
+    hx_digest found[HX_COUNT(stored)];
+    HX_TRY(read_at(file, start, window->data, window->bytes));
+    HX_TRY(read_checksums(file, window->first_checksum, window->chunks, stored));
+    hx_digest_window(file, window, found);
+    for (size_t i = 0; i < window->chunks; i++)
+        if (memcmp(&stored[i], &found[i], sizeof *found) != 0)
+            return hx_bad_file(
+                file, "the file is damaged: the chunk at byte %zu fails its checksum" GET_ANOTHER,
+                start + i * HX_CHUNK_BYTES);
+    return job->take(job->context, window->section, window->offset, window->data, window->bytes);
+}
+
+hx_status hx_container_read(const hx_container *file, hx_transfer *take, const void *context)
+{
+    return hx_visit_windows(file, read_window, &(reading){take, context});
+}

@@ -1,0 +1,35 @@
+/* What a file holds, as its header tells it: a kind, parameters and items. */
+#ifndef HX_IO_CONTENTS_H
+#define HX_IO_CONTENTS_H
+
+#include "io/item.h"
+
+#include <heliox/io.h>
+
+/* Start from all zero, and end with hx_contents_clear. */
+typedef struct hx_contents {
+    hx_container file;
+    hx_file_kind kind;
+    const hx_params *params; /* NULL for an empty list or inventory */
+    size_t count;
+    hx_item *items;
+    hx_value **values; /* for each item, the owned value that has its words, or NULL */
+} hx_contents;
+
+void hx_contents_clear(hx_contents *contents);
+
+const char *hx_file_kind_name(hx_file_kind kind); /* as the header has it */
+
+/* The kind of file that holds one item of this kind alone. */
+hx_file_kind hx_file_kind_for(hx_kind kind);
+
+HX_CHECKED hx_status hx_contents_reserve(hx_contents *contents, size_t count);
+
+/* Reads and checks all of the header, except for the level of security. */
+HX_CHECKED hx_status hx_contents_open(hx_contents *contents, const char *call,
+                                      const hx_source *source);
+
+/* Checks all the words, and keeps those of the items that have a value. */
+HX_CHECKED hx_status hx_contents_read_words(const hx_contents *contents);
+
+#endif

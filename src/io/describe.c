@@ -1,0 +1,84 @@
+/* A description is made from checked states, so it holds no word and no text of the file's. */
+#include "base/text.h"
+#include "io/contents.h"
+#include "io/params_record.h"
+#include "io/record.h"
+
+/* Takes both. NULL if either is. */
+static json_t *merged(json_t *record, json_t *additions)
+{
+    if (json_object_update(record, additions) != 0)
+        hx_json_release(&record);
+    json_decref(additions);
+    return record;
+}
+
+static json_t *describe_params(const hx_params *params)
+{
+    if (!params)
+        return json_null();
+    json_t *scales = json_array();
+    for (unsigned depth = 0; depth <= params->depth; depth++)
+        hx_json_append(&scales, json_real(params->levels[depth].scale));
+    return merged(hx_params_record(params),
+                  json_pack("{so so si sf si}",                             //
+                            "scales", scales,                               //
+                            "id", hx_json_bits(params->id),                 //
+                            "depth", (int)params->depth,                    //
+                            "modulus_bits", hx_params_modulus_bits(params), //
+                            "security_bits", (int)hx_params_security_bits(params)));
+}
+
+static json_t *describe_item(const hx_item *item, const hx_section *section)
+{
+    bool seeded = item->origin.seeded;
+    json_int_t stored = (json_int_t)section->bytes;
+    return merged(hx_item_record(&(hx_item){.state = item->state}),
+                  json_pack("{sf sb sI sI}",            //
+                            "scale", item->state.scale, //
+                            "seeded", seeded,           //
+                            "stored_bytes", stored,     //
+                            "loaded_bytes", seeded ? 2 * stored : stored));
+}
+
+static json_t *describe_contents(const hx_contents *contents, bool verified)
+{
+    json_t *items = json_array();
+    for (size_t i = 0; i < contents->count; i++)
+        hx_json_append(&items,
+                       describe_item(&contents->items[i], &contents->file.sections.items[i]));
+    return json_pack("{ss si sI sb so so}",                          //
+                     "kind", hx_file_kind_name(contents->kind),      //
+                     "version", HX_FORMAT_VERSION,                   //
+                     "bytes", (json_int_t)contents->file.file_bytes, //
+                     "verified", verified,                           //
+                     "params", describe_params(contents->params),    //
+                     "items", items);
+}
+
+static hx_text *describe(const char *call, hx_source source, const hx_describe_options *options)
+{
+    hx_describe_options read;
+    HX_CLEANUP(hx_contents_clear) hx_contents contents = {0};
+    if (hx_read_options(call, options, &read, sizeof read) != HX_OK ||
+        hx_contents_open(&contents, call, &source) != HX_OK ||
+        (read.verify && hx_contents_read_words(&contents) != HX_OK))
+        return NULL;
+    HX_JSON json_t *description = describe_contents(&contents, read.verify);
+    HX_LOCAL char *chars = hx_json_text(description, 0);
+    if (!chars)
+        return NULL;
+    hx_text *text = hx_text_create();
+    hx_print(text, "%s", chars);
+    return hx_text_finish(text);
+}
+
+hx_text *hx_describe_file(const char *path, const hx_describe_options *options)
+{
+    return describe("describe_file", (hx_source){.path = path}, options);
+}
+
+hx_text *hx_describe_memory(const void *data, size_t size, const hx_describe_options *options)
+{
+    return describe("describe_memory", (hx_source){.data = data, .size = size}, options);
+}

@@ -1,0 +1,21 @@
+/* Where a sealed container goes: to a path, atomically, or to memory. */
+#ifndef HX_IO_DESTINATION_H
+#define HX_IO_DESTINATION_H
+
+#include "base/container.h"
+#include "device/buffer.h"
+
+#include <heliox/io.h>
+
+typedef struct hx_output {
+    const hx_container *file;
+    hx_transfer *fill;
+    const void *context;
+    hx_secrecy secrecy;
+} hx_output;
+
+HX_CHECKED hx_status hx_write_to_path(const hx_output *output, const char *path,
+                                      bool replace_secret_key);
+HX_CHECKED hx_bytes *hx_write_to_memory(const hx_output *output);
+
+#endif

@@ -1,0 +1,179 @@
+#include "io/contents.h"
+#include "io/words.h"
+
+#include <math.h>
+
+/* A single value or key is named by its own kind. */
+static const struct {
+    const char *call, *call_from_memory, *contents;
+} loaders[] = {
+    [HX_PARAMS_FILE] = {"load_params", "load_params_from_memory", "parameter set"},
+    [HX_VALUE_FILE] = {"load_value", "load_value_from_memory", NULL},
+    [HX_VALUES_FILE] = {"load_values", "load_values_from_memory", "list of values"},
+    [HX_KEY_FILE] = {"load_key", "load_key_from_memory", NULL},
+    [HX_KEYS_FILE] = {"load_keys", "load_keys_from_memory", "key inventory"},
+};
+
+#define ANY_KIND ((hx_file_kind)0)
+
+static hx_status check_kind(const hx_contents *contents, hx_file_kind wanted)
+{
+    hx_file_kind kind = contents->kind == HX_SECRET_KEY_FILE ? HX_KEY_FILE : contents->kind;
+    if (wanted == ANY_KIND || wanted == kind)
+        return HX_OK;
+    const char *held = loaders[kind].contents;
+    return hx_bad_file(&contents->file, "the file holds a %s; read it with hx_%s",
+                       held ? held : hx_kind_name(contents->items[0].state.kind),
+                       contents->file.source.path ? loaders[kind].call
+                                                  : loaders[kind].call_from_memory);
+}
+
+static hx_status check_security(const hx_contents *contents, const hx_load_options *options)
+{
+    const hx_params *params = contents->params;
+    if (!params || options->insecure || hx_params_security_bits(params) > 0)
+        return HX_OK;
+    hx_container_error(&contents->file, HX_ERROR_SECURITY,
+                       "the file's parameters are insecure, with a modulus of %.0f bits at log_n "
+                       "%u; set the load option insecure if the data needs no protection",
+                       ceil(hx_params_modulus_bits(params)), params->log_n);
+    return HX_ERROR_SECURITY;
+}
+
+static hx_status read_values(hx_contents *contents)
+{
+    hx_secrecy secrecy = contents->kind == HX_SECRET_KEY_FILE ? HX_SECRET : HX_PUBLIC;
+    for (size_t i = 0; i < contents->count; i++) {
+        const hx_item *item = &contents->items[i];
+        contents->values[i] = hx_value_allocate(contents->params, &item->state, hx_host(), secrecy);
+        if (!contents->values[i])
+            return hx_failure();
+        contents->values[i]->origin = item->origin;
+    }
+    HX_TRY(hx_contents_read_words(contents));
+    for (size_t i = 0; i < contents->count; i++)
+        if (contents->items[i].origin.seeded)
+            hx_expand_origin(contents->values[i]);
+    return HX_OK;
+}
+
+static hx_values *list_of(const hx_contents *contents)
+{
+    hx_values *list = hx_values_create(contents->count);
+    for (size_t i = 0; list && i < contents->count; i++)
+        list->items[i] = hx_retain(contents->values[i]);
+    return list;
+}
+
+static hx_keys *inventory_of(const hx_contents *contents)
+{
+    HX_LOCAL const hx_key **keys = hx_allocate(contents->count, sizeof(hx_key *));
+    if (!keys)
+        return NULL;
+    for (size_t i = 0; i < contents->count; i++)
+        keys[i] = (const hx_key *)contents->values[i];
+    return hx_keys_create(keys, contents->count);
+}
+
+static void *object_of(const hx_contents *contents)
+{
+    switch (contents->kind) {
+    case HX_PARAMS_FILE:
+        return hx_retain(contents->params);
+    case HX_VALUES_FILE:
+        return list_of(contents);
+    case HX_KEYS_FILE:
+        return inventory_of(contents);
+    default:
+        return hx_retain(contents->values[0]);
+    }
+}
+
+static void *load(const char *call, hx_source source, hx_file_kind wanted, hx_file_kind *found,
+                  const hx_load_options *options)
+{
+    hx_load_options read;
+    HX_CLEANUP(hx_contents_clear) hx_contents contents = {0};
+    if (!hx_check_pointer(call, "the place for the kind", found) ||
+        hx_read_options(call, options, &read, sizeof read) != HX_OK ||
+        hx_contents_open(&contents, call, &source) != HX_OK ||
+        check_kind(&contents, wanted) != HX_OK || check_security(&contents, &read) != HX_OK ||
+        read_values(&contents) != HX_OK)
+        return NULL;
+    *found = contents.kind;
+    return object_of(&contents);
+}
+
+static void *from_path(hx_file_kind kind, const char *path, const hx_load_options *options)
+{
+    return load(loaders[kind].call, (hx_source){.path = path}, kind, &kind, options);
+}
+
+static void *from_memory(hx_file_kind kind, const void *data, size_t size,
+                         const hx_load_options *options)
+{
+    return load(loaders[kind].call_from_memory, (hx_source){.data = data, .size = size}, kind,
+                &kind, options);
+}
+
+void *hx_load(const char *path, hx_file_kind *kind, const hx_load_options *options)
+{
+    return load("load", (hx_source){.path = path}, ANY_KIND, kind, options);
+}
+
+void *hx_load_from_memory(const void *data, size_t size, hx_file_kind *kind,
+                          const hx_load_options *options)
+{
+    return load("load_from_memory", (hx_source){.data = data, .size = size}, ANY_KIND, kind,
+                options);
+}
+
+hx_params *hx_load_params(const char *path, const hx_load_options *options)
+{
+    return from_path(HX_PARAMS_FILE, path, options);
+}
+
+hx_params *hx_load_params_from_memory(const void *data, size_t size, const hx_load_options *options)
+{
+    return from_memory(HX_PARAMS_FILE, data, size, options);
+}
+
+hx_value *hx_load_value(const char *path, const hx_load_options *options)
+{
+    return from_path(HX_VALUE_FILE, path, options);
+}
+
+hx_value *hx_load_value_from_memory(const void *data, size_t size, const hx_load_options *options)
+{
+    return from_memory(HX_VALUE_FILE, data, size, options);
+}
+
+hx_values *hx_load_values(const char *path, const hx_load_options *options)
+{
+    return from_path(HX_VALUES_FILE, path, options);
+}
+
+hx_values *hx_load_values_from_memory(const void *data, size_t size, const hx_load_options *options)
+{
+    return from_memory(HX_VALUES_FILE, data, size, options);
+}
+
+hx_key *hx_load_key(const char *path, const hx_load_options *options)
+{
+    return from_path(HX_KEY_FILE, path, options);
+}
+
+hx_key *hx_load_key_from_memory(const void *data, size_t size, const hx_load_options *options)
+{
+    return from_memory(HX_KEY_FILE, data, size, options);
+}
+
+hx_keys *hx_load_keys(const char *path, const hx_load_options *options)
+{
+    return from_path(HX_KEYS_FILE, path, options);
+}
+
+hx_keys *hx_load_keys_from_memory(const void *data, size_t size, const hx_load_options *options)
+{
+    return from_memory(HX_KEYS_FILE, data, size, options);
+}

@@ -1,0 +1,180 @@
+#include "io/contents.h"
+#include "io/destination.h"
+#include "io/params_record.h"
+#include "io/words.h"
+#include "values/keys.h"
+
+#include <inttypes.h>
+
+typedef const hx_value *value_getter(const void *object, size_t index);
+
+static const hx_value *only_value(const void *value, size_t index)
+{
+    (void)index;
+    return value;
+}
+
+static const hx_value *listed_value(const void *values, size_t index)
+{
+    return hx_values_at(values, index);
+}
+
+static const hx_value *listed_key(const void *keys, size_t index)
+{
+    return &hx_keys_at(keys, index)->value;
+}
+
+static hx_status collect_values(hx_contents *contents, hx_file_kind kind, const void *object,
+                                size_t count, value_getter *value_at)
+{
+    contents->kind = kind;
+    HX_TRY(hx_contents_reserve(contents, count));
+    for (size_t i = 0; i < count; i++)
+        contents->values[i] = hx_retain(value_at(object, i));
+    contents->params = count > 0 ? hx_retain(contents->values[0]->params) : NULL;
+    return HX_OK;
+}
+
+static hx_status collect(hx_contents *contents, const char *call, const void *object)
+{
+    if (!object) {
+        if (hx_error_code() == HX_OK)
+            hx_set_error(HX_ERROR_ARGUMENT, "%s: the object is NULL", call);
+        return hx_failure();
+    }
+    const hx_class *type = ((const hx_object *)object)->type;
+    if (type == &hx_params_class) {
+        contents->kind = HX_PARAMS_FILE;
+        contents->params = hx_retain(object);
+        return HX_OK;
+    }
+    if (type == &hx_value_class || type == &hx_key_class)
+        return collect_values(contents, hx_file_kind_for(only_value(object, 0)->state.kind), object,
+                              1, only_value);
+    if (type == &hx_values_class)
+        return collect_values(contents, HX_VALUES_FILE, object, hx_values_count(object),
+                              listed_value);
+    if (type == &hx_keys_class)
+        return collect_values(contents, HX_KEYS_FILE, object, hx_keys_count(object), listed_key);
+    return hx_fail(HX_ERROR_ARGUMENT,
+                   "%s: expected parameters, a value, a key, or a list of either, but was given "
+                   "an %s",
+                   call, type->name);
+}
+
+static hx_status check_savable(const hx_contents *contents, size_t index)
+{
+    const char *call = contents->file.call;
+    const hx_value *value = contents->values[index];
+    const char *kind = hx_kind_name(value->state.kind);
+    if (!value->tensor && !hx_check_concrete(call, value))
+        return hx_failure();
+    if (!hx_is_item_kind(value->state.kind))
+        return hx_fail(HX_ERROR_STATE,
+                       "%s: a value of the kind '%s' has no file; read its words, or encode them",
+                       call, kind);
+    if (value->params->id != contents->params->id)
+        return hx_fail(HX_ERROR_STATE,
+                       "%s: values 0 and %zu have different parameters; save them apart", call,
+                       index);
+    if (value->tensor->buffer->secrecy == HX_SECRET && contents->kind != HX_SECRET_KEY_FILE)
+        return hx_fail(HX_ERROR_SECURITY,
+                       "%s: the %s was computed from a secret key, and its words can reveal that "
+                       "key; decode it, and keep the slots instead",
+                       call, kind);
+    const char *flaw = hx_state_flaw(contents->params, &value->state);
+    return flaw ? hx_fail(HX_ERROR_STATE, "%s: the %s could not be loaded again: %s", call, kind,
+                          flaw)
+                : HX_OK;
+}
+
+static hx_status check_depends_on_key(const char *call, const hx_value *ciphertext, size_t index)
+{
+    size_t entry;
+    HX_TRY(hx_find_transparent_entry(ciphertext, &entry));
+    if (entry == hx_batch_size(&ciphertext->state.batch))
+        return HX_OK;
+    return hx_fail(HX_ERROR_SECURITY,
+                   "%s: batch entry %zu of ciphertext %zu no longer depends on the key, as after "
+                   "x - x or x * 0, so anyone can read it; add a fresh encryption of zero, or set "
+                   "allow_transparent",
+                   call, entry, index);
+}
+
+static hx_status add_item(hx_contents *contents, size_t index, const hx_save_options *options)
+{
+    const hx_value *value = contents->values[index];
+    HX_TRY(check_savable(contents, index));
+    if (value->state.kind == HX_CIPHERTEXT && !options->allow_transparent)
+        HX_TRY(check_depends_on_key(contents->file.call, value, index));
+    hx_item *item = &contents->items[index];
+    *item = (hx_item){value->state, value->origin};
+    HX_TRY(hx_check_origin(value, &item->origin.seeded));
+
+    hx_item_name name = hx_name_item(index);
+    hx_extents extents = hx_item_extents(contents->params, item);
+    HX_TRY(hx_container_add_record(&contents->file, name.chars, hx_item_record(item)));
+    return hx_container_add_section(&contents->file, name.chars, &extents);
+}
+
+static hx_status make_header(hx_contents *contents, const char *call,
+                             const hx_save_options *options)
+{
+    hx_container *file = &contents->file;
+    HX_TRY(hx_container_begin(file, call, hx_file_kind_name(contents->kind)));
+    if (contents->params)
+        HX_TRY(hx_container_add_record(file, HX_PARAMS_RECORD, hx_params_record(contents->params)));
+    for (size_t i = 0; i < contents->count; i++)
+        HX_TRY(add_item(contents, i, options));
+    return hx_container_seal(file);
+}
+
+static hx_status fill_words(const void *context, size_t index, size_t offset, void *window,
+                            size_t bytes)
+{
+    const hx_contents *contents = context;
+    const hx_item *item = &contents->items[index];
+    HX_TRY(hx_gather_words(contents->values[index], item, offset, window, bytes));
+    uint64_t prime = hx_exceeded_prime(contents->params, &item->state, offset, window, bytes);
+    if (prime)
+        return hx_fail(HX_ERROR_STATE,
+                       "%s: the %s has a residue out of range for its prime %" PRIu64
+                       "; reduce the words that were written into it",
+                       contents->file.call, hx_kind_name(item->state.kind), prime);
+    return HX_OK;
+}
+
+static hx_status prepare(hx_contents *contents, const char *call, const void *object,
+                         const hx_save_options *options, hx_save_options *read)
+{
+    HX_TRY(collect(contents, call, object));
+    HX_TRY(hx_read_options(call, options, read, sizeof *read));
+    return make_header(contents, call, read);
+}
+
+static hx_output output_of(const hx_contents *contents)
+{
+    return (hx_output){&contents->file, fill_words, contents,
+                       contents->kind == HX_SECRET_KEY_FILE ? HX_SECRET : HX_PUBLIC};
+}
+
+hx_status hx_save(const void *object, const char *path, const hx_save_options *options)
+{
+    hx_save_options read;
+    HX_CLEANUP(hx_contents_clear) hx_contents contents = {0};
+    HX_TRY(prepare(&contents, "save", object, options, &read));
+    if (!hx_check_pointer("save", "the path", path))
+        return hx_failure();
+    hx_output output = output_of(&contents);
+    return hx_write_to_path(&output, path, read.replace_secret_key);
+}
+
+hx_bytes *hx_save_to_memory(const void *object, const hx_save_options *options)
+{
+    hx_save_options read;
+    HX_CLEANUP(hx_contents_clear) hx_contents contents = {0};
+    if (prepare(&contents, "save_to_memory", object, options, &read) != HX_OK)
+        return NULL;
+    hx_output output = output_of(&contents);
+    return hx_write_to_memory(&output);
+}

@@ -1,0 +1,76 @@
+/* Files that write_samples.c once wrote must always load, and mean the same. Their secret keys
+ * protect nothing. */
+#include "io/files.h"
+
+#include <math.h>
+
+static const char *sample(const char *name, const unsigned *word_bits)
+{
+    static char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/%s%u.hx", SAMPLES, name, *word_bits);
+    return path;
+}
+
+/* Of one batch entry. */
+static void assert_first_slots(const party *p, const hx_value *ciphertext, size_t entry, double a,
+                               double b, double c)
+{
+    HX_LOCAL double *slots = decrypted_slots(p, ciphertext);
+    const double expected[] = {a, b, c, 0};
+    for (size_t i = 0; i < HX_COUNT(expected); i++)
+        assert_true(fabs(slots[entry * p->slots + i] - expected[i]) < 1e-3);
+}
+
+static void version_1(void **bits)
+{
+    HX_AUTO hx_params *params = hx_load_params(sample("params", *bits), LOAD);
+    assert_made(params);
+    assert_int_equal(hx_params_word_bits(params), *(const unsigned *)*bits);
+    party p = {.engine = hx_engine_create(params),
+               .secret = hx_load_key(sample("secret_key", *bits), LOAD),
+               .public_key = hx_load_key(sample("key", *bits), LOAD),
+               .keys = hx_load_keys(sample("keys", *bits), LOAD),
+               .slots = 512};
+    HX_AUTO hx_value *x = hx_load_value(sample("value", *bits), LOAD);
+    assert_first_slots(&p, x, 0, 0.5, -1.25, 2);
+    assert_first_slots(&p, x, 1, 3, 0.125, -0.75);
+    assert_true(x->origin.seeded);
+
+    HX_AUTO hx_value *square = hx_multiply_relinearize_rescale(p.engine, x, x, p.keys);
+    HX_AUTO hx_value *shifted = hx_rotate(p.engine, square, 1, p.keys);
+    assert_first_slots(&p, shifted, 0, 1.5625, 4, 0);
+
+    HX_AUTO hx_tensor *message = hx_tensor_vector((double[]){1, 2, 3}, 3);
+    HX_AUTO hx_value *fresh = encrypt_at(&p, message, 0, p.public_key);
+    assert_first_slots(&p, fresh, 0, 1, 2, 3);
+
+    HX_AUTO hx_values *list = hx_load_values(sample("values", *bits), LOAD);
+    assert_int_equal(hx_values_count(list), 2);
+    assert_first_slots(&p, hx_values_at(list, 0), 0, 3, 0.125, -0.75);
+    assert_first_slots(&p, hx_values_at(list, 1), 0, 0.125, -0.75, 0);
+    party_free(&p);
+}
+
+/* So the writer cannot drift from the format either. */
+static void version_1_is_written_as_it_was(void **bits)
+{
+    const char *const names[] = {"params", "secret_key", "key", "keys", "value", "values"};
+    for (size_t i = 0; i < HX_COUNT(names); i++) {
+        hx_file_kind kind;
+        HX_AUTO void *object = hx_load(sample(names[i], *bits), &kind, LOAD);
+        HX_AUTO hx_bytes *bytes = saved(object);
+        assert_file_holds(sample(names[i], *bits), bytes);
+    }
+}
+
+int main(void)
+{
+    static const unsigned words_32 = 32, words_64 = 64;
+    const struct CMUnitTest tests[] = {
+        on_chain(version_1, words_32),
+        on_chain(version_1, words_64),
+        on_chain(version_1_is_written_as_it_was, words_32),
+        on_chain(version_1_is_written_as_it_was, words_64),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,123 @@
+/* `heliox inspect`, and the descriptions behind it. */
+#include "cli/program.h"
+#include "io/forgery.h"
+
+static party p;
+static hx_value *x;
+
+static int save_files(void **state)
+{
+    (void)state;
+    p = party_of_config(&exchanging_32);
+    x = random_ciphertext(&p, 1, BATCH(2, 3));
+    HX_AUTO hx_params *secure = hx_params_preset("n14-s40-d7");
+    HX_AUTO hx_keys *empty = hx_keys_empty();
+    return hx_save(secure, "params", SAVE) || hx_save(x, "x", SAVE) ||
+           hx_save(p.keys, "keys", SAVE) || hx_save(empty, "empty", SAVE) ||
+           hx_save(p.secret, "secret", SAVE);
+}
+
+static int free_objects(void **state)
+{
+    (void)state;
+    hx_release(x);
+    party_free(&p);
+    return 0;
+}
+
+static void tables(void **state)
+{
+    (void)state;
+    const char *out = output_of(run_program("inspect params x keys empty"));
+    const char *const parts[] = {"params: params file, version 1",
+                                 "N = 2^14, 32-bit words, depth 7",
+                                 "security    128 bits",
+                                 "INSECURE",
+                                 "words not verified",
+                                 "ciphertext                1           2",
+                                 "batch 2 x 3",
+                                 "relinearization_key",
+                                 "step -3, 3 digits",
+                                 "  empty\n"};
+    for (size_t i = 0; i < HX_COUNT(parts); i++)
+        assert_contains(out, parts[i]);
+}
+
+static void json(void **state)
+{
+    (void)state;
+    json_t *files = json_loads(output_of(run_program("inspect --json x --verify")), 0, NULL);
+    const char *path, *kind;
+    json_int_t bytes, stored, loaded;
+    int verified, security, seeded;
+    double scale;
+    assert_int_equal(json_unpack(files, "[{ss ss sI sb s{si} s[{sf sb sI sI}!]}!]", "path", &path,
+                                 "kind", &kind, "bytes", &bytes, "verified", &verified, "params",
+                                 "security_bits", &security, "items", "scale", &scale, "seeded",
+                                 &seeded, "stored_bytes", &stored, "loaded_bytes", &loaded),
+                     0);
+    assert_string_equal(path, "x");
+    assert_string_equal(kind, "value");
+    assert_int_equal(bytes, status_of("x").st_size);
+    assert_true(verified && seeded && security == 0 && scale == hx_value_scale(x));
+    assert_int_equal(loaded, hx_tensor_bytes(x->tensor));
+    assert_int_equal(stored, loaded / 2);
+    json_decref(files);
+}
+
+static void no_output_depends_on_a_secrets_words(void **state)
+{
+    (void)state;
+    FORGERY other = forgery_of(p.secret);
+    memset(other.data, 0, offset_of(json_object_get(other.header, "item.0"), 1));
+    sum_up(&other);
+    HX_LOCAL char *table = strdup(output_of(run_program("inspect --verify secret")));
+    HX_LOCAL char *list = strdup(output_of(run_program("inspect --verify --json secret")));
+    assert_contains(table, "secret_key file");
+    write_file("secret", other.bytes, other.size);
+    assert_string_equal(output_of(run_program("inspect --verify secret")), table);
+    assert_string_equal(output_of(run_program("inspect --verify --json secret")), list);
+}
+
+static void bad_files_and_arguments(void **state)
+{
+    (void)state;
+    FORGERY f = forgery_of(x);
+    f.data[0] ^= 1;
+    write_file("flipped", f.bytes, f.size);
+    assert_contains(output_of(run_program("inspect flipped")), "words not verified");
+    assert_complaint(run_program("inspect --verify flipped"), 1, "fails its checksum");
+    const outcome *run = run_program("inspect absent x");
+    assert_int_equal(run->status, 1);
+    assert_contains(run->err, "absent: cannot read it");
+    assert_contains(run->out, "x: value file");
+    assert_complaint(run_program("inspect --json"), 2, "at least one file");
+    assert_complaint(run_program("inspect --words x"), 2, "no option '--words'");
+    assert_contains(output_of(run_program("inspect --help")), "--verify");
+}
+
+static void control_characters_are_escaped(void **state)
+{
+    (void)state;
+    FORGERY f = forgery_of(x);
+    write_file("a\033b\377", f.bytes, f.size);
+    assert_contains(output_of(run_program("inspect a\033b\377")), "a\\x1bb\\xff: value file");
+    assert_contains(output_of(run_program("inspect --json a\033b\377")), "a\\\\x1bb\\\\xff");
+    set_member(metadata_of(&f), "kind", "\"\\u001b[2J\\n\"");
+    reseal(&f);
+    write_file("c\033", f.bytes, f.size);
+    assert_complaint(run_program("inspect c\033"), 1, "c\\x1b: Heliox");
+    assert_complaint(run_program("inspect c\033"), 1, "'?[2J?'");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tables),
+        cmocka_unit_test(json),
+        cmocka_unit_test(no_output_depends_on_a_secrets_words),
+        cmocka_unit_test(bad_files_and_arguments),
+        cmocka_unit_test(control_characters_are_escaped),
+    };
+    return run_in_scratch_folder(tests, save_files, free_objects);
+}

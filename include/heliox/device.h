@@ -41,7 +41,9 @@ typedef enum hx_dtype {
     HX_UINT32 = 1,
     HX_UINT64 = 2,
     HX_FLOAT64 = 3,
-    HX_COMPLEX128 = 4 /* two doubles, the real part first */
+    HX_COMPLEX128 = 4, /* two doubles, the real part first */
+    HX_FLOAT32 = 5,
+    HX_INT64 = 6
 } hx_dtype;
 
 #define HX_MAX_RANK 8

@@ -20,6 +20,7 @@
 #include <heliox/params.h>
 #include <heliox/passes.h>
 #include <heliox/rns.h>
+#include <heliox/tensor.h>
 #include <heliox/values.h>
 
 #endif

@@ -17,7 +17,10 @@ size_t hx_dtype_bytes(hx_dtype dtype)
     case HX_UINT32:
         return sizeof(uint32_t);
     case HX_UINT64:
+    case HX_INT64:
         return sizeof(uint64_t);
+    case HX_FLOAT32:
+        return sizeof(float);
     case HX_FLOAT64:
         return sizeof(double);
     case HX_COMPLEX128:

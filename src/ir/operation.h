@@ -43,8 +43,9 @@ typedef struct hx_attribute_def {
 typedef enum hx_effects {
     HX_UNKNOWN_EFFECTS = 0,
     HX_PURE,
-    HX_RANDOM,  /* fresh randomness on each run, and nothing else */
-    HX_TRANSFER /* its results are on another device */
+    HX_RANDOM,    /* fresh randomness on each run, and nothing else */
+    HX_TRANSFER,  /* its results are on another device */
+    HX_OF_REGIONS /* in a definition only: those of its regions; see hx_op_effects */
 } hx_effects;
 
 typedef struct hx_op_def hx_op_def;

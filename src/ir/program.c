@@ -42,9 +42,34 @@ hx_program *hx_program_create(const hx_params *params)
     if (!hx_check("program_create", params, &hx_params_class))
         return NULL;
     hx_program *program = hx_object_create(&hx_program_class, sizeof *program);
-    if (program)
+    if (program) {
         program->params = hx_retain(params);
+        program->effects = HX_PURE;
+    }
     return program;
+}
+
+static hx_effects both_effects(hx_effects a, hx_effects b)
+{
+    return a == HX_PURE ? b : b == HX_PURE || b == a ? a : HX_UNKNOWN_EFFECTS;
+}
+
+hx_effects hx_op_effects(const hx_op *op)
+{
+    if (op->def->effects != HX_OF_REGIONS)
+        return op->def->effects;
+    hx_effects effects = HX_PURE;
+    for (size_t i = 0; i < HX_MAX_REGIONS && op->regions[i]; i++)
+        effects = both_effects(effects, op->regions[i]->effects);
+    return effects;
+}
+
+bool hx_op_changes_key_set(const hx_op *op)
+{
+    bool changes = op->def->changes_key_set;
+    for (size_t i = 0; i < HX_MAX_REGIONS && op->regions[i]; i++)
+        changes |= op->regions[i]->changes_key_set;
+    return changes;
 }
 
 const hx_state *hx_intern_type(hx_program *program, const hx_state *state)
@@ -174,8 +199,11 @@ hx_id hx_add_op(hx_program *program, const hx_op *op)
     if ((!op->unknown || keep_unknown(program, op->unknown, &added)) && added.operands &&
         added.attributes && keep_text(program, &added.implementation) &&
         keep_text(program, &added.lowering) && keep_text(program, &added.ntt_algorithm) &&
-        hx_append(&program->ops, added))
+        hx_append(&program->ops, added)) {
+        program->effects = both_effects(program->effects, hx_op_effects(op));
+        program->changes_key_set |= hx_op_changes_key_set(op);
         return added.first_result;
+    }
     clear_op(&added);
     return HX_NONE;
 }

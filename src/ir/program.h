@@ -54,6 +54,8 @@ struct hx_program {
     hx_interner texts;                     /* of the operations */
     const char *name;                      /* of a function, among the texts; else NULL */
     unsigned nesting;                      /* of the regions in it */
+    hx_effects effects;   /* of all its operations; unknown if they have several kinds */
+    bool changes_key_set; /* one of its operations does */
 };
 
 extern const hx_class hx_program_class;
@@ -62,6 +64,10 @@ static inline const hx_state *hx_type_of(const hx_program *program, hx_id id)
 {
     return program->values.items[id];
 }
+
+/* What the operation's definition says, or what its regions do. Passes ask these. */
+hx_effects hx_op_effects(const hx_op *op);
+bool hx_op_changes_key_set(const hx_op *op);
 
 /* Calls that add something return HX_NONE on failure, or when given HX_NONE. Types do not keep a
  * key set, so that one Program serves many. */

@@ -41,6 +41,31 @@ void hx_forget(hx_state *state, unsigned facts)
         state->batch = (hx_batch){0};
 }
 
+bool hx_can_be_type(const hx_state *type)
+{
+    unsigned allowed = HX_UNKNOWN_BATCH;
+    if (hx_is_key(type->kind) || type->kind == HX_OPAQUE)
+        allowed = 0;
+    else if (!hx_is_tensor(type->kind))
+        allowed |= HX_UNKNOWN_DOMAIN | HX_UNKNOWN_FORM |
+                   (type->kind == HX_POLYNOMIAL ? 0 : HX_UNKNOWN_DEPTH) |
+                   (type->kind == HX_CIPHERTEXT ? HX_UNKNOWN_COMPONENTS : 0);
+    return (type->unknown & ~allowed) == 0;
+}
+
+void hx_meet(hx_state *common, const hx_state *other)
+{
+    bool same_depth =
+        common->depth == other->depth && hx_basis_equal(common->primes, other->primes);
+    hx_forget(common, other->unknown | (same_depth ? 0 : HX_UNKNOWN_DEPTH) |
+                          (common->domain == other->domain ? 0 : HX_UNKNOWN_DOMAIN) |
+                          (common->form == other->form ? 0 : HX_UNKNOWN_FORM) |
+                          (common->components == other->components ? 0 : HX_UNKNOWN_COMPONENTS) |
+                          (hx_batch_equal(&common->batch, &other->batch) ? 0 : HX_UNKNOWN_BATCH));
+    if (common->scale != other->scale)
+        common->scale = 0;
+}
+
 bool hx_state_fits(const hx_state *state, const hx_state *type)
 {
     hx_state a = *state;
@@ -66,20 +91,9 @@ static void fill_in(hx_state *state, const hx_params *params, unsigned way)
         state->form = way & 2 ? HX_STANDARD_FORM : HX_MONTGOMERY_FORM;
     if (state->unknown & HX_UNKNOWN_COMPONENTS)
         state->components = way & 4 ? 3 : 2;
+    if (state->unknown & HX_UNKNOWN_BATCH && hx_is_tensor(state->kind))
+        state->batch = (hx_batch){.rank = 1, .shape = {1}};
     state->unknown = 0;
-}
-
-/* Keeps in `common` only what `other` agrees with. */
-static void meet(hx_state *common, const hx_state *other)
-{
-    bool same_depth =
-        common->depth == other->depth && hx_basis_equal(common->primes, other->primes);
-    hx_forget(common, (same_depth ? 0 : HX_UNKNOWN_DEPTH) |
-                          (common->domain == other->domain ? 0 : HX_UNKNOWN_DOMAIN) |
-                          (common->form == other->form ? 0 : HX_UNKNOWN_FORM) |
-                          (common->components == other->components ? 0 : HX_UNKNOWN_COMPONENTS));
-    if (common->scale != other->scale)
-        common->scale = 0;
 }
 
 /* Whether a way differs from an earlier one only in facts that no operand lacks. */
@@ -129,7 +143,7 @@ hx_status hx_infer_with_unknowns(const hx_invocation *call, hx_state *results)
         }
         for (size_t i = 0; i < result_count; i++) {
             results[i] = passed ? results[i] : tried[i];
-            meet(&results[i], &tried[i]);
+            hx_meet(&results[i], &tried[i]);
             hx_forget(&results[i], unknown & HX_UNKNOWN_BATCH);
         }
         passed = true;

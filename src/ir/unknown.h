@@ -11,6 +11,12 @@ extern const hx_op_def hx_op_unknown;
 /* Zeroes the fields that the state's `unknown` names, so that equal types have equal bytes. */
 void hx_forget(hx_state *state, unsigned facts);
 
+/* Whether a value of its kind may lack the facts that it lacks. */
+bool hx_can_be_type(const hx_state *type);
+
+/* Keeps in `common` only the facts that `other` has too, and agrees with. */
+void hx_meet(hx_state *common, const hx_state *other);
+
 /* Whether a state could be one of this type: they agree on all that both know, but the key set. */
 bool hx_state_fits(const hx_state *state, const hx_state *type);
 

@@ -41,6 +41,20 @@ extern const hx_op_def hx_op_ntt_forward, hx_op_ntt_inverse;
 
 extern const hx_op_def hx_op_fusion_region;
 
+/* `tensor`: ordinary numbers. */
+extern const hx_op_def hx_op_tensor_constant, hx_op_tensor_integer, hx_op_tensor_add,
+    hx_op_tensor_subtract, hx_op_tensor_multiply, hx_op_tensor_negate, hx_op_tensor_compare,
+    hx_op_tensor_convert, hx_op_tensor_roll;
+
+/* `semantic`: secret numbers, before any choice of how to encrypt them. */
+extern const hx_op_def hx_op_semantic_add, hx_op_semantic_subtract, hx_op_semantic_multiply,
+    hx_op_semantic_negate, hx_op_semantic_roll, hx_op_semantic_from_ciphertext,
+    hx_op_semantic_to_ciphertext;
+
+/* `control`: what runs, and where. */
+extern const hx_op_def hx_op_control_for, hx_op_control_if, hx_op_control_call,
+    hx_op_control_transfer;
+
 // clang-format off
 enum { HX_KEY_KIND, HX_KEY_STEP, HX_KEY_DEPTH };                /* ckks.evaluation_key, rns.pack_key */
 enum { HX_TARGET_DEPTH, HX_TARGET_SCALE };                      /* ckks.encode, ckks.to_depth */
@@ -52,6 +66,7 @@ enum { HX_MONOMIAL_POWER, HX_MONOMIAL_COEFFICIENT };            /* rns.*_monomia
 enum { HX_SAMPLE_DISTRIBUTION, HX_SAMPLE_PRIMES };              /* rns.sample */
 enum { HX_SCALE_INTEGER, HX_SCALE_TIMES, HX_SCALE_OVER };       /* rns.scale */
 enum { HX_ROUNDING_SPECIAL, HX_ROUNDING_OVER, HX_ROUNDING_TIMES, HX_ROUNDING_TARGETS };
+enum { HX_CONSTANT_DTYPE, HX_CONSTANT_VALUE };                  /* tensor.constant */
 // clang-format on
 
 typedef enum hx_distribution {

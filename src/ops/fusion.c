@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static size_t one_for_each_output(const hx_invocation *call)
+size_t hx_one_for_each_output(const hx_invocation *call)
 {
     return call->regions[0] ? call->regions[0]->outputs.count : 0;
 }
@@ -13,9 +13,7 @@ static hx_status infer_region(const hx_invocation *call, hx_state *results)
     const hx_program *body = call->regions[0];
     HX_TRY(hx_require(call, call->operand_count == body->inputs.count && body->outputs.count > 0,
                       "one operand for each input of its body, and a result"));
-    for (size_t i = 0; i < body->ops.count; i++)
-        HX_TRY(
-            hx_require(call, body->ops.items[i].def->effects == HX_PURE, "a body without effects"));
+    HX_TRY(hx_require(call, body->effects == HX_PURE, "a body without effects"));
     for (size_t i = 0; i < call->operand_count; i++) {
         const hx_state *type = hx_type_of(body, body->inputs.items[i]);
         if (memcmp(call->operands[i], type, HX_LAYOUT_BYTES) != 0 ||
@@ -39,7 +37,7 @@ const hx_op_def hx_op_fusion_region = {
     .summary = "Pure operations of one batch shape, planned and run as a whole.",
     .operands = {HX_KIND(HX_OPAQUE) - HX_KIND(HX_PLAINTEXT) /* all the kinds before it */},
     .repeats = 1,
-    .result_count = one_for_each_output,
+    .result_count = hx_one_for_each_output,
     .region_count = 1,
     .effects = HX_PURE,
     .infer = infer_region,

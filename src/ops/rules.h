@@ -7,6 +7,7 @@
 #define HX_A_CIPHERTEXT HX_KIND(HX_CIPHERTEXT)
 #define HX_A_PLAINTEXT HX_KIND(HX_PLAINTEXT)
 #define HX_A_POLYNOMIAL HX_KIND(HX_POLYNOMIAL)
+#define HX_A_TENSOR HX_KIND(HX_TENSOR)
 
 #define HX_ANY_PLAINTEXT (HX_A_PLAINTEXT | HX_KIND(HX_COMPRESSED_PLAINTEXT))
 #define HX_A_KEY_WITH_DIGITS                                                                    \
@@ -15,6 +16,17 @@
 
 /* The result is in the first operand's state. */
 hx_state_rule hx_infer_unchanged;
+
+/* A result for each output of the first region. */
+size_t hx_one_for_each_output(const hx_invocation *call);
+
+/* Tensors of one dtype give another, which is secret if any of them is. A roll needs an axis. */
+hx_state_rule hx_infer_elementwise, hx_infer_roll;
+
+/* The ciphertext or plaintext that holds the last axis of a tensor in its slots has this batch
+ * shape; and the reverse. */
+HX_CHECKED hx_status hx_drop_slot_axis(const hx_invocation *call, hx_state *result);
+void hx_add_slot_axis(hx_state *result, hx_kind kind, hx_dtype dtype, size_t slots);
 
 /* That of two ciphertexts' product, or of a ciphertext's and a plaintext's. */
 HX_CHECKED hx_status hx_infer_product(const hx_invocation *call, size_t first, size_t second,

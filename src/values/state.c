@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -29,6 +30,17 @@ const char *hx_kind_name(hx_kind kind)
     };
     return names[kind];
 }
+
+const char *const hx_dtype_names[] = {
+    "none",
+    [HX_UINT32] = "uint32",
+    [HX_UINT64] = "uint64",
+    [HX_FLOAT64] = "float64",
+    [HX_COMPLEX128] = "complex128",
+    [HX_FLOAT32] = "float32",
+    [HX_INT64] = "int64",
+    NULL,
+};
 
 const char *hx_domain_name(hx_domain domain)
 {
@@ -120,18 +132,49 @@ hx_batch_string hx_batch_text(const hx_batch *batch)
     return text;
 }
 
+/* Adds to the text, as far as there is room. */
+HX_PRINTF(2, 3) static void append(hx_state_string *text, const char *format, ...)
+{
+    size_t length = strlen(text->chars);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text->chars + length, sizeof text->chars - length, format, arguments);
+    va_end(arguments);
+}
+
+static void describe_words(hx_state_string *text, const hx_state *state)
+{
+    unsigned unknown = state->unknown;
+    append(text, "a %s", state->lazy ? "lazy " : "");
+    if (!(unknown & HX_UNKNOWN_COMPONENTS))
+        append(text, "%u-component ", state->components);
+    append(text, "%s at ", hx_kind_name(state->kind));
+    append(text, unknown & HX_UNKNOWN_DEPTH ? "any depth" : "depth %u", state->depth);
+    append(text, state->scale == 0 ? " and any scale" : " and scale %.17g", state->scale);
+    append(text, ", in %s%s domain and %s form, with ", unknown & HX_UNKNOWN_DOMAIN ? "" : "the ",
+           unknown & HX_UNKNOWN_DOMAIN ? "any" : hx_domain_name(state->domain),
+           unknown & HX_UNKNOWN_FORM ? "any" : hx_form_name(state->form));
+    append(text, unknown & HX_UNKNOWN_BATCH ? "any batch shape" : "batch shape %s",
+           hx_batch_text(&state->batch).chars);
+    if (!(unknown & HX_UNKNOWN_DEPTH))
+        append(text, ", %u rows", hx_basis_count(state->primes));
+    if (state->kind == HX_COMPRESSED_PLAINTEXT)
+        append(text, " and gap %u", 1U << state->log_gap);
+}
+
 hx_state_string hx_state_text(const hx_state *state)
 {
-    char gap[sizeof " and gap 4294967295"] = "";
-    if (state->kind == HX_COMPRESSED_PLAINTEXT)
-        (void)snprintf(gap, sizeof gap, " and gap %u", 1U << state->log_gap);
-    hx_state_string text;
-    (void)snprintf(text.chars, sizeof text.chars,
-                   "a %s%u-component %s at depth %u and scale %.17g, in the %s domain and %s form, "
-                   "with batch shape %s, %u rows%s",
-                   state->lazy ? "lazy " : "", state->components, hx_kind_name(state->kind),
-                   state->depth, state->scale, hx_domain_name(state->domain),
-                   state->form == HX_MONTGOMERY_FORM ? "Montgomery" : "standard",
-                   hx_batch_text(&state->batch).chars, hx_basis_count(state->primes), gap);
+    hx_state_string text = {""};
+    if (hx_is_tensor(state->kind))
+        append(&text, state->unknown ? "a %s of %s, with any shape" : "a %s of %s, with shape %s",
+               hx_kind_name(state->kind), hx_dtype_names[state->dtype],
+               hx_batch_text(&state->batch).chars);
+    else if (hx_switches_keys(state->kind))
+        append(&text, "a %s for step %d, made for depth %u", hx_kind_name(state->kind), state->step,
+               state->depth);
+    else if (state->kind == HX_OPAQUE)
+        append(&text, "a %s", hx_kind_name(state->kind));
+    else
+        describe_words(&text, state);
     return text;
 }

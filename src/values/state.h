@@ -8,10 +8,12 @@
 
 #define HX_WORD_AXES 3 /* after the batch axes: component, row and word */
 #define HX_MAX_BATCH_RANK (HX_MAX_RANK - HX_WORD_AXES)
+#define HX_MAX_TENSOR_RANK (HX_MAX_BATCH_RANK + 1) /* an ordinary tensor may add an axis of slots \
+                                                    */
 
 typedef struct hx_batch {
     size_t rank;
-    size_t shape[HX_MAX_BATCH_RANK]; /* 0 past the rank */
+    size_t shape[HX_MAX_TENSOR_RANK]; /* 0 past the rank */
 } hx_batch;
 
 /* Only a plaintext's or ciphertext's depth can be unknown, and its primes with it. */
@@ -58,6 +60,21 @@ const char *hx_kind_name(hx_kind kind);       /* "ciphertext" */
 const char *hx_domain_name(hx_domain domain); /* "NTT" or "coefficient" */
 const char *hx_form_name(hx_form form);       /* "Montgomery" or "standard" */
 
+/* By hx_dtype, up to a NULL: "float64". */
+extern const char *const hx_dtype_names[];
+
+/* Whether it is described by a dtype and a shape, and has no words. */
+static inline bool hx_is_tensor(hx_kind kind)
+{
+    return kind == HX_TENSOR || kind == HX_SECRET_TENSOR;
+}
+
+/* A count, an index or a condition. */
+static inline bool hx_is_host_scalar(const hx_state *state)
+{
+    return state->kind == HX_TENSOR && state->dtype == HX_INT64 && state->batch.rank == 0;
+}
+
 static inline bool hx_is_key(hx_kind kind)
 {
     return kind >= HX_SECRET_KEY && kind <= HX_SWITCHING_KEY;
@@ -89,7 +106,7 @@ uint32_t hx_key_element(const hx_params *params, const hx_state *key);
 /* The key's digits that hold one of these primes, by number. Returns how many. */
 unsigned hx_key_digits_over(const hx_state *key, hx_basis primes, unsigned numbers[HX_MAX_DIGITS]);
 
-hx_batch hx_batch_of(const size_t *shape, size_t rank); /* rank <= HX_MAX_BATCH_RANK */
+hx_batch hx_batch_of(const size_t *shape, size_t rank); /* rank <= HX_MAX_TENSOR_RANK */
 size_t hx_batch_size(const hx_batch *batch);
 bool hx_batch_equal(const hx_batch *a, const hx_batch *b);
 
@@ -98,7 +115,7 @@ bool hx_batch_broadcast(hx_batch *batch, const hx_batch *other);
 
 /* Such as "[4, 2]", for a message: `hx_batch_text(&batch).chars`. */
 typedef struct hx_batch_string {
-    char chars[HX_MAX_BATCH_RANK * sizeof "18446744073709551615, " + sizeof "[]"];
+    char chars[HX_MAX_TENSOR_RANK * sizeof "18446744073709551615, " + sizeof "[]"];
 } hx_batch_string;
 hx_batch_string hx_batch_text(const hx_batch *batch);
 

@@ -3,7 +3,7 @@
 
 static bool is_needed(const hx_op *op, const bool *live)
 {
-    bool needed = op->def->effects != HX_PURE;
+    bool needed = hx_op_effects(op) != HX_PURE;
     for (hx_id i = 0; i < op->result_count; i++)
         needed |= live[op->first_result + i];
     return needed;

@@ -27,7 +27,7 @@ static bool escapes(const fuser *f, const hx_op *op, size_t end)
 
 static bool can_fuse(const hx_op *op)
 {
-    return op->def->effects == HX_PURE && hx_can_translate(op->def) && !op->implementation;
+    return hx_op_effects(op) == HX_PURE && hx_can_translate(op->def) && !op->implementation;
 }
 
 /* The end of the longest run from `first` that is small enough. */
@@ -97,7 +97,7 @@ static void find_eras(const hx_program *program, uint32_t *eras)
     }
     for (size_t i = 0; i < program->ops.count; i++) {
         const hx_op *op = &program->ops.items[i];
-        uint32_t era = op->def->changes_key_set || op->def->effects == HX_TRANSFER ? ++latest : 0;
+        uint32_t era = hx_op_changes_key_set(op) || hx_op_effects(op) == HX_TRANSFER ? ++latest : 0;
         for (size_t k = 0; k < op->operand_count; k++)
             era = HX_MAX(era, eras[op->operands[k]]);
         for (hx_id r = 0; r < op->result_count; r++)

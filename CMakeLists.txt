@@ -44,7 +44,7 @@ function(heliox_embed output)
 endfunction()
 
 # The text that NVRTC compiles at run time.
-file(GLOB kernel_texts CONFIGURE_DEPENDS src/math/word.h src/kernel/cuda/*.cuh
+file(GLOB kernel_texts CONFIGURE_DEPENDS src/math/word.h src/kernel/loops.h src/kernel/*/*.cuh
                                          src/backend/encoder_math.h src/backend/*.cuh)
 heliox_embed(embedded.c ${kernel_texts})
 

@@ -63,9 +63,9 @@ typedef struct hx_wrap_options {
 } hx_wrap_options;
 #define HX_WRAP_OPTIONS(...) HX_OPTIONS(hx_wrap_options, __VA_ARGS__)
 
-/* A tensor over the caller's memory: one allocation on `device`, which Heliox never writes. Each
- * call reads it anew, so it may change between calls. On a GPU, finish your own writes before a
- * call, and call hx_synchronize before you write again.
+/* A tensor over the caller's memory: one allocation on `device`, which Heliox writes only as a
+ * call's `out`. Each call reads it anew, so it may change between calls. On a GPU, finish your own
+ * writes before a call, and call hx_synchronize before you write again.
  *
  * The memory must last until the last view or value over it is released. That release waits for
  * the device, and then calls `release` once, on its own thread. A failed wrap does not call it. */

@@ -14,9 +14,11 @@
 
 #include <heliox/base.h>
 #include <heliox/compile.h>
+#include <heliox/crt.h>
 #include <heliox/device.h>
 #include <heliox/engine.h>
 #include <heliox/io.h>
+#include <heliox/ntt.h>
 #include <heliox/params.h>
 #include <heliox/passes.h>
 #include <heliox/rns.h>

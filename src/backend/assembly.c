@@ -1,11 +1,11 @@
 /* The built-in implementations, and the default assignment of every operation. */
+#include "backend/ntt_families.h"
 #include "backend/registry.h"
 
 static const hx_implementation *const implementations[] = {
-    &hx_lift_fused,
-    &hx_state_only,
-    &hx_fft_codec,
-    &hx_host_compress,
+    &hx_lift_fused,     &hx_state_only,       &hx_fft_codec,        &hx_crt_matrix,
+    &hx_radix2_indexed, &hx_radix2_compact_4, &hx_radix2_compact_8, &hx_radix2_compact_16,
+    &hx_fixed_radix_4,  &hx_fixed_radix_8,    &hx_fixed_radix_16,   &hx_host_compress,
 };
 
 static const hx_assignment defaults[] = {
@@ -15,6 +15,7 @@ static const hx_assignment defaults[] = {
     {.operation = "ckks.reinterpret_scale", .implementation = "state-only"},
 
     {.operation = "ckks", .implementation = "lift-fused"},
+    {.operation = "rns.crt_extend", .implementation = "crt-matrix"},
     {.operation = "rns", .implementation = "lift-fused"},
     {.operation = "ntt", .implementation = "lift-fused"},
     {.operation = "fusion", .implementation = "lift-fused"},

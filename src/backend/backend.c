@@ -199,7 +199,7 @@ static bool is_laid_out(const hx_value *operand)
     size_t element = hx_dtype_bytes(tensor->dtype);
     if (tensor->shape[last] > 1 && tensor->strides[last] != 1)
         return false;
-    if (operand->state.kind == HX_MESSAGE)
+    if (operand->state.kind == HX_MESSAGE || operand->state.kind == HX_TABLE)
         return (uintptr_t)tensor->data % element == 0;
     size_t offsets = (uintptr_t)tensor->data;
     for (size_t axis = 0; axis < last; axis++)

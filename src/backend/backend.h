@@ -22,7 +22,7 @@ HX_CHECKED hx_status hx_prepared_load(hx_prepared *prepared, hx_device *device);
 
 /* Runs on the operands' device, and refuses a mixture. An operation of the host takes operands from
  * anywhere, and its results join the first of them unless they must stay. `results` come as NULL,
- * and are NULL after a failure. */
+ * and are NULL after a failure; rns.crt_extend alone also takes a result to write into. */
 HX_CHECKED hx_status hx_prepared_run(hx_prepared *prepared, const hx_invocation *call,
                                      const hx_value *const *operands, const hx_state *states,
                                      hx_value **results);

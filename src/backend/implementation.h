@@ -7,7 +7,7 @@
 
 /* One run of an operation whose state rule has passed. In every operand the last axis is
  * contiguous. A row of words is aligned to 64 bytes, or to its length if that is less, and starts
- * within 2^31 words of its polynomial; a message is aligned to its element. */
+ * within 2^31 words of its polynomial; a message or a table is aligned to its element. */
 typedef struct hx_execution {
     const hx_invocation *call;
     hx_device *device; /* of all operands */
@@ -34,6 +34,7 @@ typedef struct hx_implementation {
     size_t (*kernel_count)(const void *prepared); /* may be NULL, for none */
 } hx_implementation;
 
-extern const hx_implementation hx_lift_fused, hx_state_only, hx_host_compress, hx_fft_codec;
+extern const hx_implementation hx_lift_fused, hx_state_only, hx_host_compress, hx_fft_codec,
+    hx_crt_matrix;
 
 #endif

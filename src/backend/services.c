@@ -6,7 +6,7 @@
 struct hx_services {
     hx_object object;
     const hx_params *params;
-    hx_per_device rings, encoders;
+    hx_per_device rings, encoders, ntt_tables[HX_NTT_LAYOUTS];
     hx_per_device monomials[HX_MAX_LOG_N];
 };
 
@@ -15,6 +15,8 @@ static void destroy_services(void *object)
     hx_services *services = object;
     hx_per_device_clear(&services->rings);
     hx_per_device_clear(&services->encoders);
+    for (size_t i = 0; i < HX_NTT_LAYOUTS; i++)
+        hx_per_device_clear(&services->ntt_tables[i]);
     for (size_t v = 0; v < HX_COUNT(services->monomials); v++)
         hx_per_device_clear(&services->monomials[v]);
     hx_release(services->params);
@@ -30,9 +32,16 @@ hx_services *hx_services_create(const hx_params *params)
     services->params = hx_retain(params);
     hx_per_device_init(&services->rings);
     hx_per_device_init(&services->encoders);
+    for (size_t i = 0; i < HX_NTT_LAYOUTS; i++)
+        hx_per_device_init(&services->ntt_tables[i]);
     for (size_t v = 0; v < HX_COUNT(services->monomials); v++)
         hx_per_device_init(&services->monomials[v]);
     return services;
+}
+
+const hx_params *hx_services_params(const hx_services *services)
+{
+    return services->params;
 }
 
 static void *make_ring(const void *params, hx_device *device)
@@ -70,4 +79,22 @@ hx_buffer *hx_services_monomial(hx_services *services, unsigned v, hx_device *de
 {
     return hx_per_device_get(&services->monomials[v], device, make_monomial,
                              &(monomial_request){services->params, v});
+}
+
+typedef struct ntt_request {
+    const hx_params *params;
+    hx_ntt_schedule schedule;
+} ntt_request;
+
+static void *make_ntt_tables(const void *context, hx_device *device)
+{
+    const ntt_request *request = context;
+    return hx_ntt_tables_create(request->params, request->schedule, device);
+}
+
+hx_ntt_tables *hx_services_ntt_tables(hx_services *services, hx_ntt_schedule schedule,
+                                      hx_device *device)
+{
+    return hx_per_device_get(&services->ntt_tables[hx_ntt_layout(schedule)], device,
+                             make_ntt_tables, &(ntt_request){services->params, schedule});
 }

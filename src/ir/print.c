@@ -41,6 +41,12 @@ static void print_real(hx_text *text, double real)
 
 static void print_type(hx_text *text, const hx_state *type)
 {
+    if (type->kind == HX_TABLE) {
+        hx_print(text, "!rns.table<primes = ");
+        print_primes(text, type->primes);
+        hx_print(text, ", columns = %u>", type->components);
+        return;
+    }
     hx_print(text, "!%s.", type->kind == HX_POLYNOMIAL ? "rns" : "ckks");
     for (const char *c = hx_kind_name(type->kind); *c; c++)
         hx_print(text, "%c", *c == ' ' ? '_' : *c);

@@ -68,6 +68,7 @@ const hx_op_def *hx_catalogue_at(size_t index)
         &hx_op_rns_key_product,
         &hx_op_rns_mod_down,
         &hx_op_rns_rescale,
+        &hx_op_rns_crt_extend,
         &hx_op_ntt_forward,
         &hx_op_ntt_inverse,
         &hx_op_fusion_region,

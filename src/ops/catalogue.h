@@ -37,6 +37,8 @@ extern const hx_op_def hx_op_rns_restrict, hx_op_rns_extend, hx_op_rns_join, hx_
     hx_op_rns_rounding, hx_op_rns_mod_up, hx_op_rns_key_product, hx_op_rns_mod_down,
     hx_op_rns_rescale;
 
+extern const hx_op_def hx_op_rns_crt_extend;
+
 extern const hx_op_def hx_op_ntt_forward, hx_op_ntt_inverse;
 
 extern const hx_op_def hx_op_fusion_region;

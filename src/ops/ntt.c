@@ -7,7 +7,11 @@ static hx_status transform(const hx_invocation *call, hx_state *result, hx_domai
     hx_take_layout(result, call->operands[0]);
     result->domain = to;
     result->lazy = false;
-    return hx_require_domain(call, 0, from);
+    if (call->operands[0]->domain != from)
+        return hx_refuse(call, HX_ERROR_STATE, "the polynomial is in the %s domain already; use %s",
+                         hx_domain_name(to),
+                         to == HX_NTT_DOMAIN ? "hx_ntt_inverse" : "hx_ntt_forward");
+    return HX_OK;
 }
 
 static hx_status infer_forward(const hx_invocation *call, hx_state *result)

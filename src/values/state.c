@@ -21,6 +21,7 @@ const char *hx_kind_name(hx_kind kind)
         [HX_ROTATION_KEY] = "rotation key",
         [HX_POLYNOMIAL] = "polynomial",
         [HX_MESSAGE] = "message",
+        [HX_TABLE] = "table",
         [HX_COMPRESSED_PLAINTEXT] = "compressed plaintext",
         [HX_CONJUGATION_KEY] = "conjugation key",
         [HX_SWITCHING_KEY] = "switching key",

@@ -31,7 +31,7 @@ typedef struct hx_state {
     hx_kind kind;
     hx_domain domain;
     hx_form form;
-    uint32_t components;
+    uint32_t components; /* of a table: its 64-bit entries for each prime */
     uint32_t depth;
     int32_t step;     /* of a rotation key, as hx_normal_step gives it */
     uint32_t log_gap; /* of a compressed plaintext: the NTT repeats each stored word 2^log_gap

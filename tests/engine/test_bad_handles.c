@@ -366,14 +366,50 @@ static void of_files(void **state)
     assert_int_equal(remove(path), 0);
 }
 
+static void of_transforms_and_extensions(void **state)
+{
+    (void)state;
+    const size_t ids[] = {0};
+    hx_engine *engine = p.engine;
+    const hx_ntt_options *options = HX_NTT_OPTIONS(.algorithm = HX_NTT_RADIX2_COMPACT);
+    HX_AUTO hx_value *evaluations = hx_rns_extract(engine, x, 0);
+    HX_AUTO hx_value *whole = hx_rns_extract(engine, coefficients, 0);
+    check_maker(hx_ntt_forward(handle(engine), handle(whole), pointer(options)));
+    check_maker(hx_ntt_inverse(handle(engine), handle(evaluations), pointer(options)));
+
+    const size_t row[] = {hx_value_prime_id(whole, 0)};
+    HX_AUTO hx_value *source = hx_rns_restrict(engine, whole, row, 1);
+    HX_AUTO hx_crt_tables *tables = hx_crt_tables_create(p.params, row, 1, ids, 1, HX_CRT_RAW);
+    HX_AUTO hx_tensor *matrix = hx_crt_tables_get(tables, HX_CRT_MATRIX);
+    HX_AUTO hx_tensor *normalizers = hx_crt_tables_get(tables, HX_CRT_SOURCE_NORMALIZERS);
+    HX_AUTO hx_value *out = hx_crt_extend(engine, source, tables);
+    HX_AUTO hx_tensor *words = hx_value_words(out);
+    check_maker(
+        hx_crt_tables_create(handle(p.params), pointer(row), 1, pointer(ids), 1, HX_CRT_RAW));
+    check_maker(hx_crt_tables_from_matrix(handle(p.params), pointer(row), 1, pointer(ids), 1,
+                                          handle(matrix), handle(normalizers)));
+    check_maker(hx_crt_tables_to(handle(tables), handle(cpu)));
+    check_maker(hx_crt_tables_get(handle(tables), HX_CRT_MATRIX));
+    check_maker(hx_crt_extend(handle(engine), handle(source), handle(tables)));
+    check_query(hx_crt_extend_into(handle(engine), handle(source), handle(tables), handle(out)));
+    check_query(
+        hx_crt_extend_into_tensor(handle(engine), handle(source), handle(tables), handle(words)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(of_base),         cmocka_unit_test(of_devices_and_tensors),
-        cmocka_unit_test(of_parameters),   cmocka_unit_test(of_values_and_keys),
-        cmocka_unit_test(of_the_client),   cmocka_unit_test(of_operations),
-        cmocka_unit_test(of_the_compiler), cmocka_unit_test(of_files),
-        cmocka_unit_test(of_views),        cmocka_unit_test(of_inventories),
+        cmocka_unit_test(of_base),
+        cmocka_unit_test(of_devices_and_tensors),
+        cmocka_unit_test(of_parameters),
+        cmocka_unit_test(of_values_and_keys),
+        cmocka_unit_test(of_the_client),
+        cmocka_unit_test(of_operations),
+        cmocka_unit_test(of_the_compiler),
+        cmocka_unit_test(of_files),
+        cmocka_unit_test(of_views),
+        cmocka_unit_test(of_inventories),
+        cmocka_unit_test(of_transforms_and_extensions),
     };
     return cmocka_run_group_tests(tests, make_operands, free_operands);
 }

@@ -1,0 +1,121 @@
+#include "backend/ntt_families.h"
+
+#include "backend/batch_runs.h"
+#include "base/text.h"
+#include "ops/catalogue.h"
+
+#include <string.h>
+
+/* The widest of each family comes last. */
+static const struct member {
+    const hx_implementation *implementation;
+    hx_ntt_schedule schedule;
+} members[] = {
+    {&hx_radix2_indexed, {.algorithm = HX_NTT_RADIX2_INDEXED, .log_width = 1}},
+    {&hx_radix2_compact_4, {.algorithm = HX_NTT_RADIX2_COMPACT, .log_width = 2}},
+    {&hx_radix2_compact_8, {.algorithm = HX_NTT_RADIX2_COMPACT, .log_width = 3}},
+    {&hx_radix2_compact_16, {.algorithm = HX_NTT_RADIX2_COMPACT, .log_width = 4}},
+    {&hx_fixed_radix_4, {.algorithm = HX_NTT_FIXED_RADIX, .log_width = 2}},
+    {&hx_fixed_radix_8, {.algorithm = HX_NTT_FIXED_RADIX, .log_width = 3}},
+    {&hx_fixed_radix_16, {.algorithm = HX_NTT_FIXED_RADIX, .log_width = 4}},
+};
+
+const hx_implementation *hx_ntt_choose(const char *call, const hx_params *params,
+                                       hx_ntt_algorithm algorithm, unsigned width)
+{
+    static const char *const names[] = {[HX_NTT_RADIX2_INDEXED] = "radix2_indexed",
+                                        [HX_NTT_RADIX2_COMPACT] = "radix2_compact",
+                                        [HX_NTT_FIXED_RADIX] = "fixed_radix"};
+    if ((size_t)algorithm >= HX_COUNT(names) || !names[algorithm])
+        return hx_fail_null(HX_ERROR_ARGUMENT, "%s: %d is not an hx_ntt_algorithm", call,
+                            (int)algorithm);
+    const hx_implementation *chosen = NULL;
+    unsigned fitting = 0; /* the widths, which are powers of two */
+    for (const struct member *m = members; m < members + HX_COUNT(members); m++) {
+        if (m->schedule.algorithm != algorithm || !hx_ntt_fits(m->schedule, params->log_n))
+            continue;
+        fitting |= 1U << m->schedule.log_width;
+        if (width == 0 || width == 1U << m->schedule.log_width)
+            chosen = m->implementation;
+    }
+    if (chosen)
+        return chosen;
+    if (fitting == 0)
+        return hx_fail_null(HX_ERROR_ARGUMENT,
+                            "%s: no radix fits N = 2^%u, which is no power of 4, 8 or 16; use "
+                            "HX_NTT_RADIX2_COMPACT",
+                            call, params->log_n);
+    HX_AUTO hx_text *widths = hx_text_create();
+    for (unsigned rest = fitting; rest != 0; rest &= rest - 1)
+        hx_print(widths, "%s%u", rest == fitting ? "" : " or ", rest & -rest);
+    return hx_fail_null(HX_ERROR_ARGUMENT, "%s: %s has no width %u that fits N = 2^%u; use %s",
+                        call, names[algorithm], width, params->log_n, hx_text_so_far(widths));
+}
+
+typedef struct prepared_transform {
+    hx_object object;
+    hx_ntt_schedule schedule;
+    size_t passes;
+} prepared_transform;
+
+static const hx_class prepared_class = {.name = "prepared_transform"};
+
+static bool supports(const hx_op_def *def)
+{
+    return def == &hx_op_ntt_forward || def == &hx_op_ntt_inverse;
+}
+
+/* None is a default, so the call names the one that it was resolved to. */
+static void *prepare(const hx_invocation *call)
+{
+    const struct member *m = members;
+    while (strcmp(m->implementation->name, call->implementation) != 0)
+        m++;
+    if (!hx_ntt_choose(call->def->name, call->params, m->schedule.algorithm,
+                       1U << m->schedule.log_width))
+        return NULL;
+    prepared_transform *prepared = hx_object_create(&prepared_class, sizeof *prepared);
+    if (!prepared)
+        return NULL;
+    prepared->schedule = m->schedule;
+    prepared->schedule.inverse = call->def == &hx_op_ntt_inverse;
+    prepared->passes = hx_ntt_pass_count(m->schedule, call->params->log_n);
+    return prepared;
+}
+
+static size_t kernel_count(const void *prepared)
+{
+    return ((const prepared_transform *)prepared)->passes;
+}
+
+static void *load(const void *prepared, hx_services *services, hx_device *device)
+{
+    hx_ntt_schedule schedule = ((const prepared_transform *)prepared)->schedule;
+    return hx_transform_load(schedule, hx_services_ntt_tables(services, schedule, device));
+}
+
+static hx_status execute(const void *transform, const hx_execution *run)
+{
+    run->results[0] = hx_value_allocate(run->call->params, run->states, run->device, run->secrecy);
+    if (!run->results[0])
+        return hx_failure();
+    hx_batch_run part = {0};
+    while (hx_next_batch_run(&part, run->operands[0]->tensor, run->results[0]->tensor))
+        HX_TRY(
+            hx_transform_run(transform, run->states->primes, part.source, part.target, part.count));
+    return HX_OK;
+}
+
+#define NAMED(text)                                                             \
+    {                                                                           \
+        .name = (text), .supports = supports, .prepare = prepare, .load = load, \
+        .execute = execute, .kernel_count = kernel_count                        \
+    }
+
+const hx_implementation hx_radix2_indexed = NAMED("radix2-indexed");
+const hx_implementation hx_radix2_compact_4 = NAMED("radix2-compact-4");
+const hx_implementation hx_radix2_compact_8 = NAMED("radix2-compact-8");
+const hx_implementation hx_radix2_compact_16 = NAMED("radix2-compact-16");
+const hx_implementation hx_fixed_radix_4 = NAMED("fixed-radix-4");
+const hx_implementation hx_fixed_radix_8 = NAMED("fixed-radix-8");
+const hx_implementation hx_fixed_radix_16 = NAMED("fixed-radix-16");

@@ -1,0 +1,14 @@
+/* ntt.forward and ntt.inverse by a named schedule: one implementation for each family and width. */
+#ifndef HX_BACKEND_NTT_FAMILIES_H
+#define HX_BACKEND_NTT_FAMILIES_H
+
+#include "backend/implementation.h"
+
+extern const hx_implementation hx_radix2_indexed, hx_radix2_compact_4, hx_radix2_compact_8,
+    hx_radix2_compact_16, hx_fixed_radix_4, hx_fixed_radix_8, hx_fixed_radix_16;
+
+/* The one that a caller asks for. A width of 0 is the largest that fits the ring. */
+HX_CHECKED const hx_implementation *hx_ntt_choose(const char *call, const hx_params *params,
+                                                  hx_ntt_algorithm algorithm, unsigned width);
+
+#endif

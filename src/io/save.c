@@ -67,13 +67,13 @@ static hx_status check_savable(const hx_contents *contents, size_t index)
     const char *call = contents->file.call;
     const hx_value *value = contents->values[index];
     const char *kind = hx_kind_name(value->state.kind);
-    if (!value->tensor && !hx_check_concrete(call, value))
+    if (!hx_is_key(value->state.kind) && !hx_check_concrete(call, value))
         return hx_failure();
     if (!hx_is_item_kind(value->state.kind))
         return hx_fail(HX_ERROR_STATE,
                        "%s: a value of the kind '%s' has no file; read its words, or encode them",
                        call, kind);
-    if (value->params->id != contents->params->id)
+    if (value->params->id != contents->values[0]->params->id)
         return hx_fail(HX_ERROR_STATE,
                        "%s: values 0 and %zu have different parameters; save them apart", call,
                        index);

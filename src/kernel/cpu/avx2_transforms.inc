@@ -1,7 +1,6 @@
-/* Part of avx2.c: transforms. Eight vectors at a time go through two or three stages in registers,
- * so that each stage has four independent butterflies to hide the multiplier's latency. */
-
-#define BLOCK_WORDS (LANES * LANES)
+/* Part of both AVX2 tables: transforms. Eight vectors at a time go through two or three stages in
+ * registers, so that each stage has four independent butterflies to hide the multiplier's latency.
+ */
 
 /* Three stages use a tree of twiddles: node k has the children 2k and 2k + 1, and the root is 1. */
 #define TREE_NODES 7
@@ -13,12 +12,12 @@ AVX2_INLINE size_t node_index(size_t root, size_t node)
     return root * row + node - row;
 }
 
-/* Entries stay in order, except for a line's last three stages. Those have eight trees to a block,
- * one in each lane, and find their factors in the order of use. */
-static AVX2 void prepare_twiddles(void *twiddles, const uint64_t *tree, size_t count, bool of_line,
+/* Entries stay in order, except for a line's last three stages. Those have a tree for each
+ * lane of a block, and find their factors in the order of use. */
+static AVX2 void lay_out_twiddles(void *twiddles, const uint64_t *tree, size_t count, bool of_line,
                                   uint64_t q)
 {
-    size_t in_order = of_line ? count / LANES : count;
+    size_t in_order = of_line ? count / BLOCK_VECTORS : count;
     for (size_t k = 0; k < in_order; k++)
         ((twiddle *)twiddles)[k] = twiddle_of(tree[k], q);
     word *next = (word *)((twiddle *)twiddles + in_order);
@@ -46,12 +45,12 @@ typedef struct factor_tree {
     size_t root;
 } factor_tree;
 
-/* The `edge` of a line is its stage of neighbouring words. */
 AVX2_INLINE void butterflies(transform t, vector *x, factor_tree tree, size_t stages, bool edge)
 {
     HX_UNROLL
     for (size_t turn = 0; turn < stages; turn++) {
         size_t stage = t.inverse ? stages - 1 - turn : turn, distance = (size_t)4 >> stage;
+        stage_place place = {turn == 0, turn == stages - 1, edge && distance == 1};
         HX_UNROLL
         for (size_t i = 0; i < 4; i++) {
             size_t k = t.inverse ? i : 3 - i; /* first those that the next stage multiplies */
@@ -59,9 +58,9 @@ AVX2_INLINE void butterflies(transform t, vector *x, factor_tree tree, size_t st
             vector *low = &x[k + group * distance];
             factor w = tree.ready ? tree.factors[node - 1] : broadcast_node(t, tree.root, node);
             if (t.inverse)
-                inverse_butterfly(t, low, low + distance, w, edge && distance == 1);
+                inverse_butterfly(t, low, low + distance, w, place);
             else
-                forward_butterfly(t, low, low + distance, w, edge && distance == 1);
+                forward_butterfly(t, low, low + distance, w, place);
         }
     }
 }
@@ -87,28 +86,28 @@ AVX2_INLINE size_t block_offset(size_t k, size_t stages, size_t step)
 
 AVX2_INLINE void sweep_block(transform t, pass p, size_t i, const factor *tree, size_t stages)
 {
-    vector x[LANES];
+    vector x[BLOCK_VECTORS];
     HX_UNROLL
-    for (size_t k = 0; k < LANES; k++) {
+    for (size_t k = 0; k < BLOCK_VECTORS; k++) {
         x[k] = load(p.from + i, block_offset(k, stages, p.from_step));
         x[k] = p.top && !t.inverse ? enter_forward(t, x[k]) : x[k];
     }
     if (p.next_tile) {
         HX_UNROLL
-        for (size_t k = 0; k < LANES; k += 4 - stages)
+        for (size_t k = 0; k < BLOCK_VECTORS; k += 4 - stages)
             prefetch(p.from + p.count + i + block_offset(k, stages, p.from_step), 1);
     }
     butterflies(t, x, (factor_tree){true, .factors = tree}, stages, false);
     if (p.stream) {
         HX_UNROLL
-        for (size_t k = 0; k < LANES; k++)
+        for (size_t k = 0; k < BLOCK_VECTORS; k++)
             _mm256_stream_si256((vector *)(p.to + i + block_offset(k, stages, p.to_step)), x[k]);
         return;
     }
     HX_UNROLL
-    for (size_t k = 0; k < LANES; k++)
+    for (size_t k = 0; k < BLOCK_VECTORS; k++)
         store(p.to + i, block_offset(k, stages, p.to_step),
-              p.top && t.inverse ? plus(x[k], t.q) : x[k]);
+              p.top && t.inverse ? leave_inverse(t, x[k]) : x[k]);
 }
 
 AVX2_INLINE void sweep(transform t, pass p, size_t stages)
@@ -139,136 +138,77 @@ AVX2_INLINE void run_pass(transform t, pass p, unsigned stages)
         sweep(t, p, 3);
 }
 
-AVX2_INLINE void transpose(vector *x)
-{
-    vector y[LANES];
-    HX_UNROLL
-    for (size_t k = 0; k < LANES; k += 2) {
-        y[k] = _mm256_unpacklo_epi32(x[k], x[k + 1]);
-        y[k + 1] = _mm256_unpackhi_epi32(x[k], x[k + 1]);
-    }
-    vector z[LANES];
-    HX_UNROLL
-    for (size_t k = 0; k < LANES; k += 2) {
-        size_t source = k / 4 * 4 + k / 2 % 2;
-        z[k] = _mm256_unpacklo_epi64(y[source], y[source + 2]);
-        z[k + 1] = _mm256_unpackhi_epi64(y[source], y[source + 2]);
-    }
-    HX_UNROLL
-    for (size_t k = 0; k < 4; k++) {
-        x[k] = _mm256_permute2x128_si256(z[k], z[k + 4], 0x20);
-        x[k + 4] = _mm256_permute2x128_si256(z[k], z[k + 4], 0x31);
-    }
-}
-
-/* The six stages within blocks: three between vectors, and three between their transposes. This
- * takes as long as two passes, so it fetches two lines ahead. */
+/* The stages within blocks: first those between vectors, and then three with eight neighbouring
+ * words in each lane. This takes as long as two passes, so it fetches two lines ahead. */
 AVX2_INLINE void sweep_blocks(transform t, hx_cpu_result to, const word *from, size_t ahead)
 {
     factor_tree between = {false, .root = to.count / BLOCK_WORDS};
-    factor_tree within = {true, .factors = (const factor *)(t.twiddles + to.count / LANES)};
+    factor_tree within = {true, .factors = (const factor *)(t.twiddles + to.count / BLOCK_VECTORS)};
     const word *first_ahead = wanted_soon(to, ahead), *second_ahead = wanted_soon(to, ahead + 1);
     fold_bounds bounds = bounds_of(to);
     for (size_t i = 0; i < to.count;
          i += BLOCK_WORDS, between.root++, within.factors += TREE_NODES) {
-        vector x[LANES];
+        vector x[BLOCK_VECTORS];
         HX_UNROLL
-        for (size_t k = 0; k < LANES; k++)
+        for (size_t k = 0; k < BLOCK_VECTORS; k++)
             x[k] = load(from + i, k * LANES);
         prefetch(first_ahead + i, BLOCK_WORDS);
         if (!t.inverse)
-            butterflies(t, x, between, 3, false);
-        transpose(x);
+            butterflies(t, x, between, (size_t)__builtin_ctzll(LANES), false);
+        into_lanes(x);
         prefetch(second_ahead + i, BLOCK_WORDS);
         butterflies(t, x, within, 3, true);
-        transpose(x);
+        out_of_lanes(x);
         if (t.inverse)
-            butterflies(t, x, between, 3, false);
+            butterflies(t, x, between, (size_t)__builtin_ctzll(LANES), false);
         HX_UNROLL
-        for (size_t k = 0; k < LANES; k++)
+        for (size_t k = 0; k < BLOCK_VECTORS; k++)
             store(to.words, i + k * LANES, t.inverse ? x[k] : fold(x[k], bounds));
     }
 }
 
-/* The two to six stages between blocks take one pass or two. */
+/* The two to seven stages between blocks take up to three passes. Two of them fetch a line each. */
 AVX2_INLINE void line_by(transform t, hx_cpu_result to, const word *from)
 {
-    unsigned stages = (unsigned)__builtin_ctzll(to.count / BLOCK_WORDS);
-    unsigned passes = stages <= 3 ? 1 : 2, wide_stages = stages / passes;
+    unsigned stages = (unsigned)__builtin_ctzll(to.count / BLOCK_WORDS), passes = (stages + 2) / 3;
     if (t.inverse)
         sweep_blocks(t, to, from, 0);
     for (unsigned turn = 0; turn < passes; turn++) {
-        bool wide = turn == (t.inverse ? passes - 1 : 0);
-        size_t run = wide ? to.count >> wide_stages : BLOCK_WORDS;
-        pass p = {to.words,
-                  wide && !t.inverse ? from : to.words,
-                  run,
-                  run,
-                  run,
-                  .groups = wide ? 1 : (size_t)1 << wide_stages,
-                  .ahead = wanted_soon(to, t.inverse ? 2 + turn : turn)};
-        run_pass(t, p, wide ? wide_stages : stages - wide_stages);
+        unsigned k = t.inverse ? passes - 1 - turn : turn;
+        unsigned first = stages * k / passes, end = stages * (k + 1) / passes;
+        size_t run = to.count >> end;
+        pass p = {to.words, k == 0 && !t.inverse ? from : to.words,
+                  run,      run,
+                  run,      .groups = (size_t)1 << first};
+        p.ahead = turn < 2 ? wanted_soon(to, t.inverse ? 2 + turn : turn) : NULL;
+        run_pass(t, p, end - first);
     }
     if (!t.inverse)
-        sweep_blocks(t, to, to.words, passes);
+        sweep_blocks(t, to, to.words, HX_MIN(passes, 2));
 }
 
 /* Columns take the pass that touches the row, and with over eight lines another within the tile. */
-AVX2_INLINE void columns_by(transform t, pass outer, word *tile, const hx_cpu_shape *shape)
+AVX2_INLINE void columns_by(transform t, void *to, const void *from, word *tile,
+                            const hx_cpu_shape *shape, bool stream)
 {
+    size_t width = shape->width, run = 4 * width;
+    pass outer = {to,
+                  from,
+                  t.inverse ? width : shape->length,
+                  t.inverse ? shape->length : width,
+                  width,
+                  .groups = 1,
+                  .stream = stream,
+                  .next_tile = t.inverse};
     if (shape->log_lines <= 3) {
         outer.top = true;
         run_pass(t, outer, shape->log_lines);
         return;
     }
-    size_t run = 4 * shape->width;
     outer.groups = shape->lines / 4;
     if (t.inverse)
         sweep(t, outer, 2);
     run_pass(t, (pass){tile, tile, run, run, run, 1, .top = true}, shape->log_lines - 2);
     if (!t.inverse)
         sweep(t, outer, 2);
-}
-
-static AVX2 void forward_columns(void *columns, void *tile, const hx_cpu_shape *shape,
-                                 const hx_cpu_prime *prime, bool stream)
-{
-    pass outer = {columns, tile, shape->length, shape->width, shape->width, 1, .stream = stream};
-    if (suits_digits(prime->q))
-        columns_by(transform_of(prime, prime->column_twiddles[0], false, true), outer, tile, shape);
-    else
-        columns_by(transform_of(prime, prime->column_twiddles[0], false, false), outer, tile,
-                   shape);
-}
-
-static AVX2 void finish_streams(void)
-{
-    _mm_sfence();
-}
-
-static AVX2 void forward_line(hx_cpu_result to, const void *x, const void *twiddles)
-{
-    if (suits_digits(to.prime->q))
-        line_by(transform_of(to.prime, twiddles, false, true), to, x);
-    else
-        line_by(transform_of(to.prime, twiddles, false, false), to, x);
-}
-
-static AVX2 void inverse_line(hx_cpu_result to, const void *x, const void *twiddles)
-{
-    if (suits_digits(to.prime->q))
-        line_by(transform_of(to.prime, twiddles, true, true), to, x);
-    else
-        line_by(transform_of(to.prime, twiddles, true, false), to, x);
-}
-
-static AVX2 void inverse_columns(void *tile, const void *columns, const hx_cpu_shape *shape,
-                                 const hx_cpu_prime *prime)
-{
-    pass outer = {tile,         columns,     shape->width,     shape->length,
-                  shape->width, .groups = 1, .next_tile = true};
-    if (suits_digits(prime->q))
-        columns_by(transform_of(prime, prime->column_twiddles[1], true, true), outer, tile, shape);
-    else
-        columns_by(transform_of(prime, prime->column_twiddles[1], true, false), outer, tile, shape);
 }

@@ -17,8 +17,8 @@ hx_cpu_demand hx_cpu_columns_demand(const hx_column_stage *stage, const hx_cpu_t
     size_t term_tiles = 0, sweeps = 0;
     for (size_t j = 0; j < stage->count; j++) {
         const hx_column_job *job = &stage->jobs[j];
-        size_t terms = stage->lift ? hx_cpu_term_tiles(job->lift) : 0;
-        term_tiles = HX_MAX(term_tiles, terms);
+        size_t terms = stage->lift ? job->lift->term_count + 2 : 0;
+        term_tiles = HX_MAX(term_tiles, stage->lift ? hx_cpu_term_tiles(job->lift) : 0);
         sweeps += hx_basis_count(job->rows) * (shape->log_lines + terms);
     }
     return (hx_cpu_demand){.items = stage->count * (shape->length / shape->width),
@@ -141,5 +141,4 @@ void hx_cpu_columns_run(const hx_column_stage *stage, const hx_cpu_run *run, siz
         else
             transform_rows(&item, workspace);
     }
-    run->tables->primitives->finish_streams();
 }

@@ -87,10 +87,12 @@ static void run_task(void *context, size_t task, unsigned worker)
     const hx_stage *stage = work->loaded->stage;
     size_t first = work->items * task / work->tasks, end = work->items * (task + 1) / work->tasks;
     void *workspace = work->workspaces + worker * work->workspace_bytes;
+    unsigned saved = work->run.tables->primitives->begin_task();
     if (stage->kind == HX_LINE_STAGE)
         hx_cpu_lines_run(&work->loaded->lines, &work->run, first, end, workspace);
     else
         hx_cpu_columns_run(&stage->columns, &work->run, first, end, workspace);
+    work->run.tables->primitives->end_task(saved);
 }
 
 static unsigned workers_for(size_t words, unsigned limit)

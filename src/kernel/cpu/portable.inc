@@ -5,6 +5,19 @@
 
 #include <string.h>
 
+/* As many wide sums as fit into registers together. */
+#define SUMS 4
+
+static unsigned begin_task(void)
+{
+    return 0;
+}
+
+static void end_task(unsigned saved)
+{
+    (void)saved;
+}
+
 static modulus modulus_of(const hx_cpu_prime *prime)
 {
     return (modulus){(word)prime->q, (word)prime->inverse};
@@ -49,15 +62,17 @@ static void fill(hx_cpu_result to, uint64_t value)
 static void dot(hx_cpu_result to, const hx_cpu_product *products, size_t count)
 {
     modulus m = modulus_of(to.prime);
-    for (size_t start = 0; start < to.count; start += HX_CPU_GRAIN) {
-        wide sums[HX_CPU_GRAIN] = {0};
+    for (size_t start = 0; start < to.count; start += SUMS) {
+        wide sums[SUMS] = {0};
         for (size_t j = 0; j < count; j++) {
             const word *a = products[j].a, *b = products[j].b;
             word constant = (word)products[j].constant;
-            for (size_t i = 0; i < HX_CPU_GRAIN; i++)
-                sums[i] += (wide)a[start + i] * (b ? b[start + i] : constant);
+            for (size_t i = 0; b && i < SUMS; i++)
+                sums[i] += (wide)a[start + i] * b[start + i];
+            for (size_t i = 0; !b && i < SUMS; i++)
+                sums[i] += (wide)a[start + i] * constant;
         }
-        for (size_t i = 0; i < HX_CPU_GRAIN; i++)
+        for (size_t i = 0; i < SUMS; i++)
             ((word *)to.words)[start + i] = montgomery_reduce(sums[i], m);
     }
     apply_fold(to);
@@ -71,13 +86,15 @@ static void montgomery(hx_cpu_result to, const void *a, const void *b)
     apply_fold(to);
 }
 
-/* An automorphism maps aligned blocks to aligned blocks, so a run of equal words stays one. */
+/* An automorphism maps aligned blocks to aligned blocks, so a run of equal words stays one. It
+ * reorders the words within a block, so those of a sparse row are found one by one. */
 static void expand(hx_cpu_result to, const void *row, const hx_instruction *expansion, size_t first,
                    unsigned log_n)
 {
     word *words = to.words;
     uint32_t galois = expansion->galois;
-    size_t gap = (size_t)1 << expansion->storage.log_gap, run = HX_MIN(gap, to.count);
+    size_t gap = (size_t)1 << expansion->storage.log_gap;
+    size_t run = expansion->storage.sparse && galois != 1 ? 1 : HX_MIN(gap, to.count);
     for (size_t start = 0; start < to.count; start += run) {
         uint32_t position = (uint32_t)(first + start);
         if (galois != 1)
@@ -151,10 +168,6 @@ static void forward_columns(void *columns, void *tile, const hx_cpu_shape *shape
     copy_columns(columns, shape->length, tile, shape->width, shape);
 }
 
-static void finish_streams(void)
-{
-}
-
 static void forward_line(hx_cpu_result to, const void *x, const void *twiddles)
 {
     memcpy(to.words, x, to.count * sizeof(word));
@@ -176,73 +189,94 @@ static void inverse_columns(void *tile, const void *columns, const hx_cpu_shape 
                    (word)prime->q);
 }
 
-static void accumulate(signed_wide *sums, const signed_word *term, int64_t weight)
+HX_INLINE void accumulate(signed_wide *sums, const signed_word *term, int64_t weight)
 {
-    for (size_t i = 0; i < HX_CPU_GRAIN; i++)
+    for (size_t i = 0; i < SUMS; i++)
         sums[i] += (signed_wide)term[i] * (signed_word)weight;
 }
 
-/* One grain of (sums + the row's weights times `count` terms) / R, below 4q. */
-static void weigh_terms(word *to, signed_wide *sums, const hx_lift_row *row, size_t count,
-                        const signed_word *terms, size_t stride, modulus m)
+/* (sums + the row's weights times `count` terms) / R, below 4q. */
+HX_INLINE void weigh_terms(word *to, signed_wide *sums, const hx_lift_row *row, size_t count,
+                           const signed_word *terms, size_t stride, modulus m)
 {
-    for (size_t j = 0; j < count; j++) {
-        for (size_t i = 0; j > 0 && j % HX_LIFT_RUN == 0 && i < HX_CPU_GRAIN; i++)
+    for (size_t first = 0; first < count; first += HX_LIFT_RUN) {
+        for (size_t i = 0; first > 0 && i < SUMS; i++)
             sums[i] = (signed_wide)montgomery_reduce_signed(sums[i], m) * (signed_word)row->radix;
-        accumulate(sums, terms + j * stride, row->weights[j]);
+        for (size_t j = first; j < HX_MIN(first + HX_LIFT_RUN, count); j++)
+            accumulate(sums, terms + j * stride, row->weights[j]);
     }
-    for (size_t i = 0; i < HX_CPU_GRAIN; i++)
+    for (size_t i = 0; i < SUMS; i++)
         to[i] = (word)montgomery_reduce_signed(sums[i], m) + 2 * m.q;
 }
 
-/* One grain of a group's terms. */
-static void group_terms(signed_word *terms, size_t stride, const hx_lift_group *group,
-                        const hx_cpu_prime *primes)
+static void source_term(void *terms, const hx_lift_group *group, size_t k,
+                        const hx_cpu_shape *shape, const hx_cpu_prime *prime)
 {
-    signed_word *term = terms + group->first_term * stride;
-    signed_wide estimates[HX_CPU_GRAIN] = {0};
-    for (size_t k = 0; k < group->source_count; k++, term += stride) {
-        const hx_lift_row *source = &group->sources[k];
-        modulus m = modulus_of(&primes[source->prime]);
-        signed_wide sums[HX_CPU_GRAIN] = {0};
-        word lazy[HX_CPU_GRAIN];
-        accumulate(sums, term, source->normalizer);
-        weigh_terms(lazy, sums, source, group->first_term, terms, stride, m);
-        for (size_t i = 0; i < HX_CPU_GRAIN; i++)
-            term[i] = centred(canonical(lazy[i], m.q), m.q);
-        if (group->shift != 0)
-            accumulate(estimates, term, source->reciprocal);
+    modulus m = modulus_of(prime);
+    size_t count = shape->lines * shape->width, stride = shape->tile_stride;
+    signed_word *tiles = terms, *term = tiles + (group->first_term + k) * stride;
+    for (size_t start = 0; start < count; start += SUMS) {
+        signed_wide sums[SUMS] = {0};
+        word lazy[SUMS];
+        accumulate(sums, term + start, group->sources[k].normalizer);
+        weigh_terms(lazy, sums, &group->sources[k], group->first_term, tiles + start, stride, m);
+        for (size_t i = 0; i < SUMS; i++)
+            term[start + i] = centred(canonical(lazy[i], m.q), m.q);
     }
-    for (size_t i = 0; group->shift != 0 && i < HX_CPU_GRAIN; i++)
-        term[i] = round_fixed_point(estimates[i], group->shift);
+}
+
+static void rounded_term(void *terms, const hx_lift_group *group, const hx_cpu_shape *shape)
+{
+    size_t count = shape->lines * shape->width, stride = shape->tile_stride;
+    unsigned shift = group->shift;
+    for (size_t start = 0; start < count; start += SUMS) {
+        signed_wide sums[SUMS] = {0};
+        signed_word *term = (signed_word *)terms + group->first_term * stride + start;
+        for (size_t k = 0; k < group->source_count; k++, term += stride)
+            accumulate(sums, term, group->sources[k].reciprocal);
+        for (size_t i = 0; i < SUMS; i++)
+            term[i] = round_fixed_point(sums[i], shift);
+    }
+}
+
+static void target_tile(void *tile, const hx_lift_row *target, const void *terms, size_t term_count,
+                        const hx_cpu_shape *shape, const hx_cpu_prime *prime)
+{
+    modulus m = modulus_of(prime);
+    size_t count = shape->lines * shape->width, stride = shape->tile_stride;
+    for (size_t start = 0; start < count; start += SUMS) {
+        signed_wide sums[SUMS] = {0};
+        weigh_terms((word *)tile + start, sums, target, term_count,
+                    (const signed_word *)terms + start, stride, m);
+    }
 }
 
 static void lift_terms(void *terms, const hx_lift *lift, const hx_cpu_shape *shape,
                        const hx_cpu_prime *primes)
 {
-    for (size_t start = 0; start < shape->lines * shape->width; start += HX_CPU_GRAIN)
-        for (size_t g = 0; g < lift->group_count; g++)
-            group_terms((signed_word *)terms + start, shape->tile_stride, &lift->groups[g], primes);
+    for (size_t g = 0; g < lift->group_count; g++) {
+        const hx_lift_group *group = &lift->groups[g];
+        for (size_t k = 0; k < group->source_count; k++)
+            source_term(terms, group, k, shape, &primes[group->sources[k].prime]);
+        if (group->shift != 0)
+            rounded_term(terms, group, shape);
+    }
 }
 
 static void lift_targets(void *targets, size_t first, const void *terms, const hx_lift *lift,
                          const hx_cpu_shape *shape, const hx_cpu_prime *primes)
 {
-    size_t count = HX_MIN(HX_CPU_TARGET_BLOCK, lift->target_count - first);
-    size_t stride = shape->tile_stride;
-    for (size_t start = 0; start < shape->lines * shape->width; start += HX_CPU_GRAIN) {
-        for (size_t t = 0; t < count; t++) {
-            const hx_lift_row *target = &lift->targets[first + t];
-            signed_wide sums[HX_CPU_GRAIN] = {0};
-            weigh_terms((word *)targets + t * stride + start, sums, target, lift->term_count,
-                        (const signed_word *)terms + start, stride,
-                        modulus_of(&primes[target->prime]));
-        }
+    for (size_t t = 0; t < HX_MIN(HX_CPU_TARGET_BLOCK, lift->target_count - first); t++) {
+        const hx_lift_row *target = &lift->targets[first + t];
+        target_tile((word *)targets + t * shape->tile_stride, target, terms, lift->term_count,
+                    shape, &primes[target->prime]);
     }
 }
 
 const hx_cpu_primitives PORTABLE_TABLE = {
     .word_bytes = sizeof(word),
+    .begin_task = begin_task,
+    .end_task = end_task,
     .prepare_twiddles = prepare_twiddles,
     .copy = copy,
     .add = add,
@@ -253,7 +287,6 @@ const hx_cpu_primitives PORTABLE_TABLE = {
     .expand = expand,
     .permute = permute,
     .forward_columns = forward_columns,
-    .finish_streams = finish_streams,
     .forward_line = forward_line,
     .inverse_line = inverse_line,
     .inverse_columns = inverse_columns,

@@ -27,6 +27,7 @@ typedef struct hx_cpu_shape {
 typedef struct hx_cpu_prime {
     uint64_t q;
     uint64_t inverse; /* 1/q mod 2^64 */
+    uint64_t over_r;  /* 1/R mod q */
     uint64_t over_n;  /* R/N mod q */
 
     /* Forward, then inverse: the tree of all columns, and that of each line in turn. */
@@ -62,6 +63,11 @@ typedef struct hx_cpu_product {
 typedef struct hx_cpu_primitives {
     size_t word_bytes;
 
+    /* A thread calls the others only between these two. They set and restore the floating-point
+     * state that the table needs, and the second lets other threads see streamed words. */
+    unsigned (*begin_task)(void);
+    void (*end_task)(unsigned saved);
+
     /* Turns a tree of twiddles into two words for each of its `count` entries, in any form. Group g
      * of the stage that has m groups uses entry m + g. */
     void (*prepare_twiddles)(void *twiddles, const uint64_t *tree, size_t count, bool of_line,
@@ -92,10 +98,9 @@ typedef struct hx_cpu_primitives {
     /* A forward NTT takes every tile of a row through forward_columns, and then every line through
      * forward_line. Words go in and come out below 4q, and in between have any form. `columns`
      * points at the tile's first word in the row. The tile is overwritten. With `stream`, the
-     * columns may go past the cache, and no other thread sees them until finish_streams. */
+     * columns may go past the cache, and no other thread sees them until end_task. */
     void (*forward_columns)(void *columns, void *tile, const hx_cpu_shape *shape,
                             const hx_cpu_prime *prime, bool stream);
-    void (*finish_streams)(void);
     void (*forward_line)(hx_cpu_result to, const void *x, const void *twiddles);
 
     /* The reverse, without the 1/N. Words go in and come out below 2q, and there is no fold. */
@@ -114,15 +119,27 @@ typedef struct hx_cpu_primitives {
                          const hx_cpu_shape *shape, const hx_cpu_prime *primes);
 } hx_cpu_primitives;
 
-/* A tile for each term, and two for each run of terms that a table may use as it likes. */
+/* A tile for each term, and twice as many that a table may use as it likes. */
 static inline size_t hx_cpu_term_tiles(const hx_lift *lift)
 {
-    return lift->term_count + 2 * hx_divide_up(lift->term_count, HX_LIFT_RUN);
+    return 3 * (size_t)lift->term_count;
 }
 
 extern const hx_cpu_primitives hx_cpu_portable32, hx_cpu_portable64;
 
-/* For 32-bit words. NULL where the machine lacks AVX2. */
-const hx_cpu_primitives *hx_cpu_avx2(void);
+/* A portable table's lifts, one tile at a time. Its terms are signed words. */
+typedef struct hx_cpu_lift_steps {
+    void (*source_term)(void *terms, const hx_lift_group *group, size_t k,
+                        const hx_cpu_shape *shape, const hx_cpu_prime *prime);
+    void (*rounded_term)(void *terms, const hx_lift_group *group, const hx_cpu_shape *shape);
+    void (*target_tile)(void *tile, const hx_lift_row *target, const void *terms, size_t term_count,
+                        const hx_cpu_shape *shape, const hx_cpu_prime *prime);
+} hx_cpu_lift_steps;
+
+extern const hx_cpu_lift_steps hx_cpu_portable64_lift;
+
+#ifdef __x86_64__
+extern const hx_cpu_primitives hx_cpu_avx2_32, hx_cpu_avx2_64; /* these need FMA too */
+#endif
 
 #endif

@@ -17,10 +17,12 @@ static const hx_class tables_class = {.name = "hx_cpu_tables", .destroy = destro
 
 static const hx_cpu_primitives *choose_primitives(hx_isa isa, unsigned word_bits)
 {
-    if (word_bits == 64)
-        return &hx_cpu_portable64;
-    const hx_cpu_primitives *vectorised = isa == HX_ISA_AVX2 ? hx_cpu_avx2() : NULL;
-    return vectorised ? vectorised : &hx_cpu_portable32;
+#ifdef __x86_64__
+    if (isa == HX_ISA_AVX2)
+        return word_bits == 64 ? &hx_cpu_avx2_64 : &hx_cpu_avx2_32;
+#endif
+    (void)isa;
+    return word_bits == 64 ? &hx_cpu_portable64 : &hx_cpu_portable32;
 }
 
 static void choose_shape(hx_cpu_tables *tables, unsigned log_n)
@@ -87,9 +89,12 @@ static void make_prime(void *context, size_t id, unsigned worker)
     hx_cpu_prime *prime = &work->tables->primes[id];
     prime->q = given->q;
     prime->inverse = hx_word_inverse(given->q);
+    prime->over_r = hx_mod_inverse(given->r, given->q);
     prime->over_n = hx_mod_multiply(given->r, hx_mod_inverse(work->params->n, given->q), given->q);
+    unsigned saved = work->tables->primitives->begin_task();
     make_twiddles(work, (unsigned)id, false, worker);
     make_twiddles(work, (unsigned)id, true, worker);
+    work->tables->primitives->end_task(saved);
 }
 
 hx_cpu_tables *hx_cpu_tables_create(const hx_params *params, hx_device *device)

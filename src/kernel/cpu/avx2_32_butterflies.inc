@@ -1,4 +1,4 @@
-/* Part of avx2.c: butterflies on signed words.
+/* Part of avx2_32.c: butterflies on signed words.
  *
  * Where q = 1 + h*2^16, a product with a twiddle w takes three 16-bit multiply-adds and no shuffle.
  * Write y = y0 + y1*2^16 in signed digits, and store w0 = w*2^16 and w1 = w*2^32 mod q, centred,
@@ -15,16 +15,6 @@
 
 /* The signed digits of x are the halves of (x + DIGIT_BIAS) ^ DIGIT_BIAS. */
 #define DIGIT_BIAS 0x8000
-
-/* The low and the high digits of w0 and w1; or else w, centred, and round(w * 2^32 / q). */
-typedef struct twiddle {
-    word first, second;
-} twiddle;
-
-/* A twiddle for each lane. */
-typedef struct factor {
-    vector first, second;
-} factor;
 
 /* The flags are constants wherever this is inlined. */
 typedef struct transform {
@@ -44,6 +34,7 @@ static word signed_digits(int64_t x)
     return (word)(x + DIGIT_BIAS) ^ DIGIT_BIAS;
 }
 
+/* The low and the high digits of w0 and w1; or else w, centred, and round(w * 2^32 / q). */
 static twiddle twiddle_of(uint64_t w, uint64_t q)
 {
     if (!suits_digits(q))
@@ -103,21 +94,54 @@ AVX2_INLINE vector enter_forward(transform t, vector below_4q)
     return plus(below_4q, minus(operand_bias(t), plus(t.q, t.q)));
 }
 
-/* The `last` one gives plain words below 4q. */
-AVX2_INLINE void forward_butterfly(transform t, vector *x, vector *y, factor w, bool last)
+/* At the edge, it gives plain words below 4q. */
+AVX2_INLINE void forward_butterfly(transform t, vector *x, vector *y, factor w, stage_place place)
 {
     vector product = opaque(multiply(t, *y, w)), middle = shrink(t, *x);
-    if (last && t.by_digits)
+    if (place.edge && t.by_digits)
         middle = shrink(t, minus(middle, operand_bias(t)));
-    middle = opaque(last ? plus(middle, plus(t.q, t.q)) : middle);
+    middle = opaque(place.edge ? plus(middle, plus(t.q, t.q)) : middle);
     *x = plus(middle, product);
     *y = minus(middle, product);
 }
 
-/* Words are in [-q, q), but the `first` one takes them below 2q. */
-AVX2_INLINE void inverse_butterfly(transform t, vector *x, vector *y, factor w, bool first)
+/* Words are in [-q, q), but at the edge it takes them below 2q. */
+AVX2_INLINE void inverse_butterfly(transform t, vector *x, vector *y, factor w, stage_place place)
 {
     vector sum = plus(*x, *y), difference = minus(*x, *y);
     *y = opaque(multiply(t, plus(difference, operand_bias(t)), w));
-    *x = opaque(shrink(t, first ? minus(sum, plus(t.q, t.q)) : sum));
+    *x = opaque(shrink(t, place.edge ? minus(sum, plus(t.q, t.q)) : sum));
+}
+
+AVX2_INLINE vector leave_inverse(transform t, vector x)
+{
+    return plus(x, t.q);
+}
+
+/* An 8 x 8 transpose. */
+AVX2_INLINE void into_lanes(vector *x)
+{
+    vector y[LANES];
+    HX_UNROLL
+    for (size_t k = 0; k < LANES; k += 2) {
+        y[k] = _mm256_unpacklo_epi32(x[k], x[k + 1]);
+        y[k + 1] = _mm256_unpackhi_epi32(x[k], x[k + 1]);
+    }
+    vector z[LANES];
+    HX_UNROLL
+    for (size_t k = 0; k < LANES; k += 2) {
+        size_t source = k / 4 * 4 + k / 2 % 2;
+        z[k] = _mm256_unpacklo_epi64(y[source], y[source + 2]);
+        z[k + 1] = _mm256_unpackhi_epi64(y[source], y[source + 2]);
+    }
+    HX_UNROLL
+    for (size_t k = 0; k < 4; k++) {
+        x[k] = _mm256_permute2x128_si256(z[k], z[k + 4], 0x20);
+        x[k + 4] = _mm256_permute2x128_si256(z[k], z[k + 4], 0x31);
+    }
+}
+
+AVX2_INLINE void out_of_lanes(vector *x)
+{
+    into_lanes(x);
 }

@@ -1,4 +1,4 @@
-/* Part of avx2.c: changes of basis.
+/* Part of avx2_32.c: changes of basis.
  *
  * Targets use Winograd's inner product (IEEE Trans. Computers C-17, 1968), which needs one multiply
  * for two terms x, y with weights u, v:
@@ -28,10 +28,10 @@ AVX2_INLINE vector montgomery_reduce_signed(wide_vector t, vector q, vector inve
     return high_words(minus(t.even, even), minus(t.odd, odd));
 }
 
-AVX2_INLINE void add_weighted_grain(wide_vector *sums, const word *term, const int64_t *weight)
+AVX2_INLINE void add_weighted_strip(wide_vector *sums, const word *term, const int64_t *weight)
 {
     HX_UNROLL
-    for (size_t v = 0; v < GRAIN_VECTORS; v++)
+    for (size_t v = 0; v < STRIP_VECTORS; v++)
         sums[v] = add_weighted(sums[v], load(term, v * LANES), broadcast_entry(weight));
 }
 
@@ -42,21 +42,21 @@ static AVX2 void source_term(word *term, const hx_lift_row *source, const word *
     vector q = broadcast(prime->q), inverse = broadcast(prime->inverse);
     vector twice = plus(q, q), half = broadcast(prime->q / 2);
     size_t count = shape->lines * shape->width, stride = shape->tile_stride;
-    for (size_t start = 0; start < count; start += HX_CPU_GRAIN) {
-        wide_vector sums[GRAIN_VECTORS] = {wide_zero(), wide_zero(), wide_zero(), wide_zero()};
-        add_weighted_grain(sums, term + start, &source->normalizer);
+    for (size_t start = 0; start < count; start += STRIP_WORDS) {
+        wide_vector sums[STRIP_VECTORS] = {wide_zero(), wide_zero(), wide_zero(), wide_zero()};
+        add_weighted_strip(sums, term + start, &source->normalizer);
         for (size_t j = 0; j < earlier; j++) {
             if (j > 0 && j % HX_LIFT_RUN == 0) {
                 HX_UNROLL
-                for (size_t v = 0; v < GRAIN_VECTORS; v++)
+                for (size_t v = 0; v < STRIP_VECTORS; v++)
                     sums[v] =
                         add_weighted(wide_zero(), montgomery_reduce_signed(sums[v], q, inverse),
                                      broadcast_entry(&source->radix));
             }
-            add_weighted_grain(sums, terms + j * stride + start, &source->weights[j]);
+            add_weighted_strip(sums, terms + j * stride + start, &source->weights[j]);
         }
         HX_UNROLL
-        for (size_t v = 0; v < GRAIN_VECTORS; v++) {
+        for (size_t v = 0; v < STRIP_VECTORS; v++) {
             vector x = plus(montgomery_reduce_signed(sums[v], q, inverse), twice);
             x = below(plus(below(below(x, twice), q), half), q);
             store(term, start + v * LANES, minus(x, half));
@@ -80,13 +80,13 @@ static AVX2 void rounded_term(word *terms, const hx_lift_group *group, const hx_
     vector excess = broadcast(sign >> group->shift);
     __m128i shift = _mm_cvtsi32_si128((int)group->shift);
     size_t count = shape->lines * shape->width, stride = shape->tile_stride;
-    for (size_t start = 0; start < count; start += HX_CPU_GRAIN) {
-        wide_vector sums[GRAIN_VECTORS] = {wide_zero(), wide_zero(), wide_zero(), wide_zero()};
+    for (size_t start = 0; start < count; start += STRIP_WORDS) {
+        wide_vector sums[STRIP_VECTORS] = {wide_zero(), wide_zero(), wide_zero(), wide_zero()};
         word *term = terms + start;
         for (size_t k = 0; k < group->source_count; k++, term += stride)
-            add_weighted_grain(sums, term, &group->sources[k].reciprocal);
+            add_weighted_strip(sums, term, &group->sources[k].reciprocal);
         HX_UNROLL
-        for (size_t v = 0; v < GRAIN_VECTORS; v++) {
+        for (size_t v = 0; v < STRIP_VECTORS; v++) {
             vector even = round_biased(sums[v].even, bias, shift);
             vector odd = _mm256_slli_epi64(round_biased(sums[v].odd, bias, shift), 32);
             store(term, v * LANES, minus(_mm256_blend_epi32(even, odd, 0xaa), excess));
@@ -159,11 +159,11 @@ AVX2_INLINE run_weights weights_of(const hx_lift_row *target, size_t first, size
                          _mm256_set1_epi64x((int64_t)start), weights, &target->radix};
 }
 
-AVX2_INLINE void target_grain(word *to, const run_weights *target, term_run run, size_t start)
+AVX2_INLINE void target_strip(word *to, const run_weights *target, term_run run, size_t start)
 {
-    wide_vector sums[GRAIN_VECTORS];
+    wide_vector sums[STRIP_VECTORS];
     HX_UNROLL
-    for (size_t v = 0; v < GRAIN_VECTORS; v++) {
+    for (size_t v = 0; v < STRIP_VECTORS; v++) {
         const word *shared = run.shared_sum + start + v * LANES;
         sums[v].even = _mm256_sub_epi64(target->start, load(shared, 0));
         sums[v].odd = _mm256_sub_epi64(target->start, load(shared, run.stride));
@@ -173,21 +173,21 @@ AVX2_INLINE void target_grain(word *to, const run_weights *target, term_run run,
     for (size_t pairs = run.count / 2; pairs > 0; pairs--, term += 2 * run.stride, weight += 2) {
         vector first = broadcast_entry(weight), second = broadcast_entry(weight + 1);
         HX_UNROLL
-        for (size_t v = 0; v < GRAIN_VECTORS; v++)
+        for (size_t v = 0; v < STRIP_VECTORS; v++)
             sums[v] = add_signed_product(sums[v], plus(second, load(term, v * LANES)),
                                          plus(first, load(term + run.stride, v * LANES)));
     }
     if (run.count % 2 != 0)
-        add_weighted_grain(sums, term, weight);
+        add_weighted_strip(sums, term, weight);
     if (run.continues) {
         HX_UNROLL
-        for (size_t v = 0; v < GRAIN_VECTORS; v++) {
+        for (size_t v = 0; v < STRIP_VECTORS; v++) {
             vector so_far = minus(load(to, v * LANES), plus(target->q, target->q));
             sums[v] = add_weighted(sums[v], so_far, broadcast_entry(target->radix));
         }
     }
     HX_UNROLL
-    for (size_t v = 0; v < GRAIN_VECTORS; v++)
+    for (size_t v = 0; v < STRIP_VECTORS; v++)
         store(to, v * LANES, montgomery_reduce_signed(sums[v], target->q, target->inverse));
 }
 
@@ -206,8 +206,8 @@ static AVX2 void lift_targets(void *targets, size_t first, const void *terms, co
         run_weights weights[HX_CPU_TARGET_BLOCK];
         for (size_t t = 0; t < row_count; t++)
             weights[t] = weights_of(&rows[t], j, run.count, &primes[rows[t].prime]);
-        for (size_t start = 0; start < count; start += HX_CPU_GRAIN)
+        for (size_t start = 0; start < count; start += STRIP_WORDS)
             for (size_t t = 0; t < row_count; t++)
-                target_grain((word *)targets + t * stride + start, &weights[t], run, start);
+                target_strip((word *)targets + t * stride + start, &weights[t], run, start);
     }
 }

@@ -1,0 +1,45 @@
+/* The end of both AVX2 tables. Define AVX2_TABLE as the table's name, and PORTABLE_TABLE as that of
+ * the portable one for the same words. */
+
+/* Rounding to nearest, every exception masked, and no flag raised. */
+#define PLAIN_MXCSR 0x1f80
+
+static unsigned begin_task(void)
+{
+    unsigned saved = _mm_getcsr();
+    _mm_setcsr(PLAIN_MXCSR);
+    return saved;
+}
+
+static void end_task(unsigned saved)
+{
+    _mm_sfence();
+    _mm_setcsr(saved);
+}
+
+static void expand(hx_cpu_result to, const void *row, const hx_instruction *expansion, size_t first,
+                   unsigned log_n)
+{
+    PORTABLE_TABLE.expand(to, row, expansion, first, log_n);
+}
+
+const hx_cpu_primitives AVX2_TABLE = {
+    .word_bytes = sizeof(word),
+    .begin_task = begin_task,
+    .end_task = end_task,
+    .prepare_twiddles = prepare_twiddles,
+    .copy = copy,
+    .add = add,
+    .subtract = subtract,
+    .fill = fill,
+    .dot = dot,
+    .montgomery = montgomery,
+    .expand = expand,
+    .permute = permute,
+    .forward_columns = forward_columns,
+    .forward_line = forward_line,
+    .inverse_line = inverse_line,
+    .inverse_columns = inverse_columns,
+    .lift_terms = lift_terms,
+    .lift_targets = lift_targets,
+};

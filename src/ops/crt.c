@@ -24,7 +24,8 @@ static hx_status check_tables(const hx_invocation *call, hx_basis sources, hx_ba
 {
     for (hx_crt_table table = 0; table < HX_CRT_TABLES; table++) {
         hx_state wanted = hx_crt_table_state(call->params, table, sources, targets);
-        if (memcmp(call->operands[1 + table], &wanted, sizeof wanted) != 0)
+        const hx_state *given = call->operands[1 + table];
+        if (memcmp(given, &wanted, HX_LAYOUT_BYTES) != 0 || given->batch.rank > 0)
             return hx_refuse(call, HX_ERROR_STATE,
                              "operand %u does not fit the other tables; take all from one "
                              "hx_crt_tables",

@@ -28,8 +28,19 @@ HX_API HX_CHECKED hx_value *hx_program_input(hx_program *program, const hx_value
 /* Adds a symbol to the outputs. In place: returns `program` itself, or NULL. */
 HX_API HX_CHECKED hx_program *hx_program_output(hx_program *program, const hx_value *value);
 
-/* In MLIR's generic form. */
+/* In MLIR's generic form, which docs/ir.md describes. Materials are named, without their words. */
 HX_API HX_CHECKED hx_text *hx_program_print(const hx_program *program);
+
+/* Reads that form, with the engine's parameters and operations. The materials are unbound. An error
+ * gives its line and column. */
+HX_API HX_CHECKED hx_program *hx_program_parse(const hx_engine *engine, const char *text);
+
+/* The preset that a text names; HX_ERROR_STATE if it names none. */
+HX_API HX_CHECKED hx_params *hx_program_parse_params(const char *text);
+
+/* Checks that each value is defined once and before its uses, and applies every state rule again,
+ * in all regions. */
+HX_API HX_CHECKED hx_status hx_program_verify(const hx_program *program);
 
 /* A copy that can be recorded into, and bound, apart from the original. */
 HX_API HX_CHECKED hx_program *hx_program_clone(const hx_program *program);

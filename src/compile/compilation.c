@@ -45,7 +45,7 @@ static hx_program *run_pass(hx_engine *engine, const hx_pass_call *call, const h
     hx_count(report, "operations-before", program->ops.count);
     hx_pass_context context = {hx_find_pass(engine, call), call, engine, report};
     HX_AUTO hx_program *next = context.def ? hx_rewrite(program, &context) : NULL;
-    if (!next)
+    if (!next || hx_program_verify(next) != HX_OK)
         return hx_fail_null(hx_failure(), "pass %s: %s", call->name, hx_error_message());
     hx_count(report, "operations-after", next->ops.count);
     report->seconds = seconds_now() - start;

@@ -36,7 +36,7 @@ typedef struct hx_attribute_def {
     const char *name;
     hx_attribute_type type;
     bool per_call;            /* nothing that an implementation prepares depends on it */
-    const char *const *names; /* of an integer: how 0, 1, ... are written, up to a NULL; or NULL */
+    const char *const *names; /* of an integer: how it is written, as in ir/syntax.h; or NULL */
 } hx_attribute_def;
 
 /* Zero is the cautious value. */

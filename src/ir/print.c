@@ -1,82 +1,50 @@
-/* MLIR's generic form. Types are written out once, as aliases, above the operations. */
-#include "base/text.h"
+/* MLIR's generic form: aliases for the types, then each function, then the Program. */
 #include "ir/program.h"
+#include "ir/syntax.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 typedef struct printer {
     hx_text *text;
-    hx_interner *types; /* of all regions; a type's number is its alias */
-    const hx_program *program;
-    int level; /* 1 inside a region, whose values have their own prefix */
+    hx_interner types;     /* of all regions; a type's number is its alias */
+    hx_interner visited;   /* regions whose callees have been printed */
+    hx_interner functions; /* those that have been printed */
+    hx_interner symbols;   /* in step with `functions` */
 } printer;
 
-/* Ranges of ids, such as "0-7,10". */
-static void print_primes(hx_text *text, hx_basis primes)
+/* One region. Its values are numbered in the order of the text, after a prefix for its level. */
+typedef struct block {
+    printer *printer;
+    hx_text *text;
+    const hx_program *program;
+    const uint32_t *numbers;
+    int level;
+} block;
+
+static void clear_printer(printer *p)
 {
-    const char *separator = "";
-    hx_print(text, "\"");
-    for (unsigned first = hx_basis_next(primes, 0); first < HX_MAX_PRIMES; separator = ",") {
-        unsigned end = first + 1;
-        while (end < HX_MAX_PRIMES && hx_basis_has(primes, end))
-            end++;
-        hx_print(text, "%s%u", separator, first);
-        if (end > first + 1)
-            hx_print(text, "-%u", end - 1);
-        first = hx_basis_next(primes, end);
-    }
-    hx_print(text, "\"");
+    hx_release(p->text);
+    hx_interner_clear(&p->types);
+    hx_interner_clear(&p->visited);
+    hx_interner_clear(&p->functions);
+    hx_interner_clear(&p->symbols);
 }
 
-/* Every digit of a finite double, with a point whatever the locale's separator. */
-static void print_real(hx_text *text, double real)
+static uint32_t *number_values(const hx_program *program)
 {
-    char digits[40];
-    (void)snprintf(digits, sizeof digits, "%.16e", real);
-    size_t whole = strspn(digits, "-0123456789");
-    hx_print(text, "%.*s.%s", (int)whole, digits, strpbrk(digits + whole, "0123456789"));
-}
-
-static void print_type(hx_text *text, const hx_state *type)
-{
-    if (type->kind == HX_TABLE) {
-        hx_print(text, "!rns.table<primes = ");
-        print_primes(text, type->primes);
-        hx_print(text, ", columns = %u>", type->components);
-        return;
-    }
-    hx_print(text, "!%s.", type->kind == HX_POLYNOMIAL ? "rns" : "ckks");
-    for (const char *c = hx_kind_name(type->kind); *c; c++)
-        hx_print(text, "%c", *c == ' ' ? '_' : *c);
-    hx_print(text, "<primes = ");
-    print_primes(text, type->primes);
-    hx_print(text, ", domain = %s, form = %s",
-             type->domain == HX_NTT_DOMAIN ? "ntt" : "coefficient",
-             type->form == HX_MONTGOMERY_FORM ? "montgomery" : "standard");
-    if (type->kind == HX_CIPHERTEXT)
-        hx_print(text, ", components = %u", type->components);
-    if (type->kind != HX_POLYNOMIAL)
-        hx_print(text, ", depth = %u", type->depth);
-    if (type->scale != 0) {
-        hx_print(text, ", scale = ");
-        print_real(text, type->scale);
-    }
-    if (type->log_gap > 0)
-        hx_print(text, ", gap = %u", 1U << type->log_gap);
-    if (type->lazy)
-        hx_print(text, ", lazy = true");
-    if (type->kind == HX_ROTATION_KEY)
-        hx_print(text, ", step = %d", type->step);
-    for (unsigned d = 0; hx_switches_keys(type->kind) && d < hx_key_digit_count(type); d++) {
-        hx_print(text, "%s", d == 0 ? ", digits = [" : ", ");
-        print_primes(text, hx_key_digit(type, d));
-        hx_print(text, "%s", d + 1 == hx_key_digit_count(type) ? "]" : "");
-    }
-    if (type->batch.rank > 0)
-        hx_print(text, ", batch = %s", hx_batch_text(&type->batch).chars);
-    hx_print(text, ">");
+    uint32_t *numbers = hx_allocate(program->values.count, sizeof *numbers);
+    if (!numbers)
+        return NULL;
+    uint32_t next = 0;
+    for (size_t i = 0; i < program->inputs.count; i++)
+        numbers[program->inputs.items[i]] = next++;
+    for (size_t i = 0; i < program->materials.count; i++)
+        numbers[program->materials.items[i].id] = next++;
+    for (size_t i = 0; i < program->ops.count; i++)
+        for (hx_id k = 0; k < program->ops.items[i].result_count; k++)
+            numbers[program->ops.items[i].first_result + k] = next++;
+    return numbers;
 }
 
 enum {
@@ -85,127 +53,237 @@ enum {
 };
 
 /* `ids` is NULL for the consecutive ids from `first`. */
-static void print_values(const printer *p, const hx_id *ids, hx_id first, size_t count,
+static void print_values(const block *b, const hx_id *ids, hx_id first, size_t count,
                          unsigned parts)
 {
     for (size_t i = 0; i < count; i++) {
         hx_id id = ids ? ids[i] : first + (hx_id)i;
-        hx_print(p->text, "%s", i > 0 ? ", " : "");
-        if (parts & NAMES)
-            hx_print(p->text, "%%%.*s%u%s", p->level, "r", id, parts & TYPES ? ": " : "");
+        const char *separator = i > 0 ? ", " : "";
+        if (parts & NAMES && b->level == 0)
+            hx_print(b->text, "%s%%%u", separator, b->numbers[id]);
+        else if (parts & NAMES)
+            hx_print(b->text, "%s%%r%d.%u", separator, b->level, b->numbers[id]);
         if (parts & TYPES) {
-            uint32_t alias = hx_intern(p->types, hx_type_of(p->program, id), sizeof(hx_state));
-            p->text->failed |= alias == HX_NONE;
-            hx_print(p->text, "!t%u", alias);
+            uint32_t alias =
+                hx_intern(&b->printer->types, hx_type_of(b->program, id), sizeof(hx_state));
+            b->text->failed |= alias == HX_NONE;
+            hx_print(b->text, "%s!t%u", parts & NAMES ? ": " : separator, alias);
         }
     }
 }
 
-static void print_attributes(hx_text *text, const hx_op *op)
+static size_t region_count(const hx_op *op)
 {
-    size_t count = hx_op_attribute_count(op->def);
-    for (size_t i = 0; i < count; i++) {
-        const hx_attribute *value = &op->attributes[i];
-        hx_print(text, "%s%s = ", i == 0 ? " {" : ", ", op->def->attributes[i].name);
-        switch (op->def->attributes[i].type) {
-        case HX_INTEGER:
-            hx_print(text, "%" PRId64, value->integer);
-            break;
-        case HX_REAL:
-            print_real(text, value->real);
-            break;
-        case HX_PRIMES:
-            print_primes(text, value->primes);
-            break;
-        case HX_WORD:
-            hx_print(text, "\"%s\"", value->word);
-            break;
-        case HX_IDENTITY:
-            hx_print(text, "\"%016" PRIx64 "\"", value->identity);
-            break;
+    size_t count = 0;
+    while (count < HX_MAX_REGIONS && op->regions[count])
+        count++;
+    return count;
+}
+
+static bool calls_functions(const hx_op *op)
+{
+    for (size_t i = 0; i < region_count(op); i++)
+        if (!op->regions[i]->name)
+            return false;
+    return hx_op_may_call(op->def);
+}
+
+static void print_callee(const block *b, const hx_program *function)
+{
+    uint32_t number = hx_interner_find(&b->printer->functions, &function, sizeof(hx_program *));
+    if (number == HX_NONE)
+        return; /* printing it failed */
+    hx_print(b->text, "@");
+    hx_print_string(b->text, hx_interned_key(&b->printer->symbols, number));
+}
+
+static hx_text *begin_attribute(hx_text *text, size_t *count, const char *name)
+{
+    hx_print(text, "%s%s = ", (*count)++ == 0 ? " {" : ", ", name);
+    return text;
+}
+
+static void print_attributes(const block *b, const hx_op *op)
+{
+    hx_text *text = b->text;
+    size_t count = 0;
+    if (calls_functions(op)) {
+        hx_print(begin_attribute(text, &count, "callee"), "%s", op->regions[1] ? "[" : "");
+        for (size_t i = 0; i < region_count(op); i++) {
+            hx_print(text, "%s", i > 0 ? ", " : "");
+            print_callee(b, op->regions[i]);
         }
+        hx_print(text, "%s", op->regions[1] ? "]" : "");
+    }
+    for (size_t i = 0; i < hx_op_attribute_count(op->def); i++) {
+        const hx_attribute_def *def = &op->def->attributes[i];
+        hx_print_attribute(begin_attribute(text, &count, def->name), def, &op->attributes[i]);
     }
     if (op->implementation)
-        hx_print(text, "%simplementation = \"%s\"", count == 0 ? " {" : ", ", op->implementation);
-    hx_print(text, "%s", count > 0 || op->implementation ? "}" : "");
+        hx_print_string(begin_attribute(text, &count, "implementation"), op->implementation);
+    if (op->lowering)
+        hx_print_string(begin_attribute(text, &count, "lowering"), op->lowering);
+    if (op->ntt_algorithm)
+        hx_print_string(begin_attribute(text, &count, "ntt_algorithm"), op->ntt_algorithm);
+    if (op->ntt_width)
+        hx_print(begin_attribute(text, &count, "ntt_width"), "%u", op->ntt_width);
+    hx_print(text, "%s", count > 0 ? "}" : "");
 }
 
-static void indent(const printer *p)
+static void indent(const block *b)
 {
-    hx_print(p->text, "%*s", 2 * p->level + 2, "");
+    hx_print(b->text, "%*s", 2 * b->level + 2, "");
 }
 
-static void print_head(const printer *p, const char *name, const hx_op *op)
+static void print_head(const block *b, const char *name, const hx_op *op)
 {
-    indent(p);
-    print_values(p, NULL, op->first_result, op->result_count, NAMES);
-    hx_print(p->text, "%s\"%s\"(", op->result_count > 0 ? " = " : "", name);
-    print_values(p, op->operands, 0, op->operand_count, NAMES);
-    hx_print(p->text, ")");
+    indent(b);
+    print_values(b, NULL, op->first_result, op->result_count, NAMES);
+    hx_print(b->text, "%s", op->result_count > 0 ? " = " : "");
+    hx_print_string(b->text, name);
+    hx_print(b->text, "(");
+    print_values(b, op->operands, 0, op->operand_count, NAMES);
+    hx_print(b->text, ")");
 }
 
-static void print_signature(const printer *p, const hx_op *op)
+static void print_signature(const block *b, const hx_op *op)
 {
-    hx_print(p->text, " : (");
-    print_values(p, op->operands, 0, op->operand_count, TYPES);
-    hx_print(p->text, ") -> %s", op->result_count == 1 ? "" : "(");
-    print_values(p, NULL, op->first_result, op->result_count, TYPES);
-    hx_print(p->text, "%s\n", op->result_count == 1 ? "" : ")");
+    hx_print(b->text, " : (");
+    print_values(b, op->operands, 0, op->operand_count, TYPES);
+    hx_print(b->text, ") -> %s", op->result_count == 1 ? "" : "(");
+    print_values(b, NULL, op->first_result, op->result_count, TYPES);
+    hx_print(b->text, "%s\n", op->result_count == 1 ? "" : ")");
 }
 
-static void print_material(const printer *p, size_t number)
+static void print_material(const block *b, const hx_material *material)
 {
-    const hx_material *material = &p->program->materials.items[number];
     hx_op reference = {.first_result = material->id, .result_count = 1};
-    print_head(p, "heliox.material", &reference);
-    hx_print(p->text, " {name = \"%s\"}", material->name);
-    print_signature(p, &reference);
+    print_head(b, "heliox.material", &reference);
+    hx_print(b->text, " {name = ");
+    hx_print_string(b->text, material->name);
+    hx_print(b->text, "}");
+    print_signature(b, &reference);
 }
 
-static void print_block(const printer *p)
+static void print_block(printer *p, const hx_program *program, int level, bool foreign);
+
+static void print_op(const block *b, const hx_op *op)
 {
-    const hx_program *program = p->program;
-    hx_print(p->text, "%*s^bb0(", 2 * p->level, "");
-    print_values(p, program->inputs.items, 0, program->inputs.count, NAMES | TYPES);
-    hx_print(p->text, "):\n");
-    for (size_t i = 0; i < program->materials.count; i++)
-        print_material(p, i);
-    for (size_t i = 0; i < program->ops.count; i++) {
-        const hx_op *op = &program->ops.items[i];
-        print_head(p, op->def->name, op);
-        if (op->regions[0]) {
-            hx_print(p->text, " ({\n");
-            print_block(&(printer){p->text, p->types, op->regions[0], p->level + 1});
-            indent(p);
-            hx_print(p->text, "})");
-        }
-        print_attributes(p->text, op);
-        print_signature(p, op);
+    print_head(b, op->unknown ? op->unknown->name : op->def->name, op);
+    size_t regions = calls_functions(op) ? 0 : region_count(op);
+    for (size_t i = 0; i < regions; i++) {
+        hx_print(b->text, "%s{\n", i == 0 ? " (" : ", ");
+        print_block(b->printer, op->regions[i], b->level + 1, op->unknown != NULL);
+        indent(b);
+        hx_print(b->text, "}%s", i + 1 == regions ? ")" : "");
     }
+    if (!op->unknown)
+        print_attributes(b, op);
+    else if (*op->unknown->attributes)
+        hx_print(b->text, " {%s}", op->unknown->attributes);
+    print_signature(b, op);
+    if (b->text->length > HX_MAX_TEXT_BYTES && !b->text->failed) {
+        hx_set_error(HX_ERROR_ARGUMENT,
+                     "program_print: the text would be over %zu bytes; move what repeats into "
+                     "loops or functions",
+                     HX_MAX_TEXT_BYTES);
+        b->text->failed = true;
+    }
+}
+
+/* A `foreign` region, of an unknown operation, may end in that dialect's own terminator. */
+static void print_block(printer *p, const hx_program *program, int level, bool foreign)
+{
+    HX_LOCAL uint32_t *numbers = number_values(program);
+    p->text->failed |= !numbers;
+    if (p->text->failed)
+        return;
+    const block *b = &(block){p, p->text, program, numbers, level};
+    hx_print(b->text, "%*s^bb0(", 2 * level, "");
+    print_values(b, program->inputs.items, 0, program->inputs.count, NAMES | TYPES);
+    hx_print(b->text, "):\n");
+    for (size_t i = 0; i < program->materials.count; i++)
+        print_material(b, &program->materials.items[i]);
+    for (size_t i = 0; i < program->ops.count && !b->text->failed; i++)
+        print_op(b, &program->ops.items[i]);
+    if (foreign && program->outputs.count == 0)
+        return;
     hx_op yield = {.operands = program->outputs.items, .operand_count = program->outputs.count};
-    print_head(p, "heliox.yield", &yield);
-    print_signature(p, &yield);
+    print_head(b, "heliox.yield", &yield);
+    print_signature(b, &yield);
+}
+
+/* The function's name, followed by numbers while that is another function's symbol. */
+static const char *new_symbol(printer *p, const hx_program *function)
+{
+    HX_AUTO hx_text *symbol = hx_text_create();
+    hx_print(symbol, "%s", function->name);
+    while (symbol && !symbol->failed) {
+        if (hx_interner_find(&p->symbols, symbol->chars, symbol->length + 1) == HX_NONE)
+            return hx_intern_text(&p->symbols, symbol->chars, symbol->length);
+        hx_print(symbol, ".%zu", p->symbols.entries.count);
+    }
+    return NULL;
+}
+
+static void print_function(printer *p, const hx_program *function)
+{
+    if (hx_interner_find(&p->functions, &function, sizeof(hx_program *)) != HX_NONE)
+        return;
+    const char *symbol = new_symbol(p, function);
+    if (!symbol || hx_intern(&p->functions, &function, sizeof(hx_program *)) == HX_NONE) {
+        p->text->failed = true;
+        return;
+    }
+    hx_print(p->text, "\"heliox.function\"() ({\n");
+    print_block(p, function, 0, false);
+    hx_print(p->text, "}) {sym_name = ");
+    hx_print_string(p->text, symbol);
+    hx_print(p->text, "} : () -> ()\n");
+}
+
+/* Every function that a Program reaches, each after those that it calls. */
+static void print_functions(printer *p, const hx_program *program)
+{
+    if (program->nesting == 0 ||
+        hx_interner_find(&p->visited, &program, sizeof(hx_program *)) != HX_NONE)
+        return;
+    p->text->failed |= hx_intern(&p->visited, &program, sizeof(hx_program *)) == HX_NONE;
+    for (size_t i = 0; i < program->ops.count && !p->text->failed; i++) {
+        const hx_op *op = &program->ops.items[i];
+        for (size_t k = 0; k < region_count(op); k++) {
+            print_functions(p, op->regions[k]);
+            if (calls_functions(op))
+                print_function(p, op->regions[k]);
+        }
+    }
 }
 
 hx_text *hx_program_print(const hx_program *program)
 {
-    if (!hx_check("program_print", program, &hx_program_class))
+    const char *preset;
+    if (!hx_check("program_print", program, &hx_program_class) ||
+        hx_find_preset(program->params, &preset) != HX_OK)
         return NULL;
-    HX_CLEANUP(hx_interner_clear) hx_interner types = {0};
-    HX_AUTO hx_text *block = hx_text_create();
-    if (!block)
+    HX_CLEANUP(clear_printer) printer p = {.text = hx_text_create()};
+    if (!p.text)
         return NULL;
-    print_block(&(printer){block, &types, program, 0});
-    if (block->failed)
+    print_functions(&p, program);
+    hx_print(p.text, "\"heliox.program\"() ({\n");
+    print_block(&p, program, 0, false);
+    hx_print(p.text, "}) {params = \"%016" PRIx64 "\"", program->params->id);
+    if (preset)
+        hx_print(p.text, ", preset = \"%s\"", preset);
+    hx_print(p.text, "} : () -> ()\n");
+    if (p.text->failed)
         return NULL;
 
     hx_text *text = hx_text_create();
-    for (uint32_t alias = 0; alias < types.entries.count; alias++) {
+    for (uint32_t alias = 0; alias < p.types.entries.count; alias++) {
         hx_print(text, "!t%u = ", alias);
-        print_type(text, hx_interned_key(&types, alias));
+        hx_print_type(text, program->params, hx_interned_key(&p.types, alias));
         hx_print(text, "\n");
     }
-    hx_print(text, "\"heliox.program\"() ({\n%s}) {params = \"%016" PRIx64 "\"} : () -> ()\n",
-             hx_text_so_far(block), program->params->id);
+    hx_print(text, "%s", hx_text_so_far(p.text));
     return hx_text_finish(text);
 }

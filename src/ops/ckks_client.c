@@ -115,7 +115,7 @@ const hx_op_def hx_op_ckks_evaluation_key = {
     .name = "ckks.evaluation_key",
     .summary = "A relinearization, rotation or conjugation key.",
     .operands = {A_SECRET_KEY},
-    .attributes = {{.name = "kind", .type = HX_INTEGER},
+    .attributes = {{.name = "kind", .type = HX_INTEGER, .names = hx_kind_words},
                    {.name = "step", .type = HX_INTEGER},
                    {.name = "depth", .type = HX_INTEGER}},
     .on_host = true,
@@ -161,7 +161,8 @@ const hx_op_def hx_op_ckks_decode = {
     .name = "ckks.decode",
     .summary = "The slots that some coefficients hold, as an hx_dtype.",
     .operands = {HX_A_PLAINTEXT},
-    .attributes = {{.name = "dtype", .type = HX_INTEGER, .per_call = true}},
+    .attributes =
+        {{.name = "dtype", .type = HX_INTEGER, .per_call = true, .names = hx_dtype_names}},
     .on_host = true,
     .effects = HX_PURE,
     .infer = infer_decode,

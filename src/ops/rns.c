@@ -157,6 +157,13 @@ static hx_status infer_automorphism(const hx_invocation *call, hx_state *result)
     return infer_canonical(call, result);
 }
 
+static const char *const distribution_names[] = {
+    [HX_UNIFORM] = "uniform",
+    [HX_TERNARY] = "ternary",
+    [HX_GAUSSIAN] = "gaussian",
+    NULL,
+};
+
 const hx_op_def hx_op_rns_extract = {
     .name = "rns.extract",
     .summary = "One polynomial of a plaintext, ciphertext or key.",
@@ -170,7 +177,7 @@ const hx_op_def hx_op_rns_pack = {
     .name = "rns.pack",
     .summary = "A plaintext or ciphertext from its polynomials.",
     .operands = {HX_A_POLYNOMIAL},
-    .attributes = {{.name = "kind", .type = HX_INTEGER},
+    .attributes = {{.name = "kind", .type = HX_INTEGER, .names = hx_kind_words},
                    {.name = "depth", .type = HX_INTEGER},
                    {.name = "scale", .type = HX_REAL, .per_call = true}},
     .repeats = 1,
@@ -182,7 +189,7 @@ const hx_op_def hx_op_rns_pack_key = {
     .name = "rns.pack_key",
     .summary = "A key from its polynomials.",
     .operands = {HX_A_POLYNOMIAL},
-    .attributes = {{.name = "kind", .type = HX_INTEGER},
+    .attributes = {{.name = "kind", .type = HX_INTEGER, .names = hx_kind_words},
                    {.name = "step", .type = HX_INTEGER},
                    {.name = "depth", .type = HX_INTEGER}},
     .repeats = 1,
@@ -193,7 +200,7 @@ const hx_op_def hx_op_rns_pack_key = {
 const hx_op_def hx_op_rns_sample = {
     .name = "rns.sample",
     .summary = "A fresh random polynomial for each batch entry of its recipe.",
-    .attributes = {{.name = "distribution", .type = HX_INTEGER},
+    .attributes = {{.name = "distribution", .type = HX_INTEGER, .names = distribution_names},
                    {.name = "primes", .type = HX_PRIMES}},
     .on_host = true,
     .effects = HX_RANDOM,

@@ -2,6 +2,7 @@
 #ifndef HX_OPS_RULES_H
 #define HX_OPS_RULES_H
 
+#include "ir/syntax.h"
 #include "ops/catalogue.h"
 
 #define HX_A_CIPHERTEXT HX_KIND(HX_CIPHERTEXT)

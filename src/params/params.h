@@ -52,6 +52,9 @@ static inline size_t hx_row_bytes(const hx_params *params)
     return params->n * params->word_bits / 8;
 }
 
+/* The name of the preset that equals these parameters, or NULL. */
+HX_CHECKED hx_status hx_find_preset(const hx_params *params, const char **name);
+
 /* The product of some primes, modulo the prime `id`. */
 uint64_t hx_product_mod(const hx_params *params, hx_basis primes, unsigned id);
 

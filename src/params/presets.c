@@ -47,6 +47,21 @@ const char *hx_preset_name(size_t index)
     return index < HX_COUNT(presets) ? presets[index].name : NULL;
 }
 
+hx_status hx_find_preset(const hx_params *params, const char **name)
+{
+    *name = NULL;
+    for (const preset *row = presets; !*name && row < presets + HX_COUNT(presets); row++) {
+        if (row->log_n != params->log_n || row->depth != params->depth ||
+            row->word_bits != params->word_bits)
+            continue;
+        HX_AUTO hx_params *planned = plan_preset(row);
+        if (!planned)
+            return hx_failure();
+        *name = planned->id == params->id ? row->name : NULL;
+    }
+    return HX_OK;
+}
+
 hx_params *hx_params_preset(const char *name)
 {
     if (!hx_check_pointer("params_preset", "the name", name))

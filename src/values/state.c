@@ -33,7 +33,7 @@ const char *hx_kind_name(hx_kind kind)
 }
 
 const char *const hx_dtype_names[] = {
-    "none",
+    "",
     [HX_UINT32] = "uint32",
     [HX_UINT64] = "uint64",
     [HX_FLOAT64] = "float64",

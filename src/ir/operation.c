@@ -88,12 +88,15 @@ static hx_status check_signature(const hx_invocation *call)
     /* An operation with no results only checks its operands, so its group may be absent. */
     size_t fixed = listed - def->repeats;
     size_t count = call->operand_count;
-    bool fits = def->repeats == 0 ? count == listed
+    bool fits = def->repeats == 0 ? count == listed || count + def->last_optional == listed
                 : count >= listed ? (count - fixed) % def->repeats == 0
                                   : count == fixed && hx_result_count(call) == 0;
     if (!fits)
         return hx_refuse(call, HX_ERROR_ARGUMENT, "takes %zu%s operands, not %zu", listed,
-                         def->repeats ? " or more" : "", count);
+                         def->repeats         ? " or more"
+                         : def->last_optional ? " or one fewer"
+                                              : "",
+                         count);
     for (size_t i = 0; i < count; i++) {
         unsigned kinds = def->operands[i < listed ? i : fixed + (i - fixed) % def->repeats];
         if (!(kinds & HX_KIND(call->operands[i]->kind)))

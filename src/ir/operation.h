@@ -68,6 +68,9 @@ typedef struct hx_invocation {
     const hx_program *regions[HX_MAX_REGIONS]; /* NULL past the last */
     const hx_unknown_op *unknown;              /* of hx_op_unknown */
     const char *implementation; /* the name of one that the caller asks for; else NULL */
+    const char *ntt_algorithm;  /* constraints, as in hx_op */
+    unsigned ntt_width;
+    bool coarse; /* a key switch's recipe is to stop at rns.mod_up and its kin */
 } hx_invocation;
 
 /* Checks the operands' states and gives the results'. Pure. The results come zeroed but for what
@@ -85,7 +88,8 @@ struct hx_op_def {
     const char *name; /* dialect.operation */
     const char *summary;
     unsigned operands[HX_MAX_OPERAND_KINDS]; /* sets of HX_KIND; the list ends at the first 0 */
-    unsigned repeats; /* how many of the last operands come, as a group, once or more */
+    unsigned repeats;   /* how many of the last operands come, as a group, once or more */
+    bool last_optional; /* the last operand may be left out */
     size_t (*result_count)(const hx_invocation *call); /* NULL for 1; may be given any operands */
     hx_attribute_def attributes[HX_MAX_ATTRIBUTES];
     hx_effects effects;

@@ -114,7 +114,9 @@ static const hx_state **begin_inference(const hx_params *params, const hx_op *op
                                 .attributes = op->attributes,
                                 .regions = {op->regions[0], op->regions[1]},
                                 .unknown = op->unknown,
-                                .implementation = op->implementation};
+                                .implementation = op->implementation,
+                                .ntt_algorithm = op->ntt_algorithm,
+                                .ntt_width = op->ntt_width};
     out->result_count = hx_result_count(&out->call);
     out->results = hx_allocate(out->result_count, sizeof *out->results);
     return out->results ? states : NULL;
@@ -220,14 +222,20 @@ hx_status hx_add_recipe(hx_program *program, const hx_op *op, hx_id *results)
     HX_CLEANUP(hx_inference_clear) hx_inference inferred = {0};
     HX_TRY(hx_infer_op(program, op, &inferred));
     op->def->recipe(program, &inferred.call, op->operands, inferred.results, results);
-    for (size_t i = 0; i < inferred.result_count; i++) {
-        const hx_state *promised = hx_intern_type(program, &inferred.results[i]);
+    return hx_check_stand_ins(program, &inferred, results);
+}
+
+hx_status hx_check_stand_ins(hx_program *program, const hx_inference *inferred,
+                             const hx_id *results)
+{
+    for (size_t i = 0; i < inferred->result_count; i++) {
+        const hx_state *promised = hx_intern_type(program, &inferred->results[i]);
         if (results[i] == HX_NONE || !promised)
             return hx_failure();
         if (hx_type_of(program, results[i]) != promised)
             return hx_fail(HX_ERROR_STATE,
-                           "%s: its recipe and its state rule disagree on result %zu",
-                           op->def->name, i);
+                           "%s: its lowering and its state rule disagree on result %zu",
+                           inferred->call.def->name, i);
     }
     return HX_OK;
 }

@@ -110,6 +110,10 @@ HX_CHECKED hx_status hx_infer_values(const hx_params *params, const hx_op *op,
                                      const hx_value *const *operands, hx_inference *out);
 void hx_inference_clear(hx_inference *inference);
 
+/* Checks that the values written in place of an operation's results have their types. */
+HX_CHECKED hx_status hx_check_stand_ins(hx_program *program, const hx_inference *inferred,
+                                        const hx_id *results);
+
 /* For each value, the index of the last operation that reads it: the number of operations for an
  * output, and HX_NONE for a value that nothing reads. Free with hx_free. */
 HX_CHECKED uint32_t *hx_last_readers(const hx_program *program);

@@ -1,5 +1,6 @@
 /* Hybrid key switching, written once for every operation that needs it: lift the digits, add their
- * products with the key to two sums over QP, and divide the sums by P. */
+ * products with the key to two sums over QP, and divide the sums by P. A coarse recipe writes
+ * each of those three steps as the `rns` operation whose own recipe is the fine one. */
 #include "ops/polynomial.h"
 #include "ops/recipes.h"
 
@@ -12,19 +13,32 @@ typedef struct digits {
     hx_id lifted[HX_MAX_DIGITS];
 } digits;
 
+static hx_id result_at(hx_id first, unsigned index)
+{
+    return first == HX_NONE ? HX_NONE : first + index;
+}
+
 /* Keeps the digits that are there if they are of x, and this key cuts the primes in the same way:
  * that is hoisting. */
-static void lift_digits(hx_program *program, hx_id x, const hx_state *key, digits *out)
+static void lift_digits(hx_program *program, hx_id x, hx_id key_id, bool coarse, digits *out)
 {
+    const hx_state *key = hx_type_of(program, key_id);
     if (out->key && out->of == x && hx_basis_equal(out->key->primes, key->primes) &&
         memcmp(out->key->digit_of, key->digit_of, sizeof key->digit_of) == 0)
         return;
     *out = (digits){.of = x, .key = key, .lifted = {HX_NONE}};
     hx_basis primes = hx_poly_primes(program, x);
+    unsigned numbers[HX_MAX_DIGITS];
+    unsigned count = hx_key_digits_over(key, primes, numbers);
+    if (coarse) {
+        hx_id first = hx_poly_binary(program, &hx_op_rns_mod_up, x, key_id);
+        for (unsigned d = 0; d < count; d++)
+            out->lifted[d] = result_at(first, d);
+        return;
+    }
     hx_basis extended = hx_basis_union(primes, hx_key_special(key));
     hx_id coefficients = hx_poly_unary(program, &hx_op_ntt_inverse, x);
-    unsigned numbers[HX_MAX_DIGITS];
-    for (unsigned d = 0, count = hx_key_digits_over(key, primes, numbers); d < count; d++) {
+    for (unsigned d = 0; d < count; d++) {
         hx_basis digit = hx_basis_common(hx_key_digit(key, numbers[d]), primes);
         hx_id others = hx_poly_restrict(program, coefficients, digit);
         hx_attribute targets = hx_primes(hx_basis_minus(extended, digit));
@@ -38,6 +52,7 @@ static void lift_digits(hx_program *program, hx_id x, const hx_state *key, digit
 typedef struct sums {
     hx_id parts[2];
     bool started[2];
+    bool coarse;
 } sums;
 
 static void add_term(hx_program *program, sums *sum, unsigned c, hx_id term)
@@ -53,6 +68,15 @@ static void add_key_products(hx_program *program, sums *sum, const hx_id *lifted
     unsigned numbers[HX_MAX_DIGITS];
     unsigned count =
         hx_key_digits_over(hx_type_of(program, key), hx_poly_primes(program, lifted[0]), numbers);
+    if (sum->coarse) {
+        hx_id operands[1 + HX_MAX_DIGITS] = {key};
+        for (unsigned d = 0; d < count; d++)
+            operands[1 + d] = hx_poly_permute(program, lifted[d], element);
+        hx_id first = hx_apply(program, &hx_op_rns_key_product, operands, 1 + count, NULL);
+        for (unsigned c = 0; c < 2; c++)
+            add_term(program, sum, c, result_at(first, c));
+        return;
+    }
     for (unsigned d = 0; d < count; d++) {
         hx_id digit = hx_poly_permute(program, lifted[d], element);
         for (unsigned c = 0; c < 2; c++) {
@@ -69,13 +93,21 @@ static void add_switched(hx_program *program, sums *sum, const hx_id *components
 {
     const hx_state *type = hx_type_of(program, key);
     uint32_t element = hx_key_element(program->params, type);
-    lift_digits(program, components[count - 1], type, last);
+    lift_digits(program, components[count - 1], key, sum->coarse, last);
     for (unsigned c = 0; c + 1 < count; c++) {
         hx_id addend = hx_poly_permute(program, components[c], element);
         add_term(program, sum, c,
                  hx_poly_scale(program, addend, 1, hx_key_special(type), HX_NO_PRIMES));
     }
     add_key_products(program, sum, last->lifted, key, element);
+}
+
+static hx_id divide_coarsely(hx_program *program, hx_id x, hx_basis primes)
+{
+    x = hx_poly_unary(program, &hx_op_rns_mod_down, x);
+    if (hx_basis_equal(hx_poly_primes(program, x), primes))
+        return x;
+    return hx_apply(program, &hx_op_rns_rescale, &x, 1, (hx_attribute[]){hx_primes(primes)});
 }
 
 /* Divides by P, and rescales with the same lift where the state is a depth further down. */
@@ -86,8 +118,10 @@ static hx_id finish(hx_program *program, sums *sum, const hx_state *state)
     hx_basis before = hx_basis_minus(primes, special);
     for (unsigned c = 0; c < 2; c++) {
         hx_id x = sum->started[c] ? sum->parts[c] : HX_NONE;
-        sum->parts[c] = hx_poly_divide(program, x, special, hx_basis_minus(before, state->primes),
-                                       hx_basis_minus(state->primes, before));
+        sum->parts[c] =
+            sum->coarse ? divide_coarsely(program, x, state->primes)
+                        : hx_poly_divide(program, x, special, hx_basis_minus(before, state->primes),
+                                         hx_basis_minus(state->primes, before));
     }
     return hx_poly_pack(program, state, sum->parts);
 }
@@ -99,9 +133,9 @@ static void read_components(hx_program *program, hx_id value, hx_id *components)
 }
 
 static hx_id relinearize(hx_program *program, const hx_id *components, hx_id key,
-                         const hx_state *state)
+                         const hx_state *state, bool coarse)
 {
-    sums sum = {0};
+    sums sum = {.coarse = coarse};
     add_switched(program, &sum, components, HX_MAX_COMPONENTS, key, &(digits){0});
     return finish(program, &sum, state);
 }
@@ -109,19 +143,17 @@ static hx_id relinearize(hx_program *program, const hx_id *components, hx_id key
 void hx_recipe_relinearize(hx_program *program, const hx_invocation *call, const hx_id *operands,
                            const hx_state *states, hx_id *results)
 {
-    (void)call;
     hx_id components[HX_MAX_COMPONENTS];
     read_components(program, operands[0], components);
-    results[0] = relinearize(program, components, operands[1], states);
+    results[0] = relinearize(program, components, operands[1], states, call->coarse);
 }
 
 void hx_recipe_multiply_relinearize(hx_program *program, const hx_invocation *call,
                                     const hx_id *operands, const hx_state *states, hx_id *results)
 {
-    (void)call;
     hx_id product[HX_MAX_COMPONENTS];
     hx_tensor_product(program, operands[0], operands[1], product);
-    results[0] = relinearize(program, product, operands[2], states);
+    results[0] = relinearize(program, product, operands[2], states, call->coarse);
 }
 
 void hx_recipe_switch_keys(hx_program *program, const hx_invocation *call, const hx_id *operands,
@@ -131,7 +163,7 @@ void hx_recipe_switch_keys(hx_program *program, const hx_invocation *call, const
     read_components(program, operands[0], components);
     digits last = {0};
     for (size_t i = 1; i < call->operand_count; i++) {
-        sums sum = {0};
+        sums sum = {.coarse = call->coarse};
         add_switched(program, &sum, components, 2, operands[i], &last);
         results[i - 1] = finish(program, &sum, &states[i - 1]);
     }
@@ -142,7 +174,7 @@ void hx_recipe_sum_rotations(hx_program *program, const hx_invocation *call, con
 {
     hx_id components[2];
     digits last = {0};
-    sums sum = {0};
+    sums sum = {.coarse = call->coarse};
     read_components(program, operands[0], components);
     for (size_t i = 1; i < call->operand_count; i++)
         if (call->operands[i]->kind == HX_CIPHERTEXT)
@@ -157,7 +189,7 @@ void hx_recipe_mod_up(hx_program *program, const hx_invocation *call, const hx_i
 {
     (void)states;
     digits all = {0};
-    lift_digits(program, hx_poly_to_evaluations(program, operands[0]), call->operands[1], &all);
+    lift_digits(program, hx_poly_to_evaluations(program, operands[0]), operands[1], false, &all);
     memcpy(results, all.lifted, hx_result_count(call) * sizeof *results);
 }
 

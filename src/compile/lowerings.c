@@ -1,0 +1,126 @@
+#include "compile/lowerings.h"
+
+#include "base/text.h"
+#include "ops/recipes.h"
+
+#include <string.h>
+
+static hx_status write_recipe(const void *coarse, hx_program *program, const hx_invocation *call,
+                              const hx_id *operands, const hx_state *states, hx_id *results)
+{
+    hx_invocation graded = *call;
+    graded.coarse = *(const bool *)coarse;
+    call->def->recipe(program, &graded, operands, states, results);
+    return HX_OK;
+}
+
+const hx_lowering hx_recipe_lowering = {
+    .name = "recipe", .write = write_recipe, .context = &(const bool){false}};
+
+static const hx_lowering coarse_lowering = {
+    .name = "coarse", .write = write_recipe, .context = &(const bool){true}};
+
+static bool switches_keys(const hx_op_def *def)
+{
+    return def->recipe == hx_recipe_relinearize || def->recipe == hx_recipe_multiply_relinearize ||
+           def->recipe == hx_recipe_switch_keys || def->recipe == hx_recipe_sum_rotations;
+}
+
+const hx_lowering *hx_lowering_at(const hx_extensions *extensions, const hx_op_def *def,
+                                  size_t index)
+{
+    if (def->recipe && index-- == 0)
+        return &hx_recipe_lowering;
+    if (switches_keys(def) && index-- == 0)
+        return &coarse_lowering;
+    for (size_t i = 0; i < extensions->entries.count; i++) {
+        const hx_extension *entry = &extensions->entries.items[i];
+        if (entry->kind == HX_EXTENSION_LOWERING && strcmp(entry->operation, def->name) == 0 &&
+            index-- == 0)
+            return entry->definition;
+    }
+    return NULL;
+}
+
+const hx_lowering *hx_find_lowering(const hx_extensions *extensions, const hx_op_def *def,
+                                    const char *name)
+{
+    size_t count = 0;
+    for (const hx_lowering *each; (each = hx_lowering_at(extensions, def, count)); count++)
+        if (name ? strcmp(each->name, name) == 0 : each->is_default)
+            return each;
+    return !name && (def->recipe || count == 1) ? hx_lowering_at(extensions, def, 0) : NULL;
+}
+
+const hx_lowering *hx_resolve_lowering(const hx_extensions *extensions, const hx_op_def *def,
+                                       const char *name)
+{
+    const hx_lowering *found = hx_find_lowering(extensions, def, name);
+    if (found)
+        return found;
+    HX_AUTO hx_text *candidates = hx_text_create();
+    size_t count = 0;
+    for (const hx_lowering *each; (each = hx_lowering_at(extensions, def, count)); count++)
+        hx_print(candidates, " %s", each->name);
+    return hx_fail_null(HX_ERROR_ARGUMENT, "%s has no %s%s; candidates:%s", def->name,
+                        name ? "lowering named " : "default lowering", name ? name : "",
+                        count > 0 ? hx_text_so_far(candidates) : " none");
+}
+
+static bool lacks_facts(const hx_state *type)
+{
+    bool has_scale = type->kind == HX_CIPHERTEXT || type->kind == HX_PLAINTEXT ||
+                     type->kind == HX_COMPRESSED_PLAINTEXT;
+    return type->unknown || (has_scale && type->scale == 0);
+}
+
+const char *hx_why_whole(const hx_program *program, const hx_op *op)
+{
+    if (op->implementation)
+        return "it is assigned to an implementation";
+    if (op->def->on_host)
+        return "it runs on the host"; /* so that what it draws never reaches another device */
+    if (op->def->changes_key_set)
+        return "polynomials cannot express a change of key set";
+    for (size_t i = 0; i < op->operand_count; i++)
+        if (lacks_facts(hx_type_of(program, op->operands[i])))
+            return "an operand has unknown facts";
+    return NULL;
+}
+
+hx_status hx_add_lowered(hx_program *program, const hx_lowering *lowering, const hx_op *op,
+                         hx_id *results)
+{
+    HX_CLEANUP(hx_inference_clear) hx_inference inferred = {0};
+    HX_TRY(hx_infer_op(program, op, &inferred));
+    HX_TRY(lowering->write(lowering->context, program, &inferred.call, op->operands,
+                           inferred.results, results));
+    return hx_check_stand_ins(program, &inferred, results);
+}
+
+hx_program *hx_lower_apart(const hx_program *program, const hx_lowering *lowering, const hx_op *op)
+{
+    HX_AUTO hx_program *apart = hx_program_create(program->params);
+    HX_LOCAL hx_id *operands = hx_allocate(op->operand_count, sizeof *operands);
+    HX_LOCAL hx_id *results = hx_allocate(op->result_count, sizeof *results);
+    if (!apart || !operands || !results)
+        return NULL;
+    for (size_t i = 0; i < op->operand_count; i++) {
+        /* A lowering may save work where two operands are one value. */
+        size_t first = 0;
+        while (op->operands[first] != op->operands[i])
+            first++;
+        hx_id input = hx_add_input(apart, hx_type_of(program, op->operands[i]));
+        if (input == HX_NONE)
+            return NULL;
+        operands[i] = first < i ? operands[first] : input;
+    }
+    hx_op moved = *op;
+    moved.operands = operands;
+    if (hx_add_lowered(apart, lowering, &moved, results) != HX_OK)
+        return NULL;
+    for (size_t i = 0; i < op->result_count; i++)
+        if (hx_add_output(apart, results[i]) != HX_OK)
+            return NULL;
+    return hx_take(&apart);
+}

@@ -3,6 +3,7 @@
 #ifndef HX_IR_OPERATION_H
 #define HX_IR_OPERATION_H
 
+#include "ir/dependency.h"
 #include "values/state.h"
 
 #include <heliox/compile.h>
@@ -102,7 +103,8 @@ struct hx_op_def {
      * parameters. */
     bool own_signature;
 
-    const void *owner; /* of a definition from outside: the object that holds it */
+    const void *owner;              /* of a definition from outside: the object that holds it */
+    hx_dependency_rule *dependency; /* NULL for unknown */
     hx_state_rule *infer;
     hx_recipe *recipe; /* may be NULL */
 };

@@ -67,6 +67,7 @@ const hx_op_def hx_op_ckks_add = {
     .summary = "Add two ciphertexts.",
     .operands = {HX_A_CIPHERTEXT, HX_A_CIPHERTEXT},
     .effects = HX_PURE,
+    .dependency = hx_adds_slots,
     .infer = infer_sum,
     .recipe = hx_recipe_sum,
 };
@@ -76,6 +77,7 @@ const hx_op_def hx_op_ckks_subtract = {
     .summary = "Subtract the second ciphertext from the first.",
     .operands = {HX_A_CIPHERTEXT, HX_A_CIPHERTEXT},
     .effects = HX_PURE,
+    .dependency = hx_adds_slots,
     .infer = infer_sum,
     .recipe = hx_recipe_subtract,
 };
@@ -85,6 +87,7 @@ const hx_op_def hx_op_ckks_negate = {
     .summary = "Negate each component.",
     .operands = {HX_A_CIPHERTEXT},
     .effects = HX_PURE,
+    .dependency = hx_adds_slots,
     .infer = hx_infer_unchanged,
     .recipe = hx_recipe_negate,
 };
@@ -95,6 +98,7 @@ const hx_op_def hx_op_ckks_sum = {
     .operands = {HX_A_CIPHERTEXT},
     .repeats = 1,
     .effects = HX_PURE,
+    .dependency = hx_adds_slots,
     .infer = infer_sum,
     .recipe = hx_recipe_sum,
 };
@@ -104,6 +108,7 @@ const hx_op_def hx_op_ckks_add_plain = {
     .summary = "Add a plaintext to the first component.",
     .operands = {HX_A_CIPHERTEXT, HX_ANY_PLAINTEXT},
     .effects = HX_PURE,
+    .dependency = hx_adds_slots,
     .infer = infer_sum,
     .recipe = hx_recipe_sum,
 };
@@ -113,6 +118,7 @@ const hx_op_def hx_op_ckks_subtract_plain = {
     .summary = "Subtract a plaintext from the first component.",
     .operands = {HX_A_CIPHERTEXT, HX_ANY_PLAINTEXT},
     .effects = HX_PURE,
+    .dependency = hx_adds_slots,
     .infer = infer_sum,
     .recipe = hx_recipe_subtract,
 };
@@ -124,6 +130,7 @@ const hx_op_def hx_op_ckks_add_scalar = {
     .attributes = {{.name = "real", .type = HX_REAL}, {.name = "imaginary", .type = HX_REAL}},
     .scale_sets_words = true,
     .effects = HX_PURE,
+    .dependency = hx_adds_slots,
     .infer = infer_add_scalar,
     .recipe = hx_recipe_add_scalar,
 };
@@ -133,6 +140,7 @@ const hx_op_def hx_op_ckks_multiply = {
     .summary = "The three-component product of two ciphertexts.",
     .operands = {HX_A_CIPHERTEXT, HX_A_CIPHERTEXT},
     .effects = HX_PURE,
+    .dependency = hx_multiplies_slots,
     .infer = infer_product,
     .recipe = hx_recipe_multiply,
 };
@@ -142,6 +150,7 @@ const hx_op_def hx_op_ckks_square = {
     .summary = "The three-component square of a ciphertext.",
     .operands = {HX_A_CIPHERTEXT},
     .effects = HX_PURE,
+    .dependency = hx_multiplies_slots,
     .infer = infer_product,
     .recipe = hx_recipe_multiply,
 };
@@ -151,6 +160,7 @@ const hx_op_def hx_op_ckks_multiply_plain = {
     .summary = "Multiply each component by a plaintext.",
     .operands = {HX_A_CIPHERTEXT, HX_ANY_PLAINTEXT},
     .effects = HX_PURE,
+    .dependency = hx_multiplies_slots,
     .infer = infer_product,
     .recipe = hx_recipe_sum_plain_products,
 };
@@ -161,6 +171,7 @@ const hx_op_def hx_op_ckks_sum_plain_products = {
     .operands = {HX_A_CIPHERTEXT, HX_ANY_PLAINTEXT},
     .repeats = 2,
     .effects = HX_PURE,
+    .dependency = hx_multiplies_slots,
     .infer = infer_sum_plain_products,
     .recipe = hx_recipe_sum_plain_products,
 };
@@ -171,6 +182,7 @@ const hx_op_def hx_op_ckks_multiply_scalar = {
     .operands = {HX_A_CIPHERTEXT},
     .attributes = {{.name = "real", .type = HX_REAL}, {.name = "imaginary", .type = HX_REAL}},
     .effects = HX_PURE,
+    .dependency = hx_multiplies_slots,
     .infer = infer_multiply_scalar,
     .recipe = hx_recipe_multiply_scalar,
 };
@@ -181,6 +193,7 @@ const hx_op_def hx_op_ckks_multiply_integer = {
     .operands = {HX_A_CIPHERTEXT},
     .attributes = {{.name = "integer", .type = HX_INTEGER}},
     .effects = HX_PURE,
+    .dependency = hx_adds_slots,
     .infer = hx_infer_unchanged,
     .recipe = hx_recipe_multiply_integer,
 };
@@ -191,6 +204,7 @@ const hx_op_def hx_op_ckks_multiply_monomial = {
     .operands = {HX_A_CIPHERTEXT},
     .attributes = {{.name = "power", .type = HX_INTEGER}},
     .effects = HX_PURE,
+    .dependency = hx_shifts_coefficients,
     .infer = hx_infer_unchanged,
     .recipe = hx_recipe_multiply_monomial,
 };

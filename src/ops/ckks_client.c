@@ -107,6 +107,7 @@ const hx_op_def hx_op_ckks_public_key = {
     .operands = {A_SECRET_KEY},
     .on_host = true,
     .effects = HX_RANDOM,
+    .dependency = hx_mixes_words,
     .infer = infer_public_key,
     .recipe = hx_recipe_public_key,
 };
@@ -120,6 +121,7 @@ const hx_op_def hx_op_ckks_evaluation_key = {
                    {.name = "depth", .type = HX_INTEGER}},
     .on_host = true,
     .effects = HX_RANDOM,
+    .dependency = hx_mixes_words,
     .infer = infer_evaluation_key,
     .recipe = hx_recipe_key_with_digits,
 };
@@ -132,6 +134,7 @@ const hx_op_def hx_op_ckks_switching_key = {
     .on_host = true,
     .changes_key_set = true,
     .effects = HX_RANDOM,
+    .dependency = hx_mixes_words,
     .infer = infer_switching_key,
     .recipe = hx_recipe_key_with_digits,
 };
@@ -143,6 +146,7 @@ const hx_op_def hx_op_ckks_compress = {
     .attributes = {{.name = "gap", .type = HX_INTEGER, .per_call = true}},
     .on_host = true,
     .effects = HX_PURE,
+    .dependency = hx_keeps_some_words,
     .infer = infer_compress,
 };
 
@@ -154,6 +158,7 @@ const hx_op_def hx_op_ckks_encode = {
                    {.name = "scale", .type = HX_REAL, .per_call = true},
                    {.name = "slots", .type = HX_INTEGER, .per_call = true}},
     .effects = HX_PURE,
+    .dependency = hx_codes_slots,
     .infer = infer_encode,
 };
 
@@ -165,6 +170,7 @@ const hx_op_def hx_op_ckks_decode = {
         {{.name = "dtype", .type = HX_INTEGER, .per_call = true, .names = hx_dtype_names}},
     .on_host = true,
     .effects = HX_PURE,
+    .dependency = hx_codes_slots,
     .infer = infer_decode,
 };
 
@@ -174,6 +180,7 @@ const hx_op_def hx_op_ckks_encrypt = {
     .operands = {HX_A_PLAINTEXT, A_SECRET_KEY | HX_KIND(HX_PUBLIC_KEY)},
     .on_host = true,
     .effects = HX_RANDOM,
+    .dependency = hx_applies_secret,
     .infer = infer_encrypt,
     .recipe = hx_recipe_encrypt,
 };
@@ -184,6 +191,7 @@ const hx_op_def hx_op_ckks_decrypt = {
     .operands = {HX_A_CIPHERTEXT, A_SECRET_KEY},
     .on_host = true,
     .effects = HX_PURE,
+    .dependency = hx_applies_secret,
     .infer = infer_decrypt,
     .recipe = hx_recipe_decrypt,
 };

@@ -82,6 +82,7 @@ const hx_op_def hx_op_ckks_relinearize = {
     .summary = "Switch the third component onto the other two.",
     .operands = {HX_A_CIPHERTEXT, A_RELINEARIZATION_KEY},
     .effects = HX_PURE,
+    .dependency = hx_switches_slots,
     .infer = infer_relinearize,
     .recipe = hx_recipe_relinearize,
 };
@@ -91,6 +92,7 @@ const hx_op_def hx_op_ckks_relinearize_rescale = {
     .summary = "Relinearize and rescale with one lift for both divisions.",
     .operands = {HX_A_CIPHERTEXT, A_RELINEARIZATION_KEY},
     .effects = HX_PURE,
+    .dependency = hx_switches_slots,
     .infer = infer_relinearize_rescale,
     .recipe = hx_recipe_relinearize,
 };
@@ -100,6 +102,7 @@ const hx_op_def hx_op_ckks_multiply_relinearize_rescale = {
     .summary = "Multiply, relinearize and rescale, without storing the product.",
     .operands = {HX_A_CIPHERTEXT, HX_A_CIPHERTEXT, A_RELINEARIZATION_KEY},
     .effects = HX_PURE,
+    .dependency = hx_switches_slots,
     .infer = infer_multiply_relinearize_rescale,
     .recipe = hx_recipe_multiply_relinearize,
 };
@@ -111,6 +114,7 @@ const hx_op_def hx_op_ckks_rotate = {
     .repeats = 1,
     .result_count = one_for_each_key,
     .effects = HX_PURE,
+    .dependency = hx_rotates_slots,
     .infer = infer_rotate,
     .recipe = hx_recipe_switch_keys,
 };
@@ -121,6 +125,7 @@ const hx_op_def hx_op_ckks_sum_rotations = {
     .operands = {HX_A_CIPHERTEXT, HX_A_CIPHERTEXT | A_ROTATION_KEY},
     .repeats = 1,
     .effects = HX_PURE,
+    .dependency = hx_sums_rotated_slots,
     .infer = infer_sum_rotations,
     .recipe = hx_recipe_sum_rotations,
 };
@@ -130,6 +135,7 @@ const hx_op_def hx_op_ckks_conjugate = {
     .summary = "Conjugate every slot.",
     .operands = {HX_A_CIPHERTEXT, HX_KIND(HX_CONJUGATION_KEY)},
     .effects = HX_PURE,
+    .dependency = hx_switches_slots,
     .infer = infer_rotate,
     .recipe = hx_recipe_switch_keys,
 };
@@ -140,6 +146,7 @@ const hx_op_def hx_op_ckks_switch_key = {
     .operands = {HX_A_CIPHERTEXT, HX_KIND(HX_SWITCHING_KEY)},
     .changes_key_set = true,
     .effects = HX_PURE,
+    .dependency = hx_switches_slots,
     .infer = infer_switch_key,
     .recipe = hx_recipe_switch_keys,
 };

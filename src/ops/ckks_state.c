@@ -100,6 +100,7 @@ const hx_op_def hx_op_ckks_rescale = {
     .summary = "Divide by this depth's divisor, and take the next depth's primes.",
     .operands = {HX_A_CIPHERTEXT},
     .effects = HX_PURE,
+    .dependency = hx_divides_slots,
     .infer = infer_rescale,
     .recipe = hx_recipe_rescale,
 };
@@ -111,6 +112,7 @@ const hx_op_def hx_op_ckks_to_depth = {
     .attributes = {{.name = "depth", .type = HX_INTEGER}, {.name = "scale", .type = HX_REAL}},
     .scale_sets_words = true,
     .effects = HX_PURE,
+    .dependency = hx_divides_slots,
     .infer = infer_to_depth,
     .recipe = hx_recipe_to_depth,
 };
@@ -121,6 +123,7 @@ const hx_op_def hx_op_ckks_restrict_modulus = {
     .operands = {HX_A_CIPHERTEXT | HX_A_PLAINTEXT},
     .attributes = {{.name = "depth", .type = HX_INTEGER}},
     .effects = HX_PURE,
+    .dependency = hx_keeps_some_rows,
     .infer = infer_restrict_modulus,
     .recipe = hx_recipe_repack,
 };
@@ -131,6 +134,7 @@ const hx_op_def hx_op_ckks_reinterpret_scale = {
     .operands = {HX_A_CIPHERTEXT | HX_A_PLAINTEXT},
     .attributes = {{.name = "scale", .type = HX_REAL, .per_call = true}},
     .effects = HX_PURE,
+    .dependency = hx_adds_slots,
     .infer = infer_reinterpret_scale,
     .recipe = hx_recipe_repack,
 };
@@ -142,6 +146,7 @@ const hx_op_def hx_op_ckks_convert = {
     .attributes = {{.name = "domain", .type = HX_INTEGER, .names = hx_domain_words},
                    {.name = "form", .type = HX_INTEGER, .names = hx_form_words}},
     .effects = HX_PURE,
+    .dependency = hx_converts_slots,
     .infer = infer_convert,
     .recipe = hx_recipe_repack,
 };
@@ -151,6 +156,7 @@ const hx_op_def hx_op_ckks_expand = {
     .summary = "A compressed plaintext with all its words.",
     .operands = {HX_KIND(HX_COMPRESSED_PLAINTEXT)},
     .effects = HX_PURE,
+    .dependency = hx_adds_slots,
     .infer = infer_expand,
     .recipe = hx_recipe_repack,
 };

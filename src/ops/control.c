@@ -129,5 +129,6 @@ const hx_op_def hx_op_control_transfer = {
     .operands = {HX_ANY_PLAINTEXT | HX_A_CIPHERTEXT | HX_A_POLYNOMIAL | HX_A_TENSOR},
     .attributes = {{.name = "device", .type = HX_WORD, .per_call = true}},
     .effects = HX_TRANSFER,
+    .dependency = hx_copies_all,
     .infer = infer_transfer,
 };

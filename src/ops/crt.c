@@ -76,5 +76,6 @@ const hx_op_def hx_op_rns_crt_extend = {
     .operands = {HX_A_POLYNOMIAL, HX_KIND(HX_TABLE)},
     .repeats = 1,
     .effects = HX_PURE,
+    .dependency = hx_combines_rows,
     .infer = infer_extend,
 };

@@ -40,5 +40,6 @@ const hx_op_def hx_op_fusion_region = {
     .result_count = hx_one_for_each_output,
     .region_count = 1,
     .effects = HX_PURE,
+    .dependency = hx_through_region,
     .infer = infer_region,
 };

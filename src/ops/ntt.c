@@ -29,6 +29,7 @@ const hx_op_def hx_op_ntt_forward = {
     .summary = "Coefficients to evaluations, in bit-reversed order.",
     .operands = {HX_A_POLYNOMIAL},
     .effects = HX_PURE,
+    .dependency = hx_transforms_rows,
     .infer = infer_forward,
 };
 
@@ -37,5 +38,6 @@ const hx_op_def hx_op_ntt_inverse = {
     .summary = "Evaluations to coefficients, with the factor 1/N.",
     .operands = {HX_A_POLYNOMIAL},
     .effects = HX_PURE,
+    .dependency = hx_transforms_rows,
     .infer = infer_inverse,
 };

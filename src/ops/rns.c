@@ -170,6 +170,7 @@ const hx_op_def hx_op_rns_extract = {
     .operands = {HX_ANY_PLAINTEXT | HX_A_CIPHERTEXT | A_KEY},
     .attributes = {{.name = "index", .type = HX_INTEGER}},
     .effects = HX_PURE,
+    .dependency = hx_word_by_word,
     .infer = infer_extract,
 };
 
@@ -182,6 +183,7 @@ const hx_op_def hx_op_rns_pack = {
                    {.name = "scale", .type = HX_REAL, .per_call = true}},
     .repeats = 1,
     .effects = HX_PURE,
+    .dependency = hx_word_by_word,
     .infer = infer_pack,
 };
 
@@ -194,6 +196,7 @@ const hx_op_def hx_op_rns_pack_key = {
                    {.name = "depth", .type = HX_INTEGER}},
     .repeats = 1,
     .effects = HX_PURE,
+    .dependency = hx_word_by_word,
     .infer = infer_pack_key,
 };
 
@@ -212,6 +215,7 @@ const hx_op_def hx_op_rns_add = {
     .summary = "a + b.",
     .operands = {HX_A_POLYNOMIAL, HX_A_POLYNOMIAL},
     .effects = HX_PURE,
+    .dependency = hx_word_by_word,
     .infer = infer_sum,
 };
 
@@ -220,6 +224,7 @@ const hx_op_def hx_op_rns_subtract = {
     .summary = "a - b.",
     .operands = {HX_A_POLYNOMIAL, HX_A_POLYNOMIAL},
     .effects = HX_PURE,
+    .dependency = hx_word_by_word,
     .infer = infer_sum,
 };
 
@@ -228,6 +233,7 @@ const hx_op_def hx_op_rns_negate = {
     .summary = "-x.",
     .operands = {HX_A_POLYNOMIAL},
     .effects = HX_PURE,
+    .dependency = hx_word_by_word,
     .infer = infer_canonical,
 };
 
@@ -236,6 +242,7 @@ const hx_op_def hx_op_rns_multiply = {
     .summary = "The product of two polynomials in NTT/Montgomery form.",
     .operands = {HX_A_POLYNOMIAL, HX_A_POLYNOMIAL},
     .effects = HX_PURE,
+    .dependency = hx_word_by_word,
     .infer = infer_multiply,
 };
 
@@ -244,6 +251,7 @@ const hx_op_def hx_op_rns_add_lazy = {
     .summary = "(a + b) mod 2q.",
     .operands = {HX_A_POLYNOMIAL, HX_A_POLYNOMIAL},
     .effects = HX_PURE,
+    .dependency = hx_word_by_word,
     .infer = infer_lazy_sum,
 };
 
@@ -252,6 +260,7 @@ const hx_op_def hx_op_rns_subtract_lazy = {
     .summary = "(a - b) mod 2q.",
     .operands = {HX_A_POLYNOMIAL, HX_A_POLYNOMIAL},
     .effects = HX_PURE,
+    .dependency = hx_word_by_word,
     .infer = infer_lazy_sum,
 };
 
@@ -260,6 +269,7 @@ const hx_op_def hx_op_rns_multiply_lazy = {
     .summary = "(a*b + m*q)/R, below 2q.",
     .operands = {HX_A_POLYNOMIAL, HX_A_POLYNOMIAL},
     .effects = HX_PURE,
+    .dependency = hx_word_by_word,
     .infer = infer_lazy_product,
 };
 
@@ -268,6 +278,7 @@ const hx_op_def hx_op_rns_reduce = {
     .summary = "The canonical words.",
     .operands = {HX_A_POLYNOMIAL},
     .effects = HX_PURE,
+    .dependency = hx_word_by_word,
     .infer = infer_canonical,
 };
 
@@ -280,6 +291,7 @@ const hx_op_def hx_op_rns_scale = {
                    {.name = "times", .type = HX_PRIMES},
                    {.name = "over", .type = HX_PRIMES}},
     .effects = HX_PURE,
+    .dependency = hx_scales_rows,
     .infer = infer_scale,
 };
 
@@ -289,6 +301,7 @@ const hx_op_def hx_op_rns_add_monomial = {
     .operands = {HX_A_POLYNOMIAL},
     .attributes = {{.name = "power", .type = HX_INTEGER}, {.name = "coefficient", .type = HX_REAL}},
     .effects = HX_PURE,
+    .dependency = hx_word_by_word,
     .infer = infer_add_monomial,
 };
 
@@ -298,6 +311,7 @@ const hx_op_def hx_op_rns_multiply_monomial = {
     .operands = {HX_A_POLYNOMIAL},
     .attributes = {{.name = "power", .type = HX_INTEGER}},
     .effects = HX_PURE,
+    .dependency = hx_word_by_word,
     .infer = infer_evaluations,
 };
 
@@ -306,6 +320,7 @@ const hx_op_def hx_op_rns_to_montgomery = {
     .summary = "Multiply the words by R.",
     .operands = {HX_A_POLYNOMIAL},
     .effects = HX_PURE,
+    .dependency = hx_word_by_word,
     .infer = infer_to_montgomery,
 };
 
@@ -314,6 +329,7 @@ const hx_op_def hx_op_rns_from_montgomery = {
     .summary = "Divide the words by R.",
     .operands = {HX_A_POLYNOMIAL},
     .effects = HX_PURE,
+    .dependency = hx_word_by_word,
     .infer = infer_from_montgomery,
 };
 
@@ -323,5 +339,6 @@ const hx_op_def hx_op_rns_automorphism = {
     .operands = {HX_A_POLYNOMIAL},
     .attributes = {{.name = "element", .type = HX_INTEGER}},
     .effects = HX_PURE,
+    .dependency = hx_permutes_words,
     .infer = infer_automorphism,
 };

@@ -135,6 +135,7 @@ const hx_op_def hx_op_rns_restrict = {
     .operands = {HX_A_POLYNOMIAL},
     .attributes = {{.name = "primes", .type = HX_PRIMES}},
     .effects = HX_PURE,
+    .dependency = hx_selects_rows,
     .infer = infer_restrict,
 };
 
@@ -144,6 +145,7 @@ const hx_op_def hx_op_rns_extend = {
     .operands = {HX_A_POLYNOMIAL},
     .attributes = {{.name = "primes", .type = HX_PRIMES}},
     .effects = HX_PURE,
+    .dependency = hx_selects_rows,
     .infer = infer_extend,
 };
 
@@ -152,6 +154,7 @@ const hx_op_def hx_op_rns_join = {
     .summary = "The rows of both operands.",
     .operands = {HX_A_POLYNOMIAL, HX_A_POLYNOMIAL},
     .effects = HX_PURE,
+    .dependency = hx_selects_rows,
     .infer = infer_join,
 };
 
@@ -161,6 +164,7 @@ const hx_op_def hx_op_rns_lift = {
     .operands = {HX_A_POLYNOMIAL},
     .attributes = {{.name = "targets", .type = HX_PRIMES}},
     .effects = HX_PURE,
+    .dependency = hx_combines_rows,
     .infer = infer_lift,
 };
 
@@ -173,6 +177,7 @@ const hx_op_def hx_op_rns_rounding = {
                    {.name = "times", .type = HX_PRIMES},
                    {.name = "targets", .type = HX_PRIMES}},
     .effects = HX_PURE,
+    .dependency = hx_combines_rows,
     .infer = infer_rounding,
 };
 
@@ -183,6 +188,7 @@ const hx_op_def hx_op_rns_mod_up = {
     .operands = {HX_A_POLYNOMIAL, HX_A_KEY_WITH_DIGITS},
     .result_count = one_for_each_digit,
     .effects = HX_PURE,
+    .dependency = hx_mixes_words,
     .infer = infer_mod_up,
     .recipe = hx_recipe_mod_up,
 };
@@ -194,6 +200,7 @@ const hx_op_def hx_op_rns_key_product = {
     .repeats = 1,
     .result_count = two_results,
     .effects = HX_PURE,
+    .dependency = hx_multiplies_by_key,
     .infer = infer_key_product,
     .recipe = hx_recipe_key_product,
 };
@@ -203,6 +210,7 @@ const hx_op_def hx_op_rns_mod_down = {
     .summary = "Divide by the special primes, rounding to nearest.",
     .operands = {HX_A_POLYNOMIAL},
     .effects = HX_PURE,
+    .dependency = hx_divides_rows,
     .infer = infer_mod_down,
     .recipe = hx_recipe_divide,
 };
@@ -213,6 +221,7 @@ const hx_op_def hx_op_rns_rescale = {
     .operands = {HX_A_POLYNOMIAL},
     .attributes = {{.name = "primes", .type = HX_PRIMES}},
     .effects = HX_PURE,
+    .dependency = hx_divides_rows,
     .infer = infer_rescale,
     .recipe = hx_recipe_divide,
 };

@@ -4,6 +4,7 @@
 
 #include "ir/syntax.h"
 #include "ops/catalogue.h"
+#include "ops/dependencies.h"
 
 #define HX_A_CIPHERTEXT HX_KIND(HX_CIPHERTEXT)
 #define HX_A_PLAINTEXT HX_KIND(HX_PLAINTEXT)

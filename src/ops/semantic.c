@@ -40,6 +40,7 @@ const hx_op_def hx_op_semantic_add = {
     .summary = "a + b, where either is secret.",
     .operands = {ANY_TENSOR, ANY_TENSOR},
     .effects = HX_PURE,
+    .dependency = hx_entry_by_entry,
     .infer = infer_mixed,
 };
 
@@ -48,6 +49,7 @@ const hx_op_def hx_op_semantic_subtract = {
     .summary = "a - b, where either is secret.",
     .operands = {ANY_TENSOR, ANY_TENSOR},
     .effects = HX_PURE,
+    .dependency = hx_entry_by_entry,
     .infer = infer_mixed,
 };
 
@@ -56,6 +58,7 @@ const hx_op_def hx_op_semantic_multiply = {
     .summary = "a * b, element by element, where either is secret.",
     .operands = {ANY_TENSOR, ANY_TENSOR},
     .effects = HX_PURE,
+    .dependency = hx_entry_by_entry,
     .infer = infer_mixed,
 };
 
@@ -64,6 +67,7 @@ const hx_op_def hx_op_semantic_negate = {
     .summary = "-a.",
     .operands = {A_SECRET_TENSOR},
     .effects = HX_PURE,
+    .dependency = hx_entry_by_entry,
     .infer = hx_infer_elementwise,
 };
 
@@ -73,6 +77,7 @@ const hx_op_def hx_op_semantic_roll = {
     .operands = {A_SECRET_TENSOR},
     .attributes = {{.name = "shift", .type = HX_INTEGER, .per_call = true}},
     .effects = HX_PURE,
+    .dependency = hx_moves_entries,
     .infer = hx_infer_roll,
 };
 
@@ -82,6 +87,7 @@ const hx_op_def hx_op_semantic_from_ciphertext = {
     .operands = {HX_A_CIPHERTEXT},
     .attributes = {{.name = "length", .type = HX_INTEGER, .per_call = true}},
     .effects = HX_PURE,
+    .dependency = hx_moves_entries,
     .infer = infer_from_ciphertext,
 };
 
@@ -92,5 +98,6 @@ const hx_op_def hx_op_semantic_to_ciphertext = {
     .attributes = {{.name = "depth", .type = HX_INTEGER, .per_call = true},
                    {.name = "scale", .type = HX_REAL, .per_call = true}},
     .effects = HX_PURE,
+    .dependency = hx_moves_entries,
     .infer = infer_to_ciphertext,
 };

@@ -129,6 +129,7 @@ const hx_op_def hx_op_tensor_add = {
     .operands = {HX_A_TENSOR, HX_A_TENSOR},
     .on_host = true,
     .effects = HX_PURE,
+    .dependency = hx_entry_by_entry,
     .infer = hx_infer_elementwise,
 };
 
@@ -138,6 +139,7 @@ const hx_op_def hx_op_tensor_subtract = {
     .operands = {HX_A_TENSOR, HX_A_TENSOR},
     .on_host = true,
     .effects = HX_PURE,
+    .dependency = hx_entry_by_entry,
     .infer = hx_infer_elementwise,
 };
 
@@ -147,6 +149,7 @@ const hx_op_def hx_op_tensor_multiply = {
     .operands = {HX_A_TENSOR, HX_A_TENSOR},
     .on_host = true,
     .effects = HX_PURE,
+    .dependency = hx_entry_by_entry,
     .infer = hx_infer_elementwise,
 };
 
@@ -156,6 +159,7 @@ const hx_op_def hx_op_tensor_negate = {
     .operands = {HX_A_TENSOR},
     .on_host = true,
     .effects = HX_PURE,
+    .dependency = hx_entry_by_entry,
     .infer = hx_infer_elementwise,
 };
 
@@ -167,6 +171,7 @@ const hx_op_def hx_op_tensor_compare = {
         {{.name = "relation", .type = HX_INTEGER, .per_call = true, .names = relation_names}},
     .on_host = true,
     .effects = HX_PURE,
+    .dependency = hx_entry_by_entry,
     .infer = infer_compare,
 };
 
@@ -178,6 +183,7 @@ const hx_op_def hx_op_tensor_convert = {
         {{.name = "dtype", .type = HX_INTEGER, .per_call = true, .names = hx_dtype_names}},
     .on_host = true,
     .effects = HX_PURE,
+    .dependency = hx_entry_by_entry,
     .infer = infer_convert,
 };
 
@@ -188,5 +194,6 @@ const hx_op_def hx_op_tensor_roll = {
     .attributes = {{.name = "shift", .type = HX_INTEGER, .per_call = true}},
     .on_host = true,
     .effects = HX_PURE,
+    .dependency = hx_moves_entries,
     .infer = hx_infer_roll,
 };

@@ -28,6 +28,27 @@ HX_API HX_CHECKED hx_value *hx_program_input(hx_program *program, const hx_value
 /* Adds a symbol to the outputs. In place: returns `program` itself, or NULL. */
 HX_API HX_CHECKED hx_program *hx_program_output(hx_program *program, const hx_value *value);
 
+/* Adds a material with this name and the state of `value`, bound to it, and returns its symbol. A
+ * name is of letters, digits and "_.-". Asking again for one that has these words gives the same.
+ */
+HX_API HX_CHECKED hx_value *hx_program_material(hx_program *program, const char *name,
+                                                const hx_value *value);
+
+/* The materials' names in turn, borrowed; those that capture makes are such as "constant.3" and
+ * "rotation.-1". */
+HX_API size_t hx_program_material_count(const hx_program *program);
+HX_API const char *hx_program_material_name(const hx_program *program, size_t index);
+HX_API bool hx_program_is_bound(const hx_program *program, const char *name);
+
+/* The value must be concrete, fit the material's type, and be no secret. A failure changes nothing,
+ * and neither does a success in plans that were linked before. An evaluation key that is left
+ * unbound comes with each run; any other material must be bound before linking. */
+HX_API HX_CHECKED hx_status hx_program_bind(hx_program *program, const char *name,
+                                            const hx_value *value);
+HX_API HX_CHECKED hx_status hx_program_bind_key(hx_program *program, const char *name,
+                                                const hx_key *key);
+HX_API HX_CHECKED hx_status hx_program_unbind(hx_program *program, const char *name);
+
 /* In MLIR's generic form, which docs/ir.md describes. Materials are named, without their words. */
 HX_API HX_CHECKED hx_text *hx_program_print(const hx_program *program);
 
@@ -56,7 +77,14 @@ typedef struct hx_plan hx_plan;
 HX_API HX_CHECKED hx_plan *hx_link(hx_engine *engine, const hx_program *program);    /* as it is */
 HX_API HX_CHECKED hx_plan *hx_compile(hx_engine *engine, const hx_program *program); /* defaults */
 
-/* The passes over memory that one run makes; on a GPU, each is a kernel. */
+/* All that keeps hx_link from making a plan: a line for each distinct problem, with how often it
+ * occurs. The text is empty if there is none. hx_link's own message has as much of it as fits. */
+HX_API HX_CHECKED hx_text *hx_link_problems(hx_engine *engine, const hx_program *program);
+
+HX_API const hx_program *hx_plan_program(const hx_plan *plan); /* borrowed */
+
+/* The passes over memory that one run makes; on a GPU, each is a kernel. Each region counts as run
+ * once, and an operation on types with unknown facts counts for nothing. */
 HX_API size_t hx_plan_kernels(const hx_plan *plan);
 
 /* A plan on one device, with its materials moved there and its kernels built. It serves one thread
@@ -65,8 +93,16 @@ typedef struct hx_runner hx_runner;
 
 HX_API HX_CHECKED hx_runner *hx_runner_create(const hx_plan *plan, hx_device *device);
 
-/* Inputs and keys must be on the runner's device, of one key set, and in the captured states.
- * Every missing key is named before anything runs. */
+/* Replaces a material in this runner alone, under the rules of hx_program_bind. Nothing is compiled
+ * again, and a failure changes nothing. */
+HX_API HX_CHECKED hx_status hx_runner_bind(hx_runner *runner, const char *name,
+                                           const hx_value *value);
+HX_API HX_CHECKED hx_status hx_runner_bind_key(hx_runner *runner, const char *name,
+                                               const hx_key *key);
+
+/* Inputs and keys must be of one key set, and in the captured states. They must be on the runner's
+ * device, but for scalars, and for keys that are used after a transfer. Every missing key is named
+ * before anything runs. */
 HX_API HX_CHECKED hx_values *hx_run(hx_runner *runner, const hx_value *const *inputs, size_t count,
                                     const hx_keys *keys);
 

@@ -104,8 +104,23 @@ HX_API HX_CHECKED hx_value *hx_value_stack(const hx_value *const *values, size_t
 
 HX_API HX_CHECKED hx_value *hx_value_to(const hx_value *value, hx_device *device);
 
+/* Ordinary numbers as a value of the kind HX_TENSOR, and back; see tensor.h. Both share the memory.
+ * The tensor has at most 6 axes, which are the value's batch axes, and any dtype but those of
+ * words. */
+HX_API HX_CHECKED hx_value *hx_value_from_tensor(const hx_params *params, const hx_tensor *tensor);
+HX_API HX_CHECKED hx_tensor *hx_value_tensor(const hx_value *value);
+HX_API hx_dtype hx_value_dtype(const hx_value *value); /* of its numbers, or else of its words */
+
+/* Such values with no axes. One of HX_INT64 is a host scalar: a count, an index or a condition. A
+ * real one is of HX_FLOAT32 or HX_FLOAT64. A Program spells them out, and makes no material. */
+HX_API HX_CHECKED hx_value *hx_integer_scalar(const hx_params *params, int64_t integer);
+HX_API HX_CHECKED hx_value *hx_real_scalar(const hx_params *params, hx_dtype dtype, double real);
+
 /* The results of a call that has several. */
 typedef struct hx_values hx_values;
+
+/* With handles of its own on them. `values` is not read when `count` is 0. */
+HX_API HX_CHECKED hx_values *hx_values_of(const hx_value *const *values, size_t count);
 
 HX_API size_t hx_values_count(const hx_values *values);
 HX_API const hx_value *hx_values_at(const hx_values *values, size_t index); /* borrowed */

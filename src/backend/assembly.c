@@ -6,6 +6,7 @@ static const hx_implementation *const implementations[] = {
     &hx_lift_fused,     &hx_state_only,       &hx_fft_codec,        &hx_crt_matrix,
     &hx_radix2_indexed, &hx_radix2_compact_4, &hx_radix2_compact_8, &hx_radix2_compact_16,
     &hx_fixed_radix_4,  &hx_fixed_radix_8,    &hx_fixed_radix_16,   &hx_host_compress,
+    &hx_host_tensor,    &hx_host_control,     &hx_device_copy,
 };
 
 static const hx_assignment defaults[] = {
@@ -13,12 +14,15 @@ static const hx_assignment defaults[] = {
     {.operation = "ckks.decode", .implementation = "fft-codec"},
     {.operation = "ckks.compress", .implementation = "host-compress"},
     {.operation = "ckks.reinterpret_scale", .implementation = "state-only"},
+    {.operation = "control.transfer", .implementation = "device-copy"},
 
     {.operation = "ckks", .implementation = "lift-fused"},
     {.operation = "rns.crt_extend", .implementation = "crt-matrix"},
     {.operation = "rns", .implementation = "lift-fused"},
     {.operation = "ntt", .implementation = "lift-fused"},
     {.operation = "fusion", .implementation = "lift-fused"},
+    {.operation = "tensor", .implementation = "host-tensor"},
+    {.operation = "control", .implementation = "host-control"},
 };
 
 const hx_registry hx_builtin_registry = {implementations, HX_COUNT(implementations), defaults,

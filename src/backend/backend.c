@@ -1,5 +1,6 @@
 #include "backend/backend.h"
 
+#include "backend/linker.h"
 #include "backend/registry.h"
 #include "device/per_device.h"
 
@@ -24,6 +25,7 @@ struct hx_prepared {
     const hx_implementation *implementation;
     hx_services *services;
     void *neutral;
+    const hx_routine *regions[HX_MAX_REGIONS]; /* if the implementation runs them */
     hx_per_device loaded;
 };
 
@@ -48,6 +50,8 @@ static void destroy_prepared(void *object)
     hx_prepared *prepared = object;
     hx_per_device_clear(&prepared->loaded);
     hx_release(prepared->neutral);
+    for (size_t i = 0; i < HX_MAX_REGIONS; i++)
+        hx_release(prepared->regions[i]);
     hx_release(prepared->services);
 }
 
@@ -79,6 +83,27 @@ static hx_prepared *prepare(const hx_backend *backend, const hx_invocation *call
     if (prepared->implementation->prepare) {
         prepared->neutral = prepared->implementation->prepare(call);
         if (!prepared->neutral)
+            return NULL;
+    }
+    return hx_take(&prepared);
+}
+
+hx_status hx_backend_check(const hx_backend *backend, const hx_invocation *call)
+{
+    (void)backend;
+    return hx_registry_resolve(&hx_builtin_registry, call->def, call->implementation)
+               ? HX_OK
+               : hx_failure();
+}
+
+hx_prepared *hx_prepare_with_regions(hx_linker *linker, const hx_invocation *call)
+{
+    HX_AUTO hx_prepared *prepared = prepare(linker->backend, call);
+    if (!prepared || !prepared->implementation->execute_regions)
+        return hx_take(&prepared);
+    for (size_t i = 0; i < call->def->region_count; i++) {
+        prepared->regions[i] = hx_link_routine(linker, call->regions[i]);
+        if (!prepared->regions[i])
             return NULL;
     }
     return hx_take(&prepared);
@@ -151,8 +176,11 @@ static hx_prepared *prepare_and_cache(hx_backend *backend, const hx_invocation *
 
 hx_prepared *hx_backend_prepare(hx_backend *backend, const hx_invocation *call)
 {
-    if (call->regions[0])
-        return prepare(backend, call);
+    if (call->regions[0]) {
+        HX_CLEANUP(hx_linker_clear) hx_linker linker = {.backend = backend};
+        HX_AUTO hx_prepared *prepared = hx_prepare_with_regions(&linker, call);
+        return prepared && hx_refuse_problems(&linker) == HX_OK ? hx_take(&prepared) : NULL;
+    }
     size_t bytes;
     HX_LOCAL signature *key = sign(call, &bytes);
     if (!key)
@@ -169,12 +197,19 @@ hx_prepared *hx_backend_prepare(hx_backend *backend, const hx_invocation *call)
 size_t hx_prepared_kernels(const hx_prepared *prepared)
 {
     const hx_implementation *implementation = prepared->implementation;
-    return implementation->kernel_count ? implementation->kernel_count(prepared->neutral) : 0;
+    size_t count =
+        implementation->kernel_count ? implementation->kernel_count(prepared->neutral) : 0;
+    for (size_t i = 0; i < HX_MAX_REGIONS && prepared->regions[i]; i++)
+        count += prepared->regions[i]->kernels;
+    return count;
 }
 
 static void *load(const void *context, hx_device *device)
 {
     const hx_prepared *prepared = context;
+    for (size_t i = 0; i < HX_MAX_REGIONS && prepared->regions[i]; i++)
+        if (hx_routine_load(prepared->regions[i], device) != HX_OK)
+            return NULL;
     if (!prepared->implementation->load)
         return hx_retain(device);
     return prepared->implementation->load(prepared->neutral, prepared->services, device);
@@ -197,9 +232,10 @@ static bool is_laid_out(const hx_value *operand)
     const hx_tensor *tensor = operand->tensor;
     size_t last = tensor->rank - 1;
     size_t element = hx_dtype_bytes(tensor->dtype);
-    if (tensor->shape[last] > 1 && tensor->strides[last] != 1)
+    if (tensor->rank > 0 && tensor->shape[last] > 1 && tensor->strides[last] != 1)
         return false;
-    if (operand->state.kind == HX_MESSAGE || operand->state.kind == HX_TABLE)
+    if (operand->state.kind == HX_MESSAGE || operand->state.kind == HX_TENSOR ||
+        operand->state.kind == HX_TABLE)
         return (uintptr_t)tensor->data % element == 0;
     size_t offsets = (uintptr_t)tensor->data;
     for (size_t axis = 0; axis < last; axis++)
@@ -276,17 +312,33 @@ static hx_status execute_on_host(hx_prepared *prepared, hx_execution *run)
     return HX_OK;
 }
 
+static hx_status execute_regions(hx_prepared *prepared, const hx_execution *run)
+{
+    const void *loaded = hx_per_device_get(&prepared->loaded, run->device, load, prepared);
+    return loaded ? prepared->implementation->execute_regions(loaded, run, prepared->regions)
+                  : hx_failure();
+}
+
+hx_device *hx_device_of(const hx_value *const *operands, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!hx_is_scalar(&operands[i]->state))
+            return operands[i]->tensor->device;
+    return count > 0 ? operands[0]->tensor->device : hx_host();
+}
+
 hx_status hx_prepared_run(hx_prepared *prepared, const hx_invocation *call,
                           const hx_value *const *operands, const hx_state *states,
                           hx_value **results)
 {
     hx_execution run = {.call = call,
-                        .device = call->operand_count > 0 ? operands[0]->tensor->device : hx_host(),
+                        .device = hx_device_of(operands, call->operand_count),
                         .operands = operands,
                         .states = states,
                         .results = results};
-    hx_status status =
-        call->def->on_host ? execute_on_host(prepared, &run) : execute(prepared, &run);
+    hx_status status = prepared->regions[0] ? execute_regions(prepared, &run)
+                       : call->def->on_host ? execute_on_host(prepared, &run)
+                                            : execute(prepared, &run);
     for (size_t i = 0; status != HX_OK && i < hx_result_count(call); i++)
         hx_release_variable(&results[i]);
     return status;

@@ -6,6 +6,8 @@
 #include "ir/program.h"
 
 typedef struct hx_backend hx_backend;
+typedef struct hx_linker hx_linker;
+typedef struct hx_routine hx_routine;
 
 /* An operation with its implementation, for operands of certain layouts. */
 typedef struct hx_prepared hx_prepared;
@@ -15,14 +17,23 @@ HX_CHECKED hx_backend *hx_backend_create(const hx_params *params);
 /* The call must have passed its state rule. All but regions are cached. */
 HX_CHECKED hx_prepared *hx_backend_prepare(hx_backend *backend, const hx_invocation *call);
 
+/* The same for a call with regions, as part of linking a Program. */
+HX_CHECKED hx_prepared *hx_prepare_with_regions(hx_linker *linker, const hx_invocation *call);
+
+/* Fails if the call has no implementation, whatever its operands turn out to be. */
+HX_CHECKED hx_status hx_backend_check(const hx_backend *backend, const hx_invocation *call);
+
 size_t hx_prepared_kernels(const hx_prepared *prepared);
 
 /* Builds its kernels for operands on this device now, and not on the first run. */
 HX_CHECKED hx_status hx_prepared_load(hx_prepared *prepared, hx_device *device);
 
+/* That of the first operand that is no scalar; or else of the first, or the host. */
+hx_device *hx_device_of(const hx_value *const *operands, size_t count);
+
 /* Runs on the operands' device, and refuses a mixture. An operation of the host takes operands from
- * anywhere, and its results join the first of them unless they must stay. `results` come as NULL,
- * and are NULL after a failure; rns.crt_extend alone also takes a result to write into. */
+ * anywhere, and its results join the first that is no scalar, unless they must stay. `results` come
+ * as NULL, and are NULL after a failure; rns.crt_extend alone also takes a result to write into. */
 HX_CHECKED hx_status hx_prepared_run(hx_prepared *prepared, const hx_invocation *call,
                                      const hx_value *const *operands, const hx_state *states,
                                      hx_value **results);

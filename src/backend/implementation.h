@@ -2,12 +2,13 @@
 #ifndef HX_BACKEND_IMPLEMENTATION_H
 #define HX_BACKEND_IMPLEMENTATION_H
 
+#include "backend/backend.h"
 #include "backend/services.h"
 #include "ir/program.h"
 
 /* One run of an operation whose state rule has passed. In every operand the last axis is
  * contiguous. A row of words is aligned to 64 bytes, or to its length if that is less, and starts
- * within 2^31 words of its polynomial; a message or a table is aligned to its element. */
+ * within 2^31 words of its polynomial; a tensor or a table is aligned to its element. */
 typedef struct hx_execution {
     const hx_invocation *call;
     hx_device *device; /* of all operands */
@@ -31,10 +32,15 @@ typedef struct hx_implementation {
 
     hx_status (*execute)(const void *loaded, const hx_execution *run);
 
+    /* Instead of that, for one that runs its regions with hx_run_region. Its operands come as they
+     * are, from any device. */
+    hx_status (*execute_regions)(const void *loaded, const hx_execution *run,
+                                 const hx_routine *const *regions);
+
     size_t (*kernel_count)(const void *prepared); /* may be NULL, for none */
 } hx_implementation;
 
-extern const hx_implementation hx_lift_fused, hx_state_only, hx_host_compress, hx_fft_codec,
-    hx_crt_matrix;
+extern const hx_implementation hx_lift_fused, hx_state_only, hx_host_compress, hx_host_tensor,
+    hx_host_control, hx_device_copy, hx_fft_codec, hx_crt_matrix;
 
 #endif

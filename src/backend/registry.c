@@ -34,6 +34,9 @@ const hx_implementation *hx_registry_resolve(const hx_registry *registry, const 
     }
     if (matches == 1)
         return chosen;
+    if (!assigned && matches == 0)
+        return hx_fail_null(HX_ERROR_ARGUMENT, "%s has no implementation; lower it, or add one",
+                            def->name);
     const char *listed = *hx_text_so_far(candidates) ? hx_text_so_far(candidates) : " none";
     if (assigned)
         return hx_fail_null(HX_ERROR_ARGUMENT,

@@ -2,14 +2,7 @@
 #ifndef HX_COMPILE_REPORT_H
 #define HX_COMPILE_REPORT_H
 
-#include "base/interner.h"
-#include "base/text.h"
-
-/* Distinct texts in order of first appearance, each with a count. */
-typedef struct hx_tally {
-    hx_interner texts;
-    HX_ARRAY(size_t) counts;
-} hx_tally;
+#include "base/tally.h"
 
 typedef struct hx_report {
     hx_tally counters, decisions;

@@ -86,6 +86,15 @@ HX_CHECKED hx_status hx_add_output(hx_program *program, hx_id id);
 hx_id hx_add_material(hx_program *program, const char *name, const hx_state *type,
                       const hx_value *value);
 
+/* Whether a caller's name for a material or a function is one that any text can hold. */
+#define HX_MAX_NAME 100
+bool hx_check_name(const char *call, const char *name);
+
+/* The number of the material of this name, if a caller may bind `value` to it or that is NULL;
+ * otherwise HX_NONE, with an error. */
+uint32_t hx_material_for(const char *call, const hx_program *program, const char *name,
+                         const hx_value *value);
+
 /* A material for a concrete value, or for an evaluation key like it; the same each time. */
 hx_id hx_capture_material(hx_program *program, const hx_value *value);
 

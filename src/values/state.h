@@ -8,8 +8,9 @@
 
 #define HX_WORD_AXES 3 /* after the batch axes: component, row and word */
 #define HX_MAX_BATCH_RANK (HX_MAX_RANK - HX_WORD_AXES)
-#define HX_MAX_TENSOR_RANK (HX_MAX_BATCH_RANK + 1) /* an ordinary tensor may add an axis of slots \
-                                                    */
+#define HX_MAX_TENSOR_RANK                                                 \
+    (HX_MAX_BATCH_RANK + 1) /* an ordinary tensor may add an axis of slots \
+                             */
 
 typedef struct hx_batch {
     size_t rank;
@@ -69,10 +70,16 @@ static inline bool hx_is_tensor(hx_kind kind)
     return kind == HX_TENSOR || kind == HX_SECRET_TENSOR;
 }
 
+/* It has no say in where an operation runs. */
+static inline bool hx_is_scalar(const hx_state *state)
+{
+    return state->kind == HX_TENSOR && state->batch.rank == 0 && !state->unknown;
+}
+
 /* A count, an index or a condition. */
 static inline bool hx_is_host_scalar(const hx_state *state)
 {
-    return state->kind == HX_TENSOR && state->dtype == HX_INT64 && state->batch.rank == 0;
+    return hx_is_scalar(state) && state->dtype == HX_INT64;
 }
 
 static inline bool hx_is_key(hx_kind kind)

@@ -68,6 +68,7 @@ void hx_value_replace(hx_value *value, const hx_value *replacement)
     value->program = hx_retain(replacement->program);
     value->id = replacement->id;
     value->origin = replacement->origin;
+    value->is_literal = replacement->is_literal;
     hx_release(tensor);
     hx_release(program);
 }
@@ -76,8 +77,10 @@ hx_value *hx_value_move(const hx_value *value, hx_device *device)
 {
     HX_AUTO hx_tensor *tensor = hx_tensor_to(value->tensor, device);
     hx_value *moved = hx_value_wrap(value->params, &value->state, tensor);
-    if (moved)
+    if (moved) {
         moved->origin = value->origin;
+        moved->is_literal = value->is_literal;
+    }
     return moved;
 }
 
@@ -94,11 +97,13 @@ hx_value *hx_value_allocate(const hx_params *params, const hx_state *state, hx_d
     size_t shape[HX_MAX_RANK];
     size_t rank = state->batch.rank;
     memcpy(shape, state->batch.shape, rank * sizeof *shape);
-    shape[rank++] = state->components;
-    shape[rank++] = hx_basis_count(state->primes);
-    shape[rank++] = params->n >> state->log_gap;
-    HX_AUTO hx_tensor *tensor =
-        hx_tensor_allocate(device, hx_word_dtype(params), shape, rank, secrecy);
+    if (state->kind != HX_TENSOR) {
+        shape[rank++] = state->components;
+        shape[rank++] = hx_basis_count(state->primes);
+        shape[rank++] = params->n >> state->log_gap;
+    }
+    hx_dtype dtype = state->kind == HX_TENSOR ? state->dtype : hx_word_dtype(params);
+    HX_AUTO hx_tensor *tensor = hx_tensor_allocate(device, dtype, shape, rank, secrecy);
     return hx_value_wrap(params, state, tensor);
 }
 
@@ -131,6 +136,30 @@ hx_values *hx_values_create(size_t count)
     if (values)
         values->count = count;
     return values;
+}
+
+hx_values *hx_values_share(const hx_value *const *values, size_t count)
+{
+    HX_AUTO hx_values *shared = hx_values_create(count);
+    for (size_t i = 0; shared && i < count; i++) {
+        shared->items[i] = hx_value_share(values[i]);
+        if (!shared->items[i])
+            return NULL;
+    }
+    return hx_take(&shared);
+}
+
+bool hx_check_values(const char *call, const hx_value *const *values, size_t count)
+{
+    bool valid = count == 0 || hx_check_pointer(call, "the list of values", values);
+    for (size_t i = 0; valid && i < count; i++)
+        valid = hx_check(call, values[i], &hx_value_class);
+    return valid;
+}
+
+hx_values *hx_values_of(const hx_value *const *values, size_t count)
+{
+    return hx_check_values("values_of", values, count) ? hx_values_share(values, count) : NULL;
 }
 
 size_t hx_values_count(const hx_values *values)

@@ -23,6 +23,7 @@ struct hx_value {
     void *program;     /* of a symbol */
     uint32_t id;       /* in that Program */
     hx_origin origin;
+    bool is_literal; /* a scalar that was made from a number, which a Program spells out */
 };
 
 /* A key is a value of another class, so that handles cannot be confused. */
@@ -61,11 +62,22 @@ HX_CHECKED hx_value *hx_value_pack(const hx_value *value);
 /* Commits an in-place call. Other handles on the old words keep them. */
 void hx_value_replace(hx_value *value, const hx_value *replacement);
 
-/* With uninitialised words. Not for a message. */
+/* With uninitialised words. */
 HX_CHECKED hx_value *hx_value_allocate(const hx_params *params, const hx_state *state,
                                        hx_device *device, hx_secrecy secrecy);
 
 /* `count` empty items, which it then owns. */
 HX_CHECKED hx_values *hx_values_create(size_t count);
+
+/* hx_values_of, where the handles have been checked, and may be keys. */
+HX_CHECKED hx_values *hx_values_share(const hx_value *const *values, size_t count);
+
+static inline const hx_value *const *hx_values_items(const hx_values *values)
+{
+    return (const hx_value *const *)values->items;
+}
+
+/* As hx_check, for each of a caller's list, which is not read when `count` is 0. */
+bool hx_check_values(const char *call, const hx_value *const *values, size_t count);
 
 #endif

@@ -1,0 +1,52 @@
+/* A Program with its operations prepared, and the interpreter that runs it: the whole of a plan, or
+ * one region. Threads may share it. */
+#ifndef HX_BACKEND_ROUTINE_H
+#define HX_BACKEND_ROUTINE_H
+
+#include "backend/backend.h"
+
+/* Whether a value stays where it is made, or goes to the device of those that it meets. */
+typedef enum hx_mobility {
+    HX_PLACED,
+    HX_MATERIAL,
+    HX_OF_MATERIALS /* computed from them alone */
+} hx_mobility;
+
+typedef struct hx_value_plan {
+    uint32_t last_reader;
+    hx_mobility mobility;
+    uint32_t material; /* its number, if it is one */
+} hx_value_plan;
+
+struct hx_routine {
+    hx_object object;
+    hx_backend *backend;
+    const hx_program *program;
+    hx_prepared **steps;   /* by operation; NULL for one that each run prepares from real states */
+    hx_value_plan *values; /* by id */
+    size_t kernels;        /* of those steps, with each region counted as run once */
+};
+
+/* With no step prepared; see linker.h. */
+HX_CHECKED hx_routine *hx_routine_create(hx_backend *backend, const hx_program *program);
+
+/* Builds the steps' kernels, for inputs on this device. */
+HX_CHECKED hx_status hx_routine_load(const hx_routine *routine, hx_device *device);
+
+/* Where a run's materials come from. */
+typedef struct hx_supply {
+    const hx_value *const *values; /* by material */
+    /* One of them for use on another device, as a new reference. */
+    hx_value *(*elsewhere)(void *context, size_t material, hx_device *device);
+    void *context;
+} hx_supply;
+
+/* The caller has checked that inputs and materials fit their types. `outputs` come as NULL, and the
+ * caller releases them on failure. */
+HX_CHECKED hx_status hx_routine_run(const hx_routine *routine, const hx_value *const *inputs,
+                                    const hx_supply *supply, hx_value **outputs);
+
+/* Checks a region's inputs, and runs it. */
+HX_CHECKED hx_values *hx_run_region(const hx_routine *region, const hx_value *const *inputs);
+
+#endif

@@ -122,19 +122,19 @@ AVX2_INLINE vector leave_inverse(transform t, vector x)
 AVX2_INLINE void into_lanes(vector *x)
 {
     vector y[LANES];
-    HX_UNROLL
+    HX_UNROLLED
     for (size_t k = 0; k < LANES; k += 2) {
         y[k] = _mm256_unpacklo_epi32(x[k], x[k + 1]);
         y[k + 1] = _mm256_unpackhi_epi32(x[k], x[k + 1]);
     }
     vector z[LANES];
-    HX_UNROLL
+    HX_UNROLLED
     for (size_t k = 0; k < LANES; k += 2) {
         size_t source = k / 4 * 4 + k / 2 % 2;
         z[k] = _mm256_unpacklo_epi64(y[source], y[source + 2]);
         z[k + 1] = _mm256_unpackhi_epi64(y[source], y[source + 2]);
     }
-    HX_UNROLL
+    HX_UNROLLED
     for (size_t k = 0; k < 4; k++) {
         x[k] = _mm256_permute2x128_si256(z[k], z[k + 4], 0x20);
         x[k + 4] = _mm256_permute2x128_si256(z[k], z[k + 4], 0x31);

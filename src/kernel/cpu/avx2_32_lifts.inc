@@ -30,7 +30,7 @@ AVX2_INLINE vector montgomery_reduce_signed(wide_vector t, vector q, vector inve
 
 AVX2_INLINE void add_weighted_strip(wide_vector *sums, const word *term, const int64_t *weight)
 {
-    HX_UNROLL
+    HX_UNROLLED
     for (size_t v = 0; v < STRIP_VECTORS; v++)
         sums[v] = add_weighted(sums[v], load(term, v * LANES), broadcast_entry(weight));
 }
@@ -47,7 +47,7 @@ static AVX2 void source_term(word *term, const hx_lift_row *source, const word *
         add_weighted_strip(sums, term + start, &source->normalizer);
         for (size_t j = 0; j < earlier; j++) {
             if (j > 0 && j % HX_LIFT_RUN == 0) {
-                HX_UNROLL
+                HX_UNROLLED
                 for (size_t v = 0; v < STRIP_VECTORS; v++)
                     sums[v] =
                         add_weighted(wide_zero(), montgomery_reduce_signed(sums[v], q, inverse),
@@ -55,7 +55,7 @@ static AVX2 void source_term(word *term, const hx_lift_row *source, const word *
             }
             add_weighted_strip(sums, terms + j * stride + start, &source->weights[j]);
         }
-        HX_UNROLL
+        HX_UNROLLED
         for (size_t v = 0; v < STRIP_VECTORS; v++) {
             vector x = plus(montgomery_reduce_signed(sums[v], q, inverse), twice);
             x = below(plus(below(below(x, twice), q), half), q);
@@ -85,7 +85,7 @@ static AVX2 void rounded_term(word *terms, const hx_lift_group *group, const hx_
         word *term = terms + start;
         for (size_t k = 0; k < group->source_count; k++, term += stride)
             add_weighted_strip(sums, term, &group->sources[k].reciprocal);
-        HX_UNROLL
+        HX_UNROLLED
         for (size_t v = 0; v < STRIP_VECTORS; v++) {
             vector even = round_biased(sums[v].even, bias, shift);
             vector odd = _mm256_slli_epi64(round_biased(sums[v].odd, bias, shift), 32);
@@ -162,7 +162,7 @@ AVX2_INLINE run_weights weights_of(const hx_lift_row *target, size_t first, size
 AVX2_INLINE void target_strip(word *to, const run_weights *target, term_run run, size_t start)
 {
     wide_vector sums[STRIP_VECTORS];
-    HX_UNROLL
+    HX_UNROLLED
     for (size_t v = 0; v < STRIP_VECTORS; v++) {
         const word *shared = run.shared_sum + start + v * LANES;
         sums[v].even = _mm256_sub_epi64(target->start, load(shared, 0));
@@ -172,7 +172,7 @@ AVX2_INLINE void target_strip(word *to, const run_weights *target, term_run run,
     const int64_t *weight = target->weights;
     for (size_t pairs = run.count / 2; pairs > 0; pairs--, term += 2 * run.stride, weight += 2) {
         vector first = broadcast_entry(weight), second = broadcast_entry(weight + 1);
-        HX_UNROLL
+        HX_UNROLLED
         for (size_t v = 0; v < STRIP_VECTORS; v++)
             sums[v] = add_signed_product(sums[v], plus(second, load(term, v * LANES)),
                                          plus(first, load(term + run.stride, v * LANES)));
@@ -180,13 +180,13 @@ AVX2_INLINE void target_strip(word *to, const run_weights *target, term_run run,
     if (run.count % 2 != 0)
         add_weighted_strip(sums, term, weight);
     if (run.continues) {
-        HX_UNROLL
+        HX_UNROLLED
         for (size_t v = 0; v < STRIP_VECTORS; v++) {
             vector so_far = minus(load(to, v * LANES), plus(target->q, target->q));
             sums[v] = add_weighted(sums[v], so_far, broadcast_entry(target->radix));
         }
     }
-    HX_UNROLL
+    HX_UNROLLED
     for (size_t v = 0; v < STRIP_VECTORS; v++)
         store(to, v * LANES, montgomery_reduce_signed(sums[v], target->q, target->inverse));
 }

@@ -33,7 +33,7 @@ AVX2_INLINE vector high_words(vector even, vector odd)
 
 AVX2_INLINE void add_product(wide_vector *sums, array_product product, size_t start)
 {
-    HX_UNROLL
+    HX_UNROLLED
     for (size_t v = 0; v < STRIP_VECTORS; v++) {
         vector a = load(product.a + start, v * LANES);
         vector b = load(product.b + (start & product.b_mask), v * LANES);
@@ -63,7 +63,7 @@ static AVX2 void dot(hx_cpu_result to, const hx_cpu_product *products, size_t co
         add_product(sums, operands.arrays[0], start);
         for (size_t j = 1; j < count; j++)
             add_product(sums, operands.arrays[j], start);
-        HX_UNROLL
+        HX_UNROLLED
         for (size_t v = 0; v < STRIP_VECTORS; v++)
             store(to.words, start + v * LANES,
                   fold(montgomery_reduce(sums[v], q, inverse), bounds));

@@ -49,12 +49,12 @@ AVX2_INLINE vector leave_inverse(transform t, vector x)
 AVX2_INLINE void transpose(vector *to, size_t to_step, const vector *from, size_t from_step)
 {
     vector pairs[LANES];
-    HX_UNROLL
+    HX_UNROLLED
     for (size_t k = 0; k < LANES; k += 2) {
         pairs[k] = _mm256_unpacklo_epi64(from[k * from_step], from[(k + 1) * from_step]);
         pairs[k + 1] = _mm256_unpackhi_epi64(from[k * from_step], from[(k + 1) * from_step]);
     }
-    HX_UNROLL
+    HX_UNROLLED
     for (size_t k = 0; k < 2; k++) {
         to[k * to_step] = _mm256_permute2x128_si256(pairs[k], pairs[k + 2], 0x20);
         to[(k + 2) * to_step] = _mm256_permute2x128_si256(pairs[k], pairs[k + 2], 0x31);

@@ -61,12 +61,12 @@ AVX2_INLINE void add_pieces(reals *sums, const piece_weights *row, const word *p
     for (size_t first = 0; first < row->count; first += RUN_PIECES) {
         reals coarse[STRIP_VECTORS] = {row->pivot, row->pivot, row->pivot, row->pivot};
         for (size_t j = first; j < HX_MIN(first + RUN_PIECES, row->count); j++, piece += stride) {
-            HX_UNROLL
+            HX_UNROLLED
             for (size_t v = 0; v < STRIP_VECTORS; v++)
                 sums[v] +=
                     add_coarsely(&coarse[v], (reals)load(piece, v * LANES), real(row->weights[j]));
         }
-        HX_UNROLL
+        HX_UNROLLED
         for (size_t v = 0; v < STRIP_VECTORS; v++)
             sums[v] = reduce(sums[v] + reduce(coarse[v] - row->pivot, row->m), row->m);
     }
@@ -84,11 +84,11 @@ static AVX2 void source_term(word *term, const hx_lift_row *source, const piece_
     size_t count = shape->lines * shape->width, stride = shape->tile_stride;
     for (size_t start = 0; start < count; start += STRIP_WORDS) {
         reals sums[STRIP_VECTORS];
-        HX_UNROLL
+        HX_UNROLLED
         for (size_t v = 0; v < STRIP_VECTORS; v++)
             sums[v] = multiply(from_words(load(term + start, v * LANES), real(0)), w, m);
         add_pieces(sums, carries, pieces + start, stride);
-        HX_UNROLL
+        HX_UNROLLED
         for (size_t v = 0; v < STRIP_VECTORS; v++)
             store(term + start, v * LANES,
                   minus((vector)(reduce(sums[v], m) + real(ROUNDER)), (vector)real(ROUNDER)));
@@ -140,7 +140,7 @@ AVX2_INLINE void target_strip(word *to, const piece_weights *row, const word *pi
 {
     reals sums[STRIP_VECTORS] = {real(0), real(0), real(0), real(0)};
     add_pieces(sums, row, pieces, stride);
-    HX_UNROLL
+    HX_UNROLLED
     for (size_t v = 0; v < STRIP_VECTORS; v++)
         store(to, v * LANES, to_words(sums[v], row->m.q));
 }

@@ -98,7 +98,7 @@ AVX2_INLINE reals add_coarsely(reals *sum, reals a, reals b)
  * holds, so they are summed as bit patterns, each with ROUNDER added. */
 AVX2_INLINE void add_product(reals *coarse, vector *rests, array_product product, size_t start)
 {
-    HX_UNROLL
+    HX_UNROLLED
     for (size_t v = 0; v < STRIP_VECTORS; v++) {
         reals a = from_words(load(product.a + start, v * LANES), real(0));
         reals b = from_words(load(product.b + (start & product.b_mask), v * LANES), real(0));
@@ -129,7 +129,7 @@ static AVX2 void dot_in_doubles(hx_cpu_result to, const hx_cpu_product *products
         prefetch(ahead + start, STRIP_WORDS);
         for (size_t j = 0; j < count; j++)
             add_product(coarse, rests, operands.arrays[j], start);
-        HX_UNROLL
+        HX_UNROLLED
         for (size_t v = 0; v < STRIP_VECTORS; v++) {
             vector carry = minus(_mm256_srli_epi64(rests[v], 52), high_excess);
             reals high = from_words(plus((vector)coarse[v], carry), real(0));

@@ -54,16 +54,18 @@ AVX2_INLINE void gather_operands(dot_operands *to, const hx_cpu_product *product
     } while (++j < count);
 }
 
+#define PERMUTED_PARTS 8 /* of a vector, for the instruction that reorders it */
+
 /* A word's lane is the top bits of its reversed index. So a vector comes from one vector, and the
  * lane of its first word's source says in which order. */
 static AVX2 void permute(hx_cpu_result to, const void *x, const hx_cpu_shape *shape, size_t galois,
                          size_t offset)
 {
     const uint16_t *reversed = shape->reversed;
-    const size_t parts = sizeof(word) / sizeof(uint32_t), mask = to.count - 1;
-    _Alignas(vector) uint32_t orders[LANES][sizeof(vector) / sizeof(uint32_t)];
+    const size_t parts = PERMUTED_PARTS / LANES, mask = to.count - 1;
+    _Alignas(vector) uint32_t orders[LANES][PERMUTED_PARTS];
     for (size_t first = 0; first < LANES; first++) {
-        for (size_t k = 0; k < LANES * parts; k++) {
+        for (size_t k = 0; k < PERMUTED_PARTS; k++) {
             size_t lane = reversed[(galois * reversed[k / parts] + reversed[first]) & mask];
             orders[first][k] = (uint32_t)(lane * parts + k % parts);
         }
@@ -77,7 +79,7 @@ static AVX2 void permute(hx_cpu_result to, const void *x, const hx_cpu_shape *sh
     for (size_t start = 0; start < to.count; start += STRIP_WORDS) {
         prefetch(ahead + start, STRIP_WORDS);
         size_t base = galois * reversed[start];
-        HX_UNROLL
+        HX_UNROLLED
         for (size_t v = 0; v < STRIP_VECTORS; v++) {
             size_t source = reversed[(base + steps[v]) & mask];
             vector words = load(x, source - source % LANES);

@@ -47,11 +47,11 @@ typedef struct factor_tree {
 
 AVX2_INLINE void butterflies(transform t, vector *x, factor_tree tree, size_t stages, bool edge)
 {
-    HX_UNROLL
+    HX_UNROLLED
     for (size_t turn = 0; turn < stages; turn++) {
         size_t stage = t.inverse ? stages - 1 - turn : turn, distance = (size_t)4 >> stage;
         stage_place place = {turn == 0, turn == stages - 1, edge && distance == 1};
-        HX_UNROLL
+        HX_UNROLLED
         for (size_t i = 0; i < 4; i++) {
             size_t k = t.inverse ? i : 3 - i; /* first those that the next stage multiplies */
             size_t group = k / distance, node = ((size_t)1 << stage) + group;
@@ -87,24 +87,24 @@ AVX2_INLINE size_t block_offset(size_t k, size_t stages, size_t step)
 AVX2_INLINE void sweep_block(transform t, pass p, size_t i, const factor *tree, size_t stages)
 {
     vector x[BLOCK_VECTORS];
-    HX_UNROLL
+    HX_UNROLLED
     for (size_t k = 0; k < BLOCK_VECTORS; k++) {
         x[k] = load(p.from + i, block_offset(k, stages, p.from_step));
         x[k] = p.top && !t.inverse ? enter_forward(t, x[k]) : x[k];
     }
     if (p.next_tile) {
-        HX_UNROLL
+        HX_UNROLLED
         for (size_t k = 0; k < BLOCK_VECTORS; k += 4 - stages)
             prefetch(p.from + p.count + i + block_offset(k, stages, p.from_step), 1);
     }
     butterflies(t, x, (factor_tree){true, .factors = tree}, stages, false);
     if (p.stream) {
-        HX_UNROLL
+        HX_UNROLLED
         for (size_t k = 0; k < BLOCK_VECTORS; k++)
             _mm256_stream_si256((vector *)(p.to + i + block_offset(k, stages, p.to_step)), x[k]);
         return;
     }
-    HX_UNROLL
+    HX_UNROLLED
     for (size_t k = 0; k < BLOCK_VECTORS; k++)
         store(p.to + i, block_offset(k, stages, p.to_step),
               p.top && t.inverse ? leave_inverse(t, x[k]) : x[k]);
@@ -115,7 +115,7 @@ AVX2_INLINE void sweep(transform t, pass p, size_t stages)
     size_t runs = (size_t)1 << stages;
     for (size_t root = p.groups; root < 2 * p.groups; root++) {
         factor tree[TREE_NODES];
-        HX_UNROLL
+        HX_UNROLLED
         for (size_t node = 1; node < runs; node++)
             tree[node - 1] = broadcast_node(t, root, node);
         for (size_t i = 0; i < p.count; i += BLOCK_WORDS / runs) {
@@ -149,7 +149,7 @@ AVX2_INLINE void sweep_blocks(transform t, hx_cpu_result to, const word *from, s
     for (size_t i = 0; i < to.count;
          i += BLOCK_WORDS, between.root++, within.factors += TREE_NODES) {
         vector x[BLOCK_VECTORS];
-        HX_UNROLL
+        HX_UNROLLED
         for (size_t k = 0; k < BLOCK_VECTORS; k++)
             x[k] = load(from + i, k * LANES);
         prefetch(first_ahead + i, BLOCK_WORDS);
@@ -161,7 +161,7 @@ AVX2_INLINE void sweep_blocks(transform t, hx_cpu_result to, const word *from, s
         out_of_lanes(x);
         if (t.inverse)
             butterflies(t, x, between, (size_t)__builtin_ctzll(LANES), false);
-        HX_UNROLL
+        HX_UNROLLED
         for (size_t k = 0; k < BLOCK_VECTORS; k++)
             store(to.words, i + k * LANES, t.inverse ? x[k] : fold(x[k], bounds));
     }

@@ -1,21 +1,11 @@
 /* The vector vocabulary of both AVX2 tables. Define `word` first. */
+#include "kernel/loops.h"
 #include "math/modular.h"
 
 #include <immintrin.h>
 
 #define AVX2 __attribute__((target("avx2,fma")))
 #define AVX2_INLINE static inline __attribute__((always_inline)) AVX2
-
-/* Arrays of vectors stay in registers only if their loops unroll fully. Given a count, clang would
- * unroll before inlining has made the bounds constant. AddressSanitizer keeps the arrays in memory
- * anyway, and takes long over each copy of a loop's body. */
-#if defined(__SANITIZE_ADDRESS__)
-#define HX_UNROLL
-#elif defined(__clang__)
-#define HX_UNROLL _Pragma("clang loop unroll(full)")
-#else
-#define HX_UNROLL _Pragma("GCC unroll 8")
-#endif
 
 typedef __m256i vector;
 
@@ -107,7 +97,7 @@ AVX2_INLINE const word *wanted_soon(hx_cpu_result to, size_t which)
 /* Into the second-level cache. Long bursts get dropped, so callers spread these over their work. */
 AVX2_INLINE void prefetch(const word *words, size_t count)
 {
-    HX_UNROLL
+    HX_UNROLLED
     for (size_t i = 0; i < count; i += CACHE_LINE_WORDS)
         _mm_prefetch((const char *)(words + i), _MM_HINT_T1);
 }

@@ -20,27 +20,6 @@ static uint64_t *entries(const hx_crt_tables *tables, hx_crt_table table)
     return tables->items[table]->tensor->data;
 }
 
-static hx_status read_ids(const char *call, const hx_params *params, const char *list,
-                          const size_t *ids, size_t count, hx_basis *basis)
-{
-    if (!hx_check_pointer(call, list, ids))
-        return hx_failure();
-    if (count == 0)
-        return hx_fail(HX_ERROR_ARGUMENT, "%s: %s is empty; give at least one prime", call, list);
-    size_t primes = hx_basis_count(hx_basis_union(params->q, params->special));
-    *basis = HX_NO_PRIMES;
-    for (size_t i = 0; i < count; i++) {
-        if (!hx_check_index(call, "prime", ids[i], primes))
-            return hx_failure();
-        if (i > 0 && ids[i] <= ids[i - 1])
-            return hx_fail(HX_ERROR_ARGUMENT,
-                           "%s: %s has %zu after %zu; give each id once, in ascending order", call,
-                           list, ids[i], ids[i - 1]);
-        *basis = hx_basis_with(*basis, (unsigned)ids[i]);
-    }
-    return HX_OK;
-}
-
 static void fill_side(const hx_crt_tables *tables, hx_crt_table parameters,
                       hx_crt_table reciprocals)
 {
@@ -61,8 +40,9 @@ static hx_crt_tables *begin_tables(const char *call, const hx_params *params, co
 {
     hx_basis from, to;
     if (!hx_check(call, params, &hx_params_class) ||
-        read_ids(call, params, "the list of sources", sources, source_count, &from) != HX_OK ||
-        read_ids(call, params, "the list of targets", targets, target_count, &to) != HX_OK)
+        hx_basis_from_ids(call, params, "the list of sources", sources, source_count, &from) !=
+            HX_OK ||
+        hx_basis_from_ids(call, params, "the list of targets", targets, target_count, &to) != HX_OK)
         return NULL;
     HX_AUTO hx_crt_tables *tables = hx_object_create(&hx_crt_tables_class, sizeof *tables);
     if (!tables)

@@ -7,19 +7,11 @@ static hx_value *over_primes(hx_engine *engine, const hx_op_def *def, const hx_v
                              const size_t *ids, size_t count)
 {
     const char *call = hx_op_short_name(def);
+    hx_basis primes;
     if (!hx_check_operands(engine, def, &x, 1) ||
-        !hx_check_pointer(call, "the list of prime ids", ids))
+        hx_basis_from_ids(call, engine->params, "the list of prime ids", ids, count, &primes) !=
+            HX_OK)
         return NULL;
-    hx_basis primes = HX_NO_PRIMES;
-    for (size_t i = 0; i < count; i++) {
-        if (!hx_check_index(call, "prime", ids[i], hx_basis_count(hx_all_primes(engine->params))))
-            return NULL;
-        if (i > 0 && ids[i] <= ids[i - 1])
-            return hx_fail_null(HX_ERROR_ARGUMENT,
-                                "%s: prime %zu follows %zu; list each once, ascending", call,
-                                ids[i], ids[i - 1]);
-        primes = hx_basis_with(primes, (unsigned)ids[i]);
-    }
     hx_attribute attribute = hx_primes(primes);
     return hx_dispatch_one(engine, def, &x, 1, &attribute);
 }

@@ -48,8 +48,7 @@ static const char *value_flaw(const hx_params *params, const hx_state *state)
     }
     if (!hx_basis_equal(state->primes, params->levels[state->depth].primes))
         return "its primes are not those of its depth";
-    bool fits =
-        state->scale >= 1 && log2(state->scale) + 1 < hx_product_bits(params, state->primes);
+    bool fits = state->scale >= 1 && log2(state->scale) + 1 < params->levels[state->depth].bits;
     return fits ? NULL : "its scale is below 1, or leaves no room in its modulus";
 }
 

@@ -38,7 +38,7 @@ static hx_status require_room(const hx_invocation *call, const hx_state *result)
 {
     double real = call->attributes[HX_SCALAR_REAL].real;
     double imaginary = call->attributes[HX_SCALAR_IMAGINARY].real;
-    double limit_bits = hx_product_bits(call->params, result->primes) - 1 - log2(result->scale);
+    double limit_bits = call->params->levels[result->depth].bits - 1 - log2(result->scale);
     double magnitude = hypot(real, imaginary);
     if (!isfinite(magnitude * result->scale) || log2(magnitude) >= limit_bits)
         return hx_refuse(call, HX_ERROR_ARGUMENT,

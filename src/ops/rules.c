@@ -153,7 +153,7 @@ hx_status hx_set_scale(const hx_invocation *call, hx_state *result, double scale
 {
     if (scale == 0)
         return HX_OK;
-    double modulus_bits = hx_product_bits(call->params, result->primes);
+    double modulus_bits = call->params->levels[result->depth].bits;
     if (log2(scale) + 1 >= modulus_bits)
         return hx_refuse(
             call, HX_ERROR_STATE,

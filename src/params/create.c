@@ -43,6 +43,7 @@ static hx_status set_level(hx_params *params, const hx_draft *draft, unsigned de
 {
     hx_level *level = &params->levels[depth];
     level->primes = level->reachable = draft->levels[depth];
+    level->bits = hx_product_bits(params, level->primes);
     if (depth < draft->depth) {
         const hx_level *next = level + 1;
         if (hx_scale_by_primes(params, 1, level->primes, next->primes) <= 1)

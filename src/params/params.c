@@ -18,11 +18,6 @@ static bool is_params(const char *call, const hx_params *params)
     return hx_check(call, params, &hx_params_class);
 }
 
-static hx_basis all_primes(const hx_params *params)
-{
-    return hx_basis_union(params->q, params->special);
-}
-
 uint64_t hx_params_id(const hx_params *params)
 {
     return is_params("params_id", params) ? params->id : 0;
@@ -110,7 +105,7 @@ static bool is_id_among(const char *call, size_t id, hx_basis primes)
 
 static bool has_prime(const char *call, const hx_params *params, size_t id)
 {
-    return is_params(call, params) && is_id_among(call, id, all_primes(params));
+    return is_params(call, params) && is_id_among(call, id, hx_all_primes(params));
 }
 
 uint64_t hx_params_prime(const hx_params *params, size_t id)
@@ -141,7 +136,7 @@ size_t hx_params_digits(const hx_params *params)
 
 double hx_params_modulus_bits(const hx_params *params)
 {
-    return is_params("params_modulus_bits", params) ? hx_product_bits(params, all_primes(params))
+    return is_params("params_modulus_bits", params) ? hx_product_bits(params, hx_all_primes(params))
                                                     : 0;
 }
 
@@ -155,4 +150,25 @@ unsigned hx_params_security_bits(const hx_params *params)
 bool hx_params_insecure(const hx_params *params)
 {
     return is_params("params_insecure", params) && params->insecure;
+}
+
+hx_status hx_basis_from_ids(const char *call, const hx_params *params, const char *list,
+                            const size_t *ids, size_t count, hx_basis *primes)
+{
+    if (!hx_check_pointer(call, list, ids))
+        return hx_failure();
+    if (count == 0)
+        return hx_fail(HX_ERROR_ARGUMENT, "%s: %s is empty; give at least one prime", call, list);
+    size_t known = hx_basis_count(hx_all_primes(params));
+    *primes = HX_NO_PRIMES;
+    for (size_t i = 0; i < count; i++) {
+        if (!hx_check_index(call, "prime", ids[i], known))
+            return hx_failure();
+        if (i > 0 && ids[i] <= ids[i - 1])
+            return hx_fail(HX_ERROR_ARGUMENT,
+                           "%s: %s has %zu after %zu; give each id once, in ascending order", call,
+                           list, ids[i], ids[i - 1]);
+        *primes = hx_basis_with(*primes, (unsigned)ids[i]);
+    }
+    return HX_OK;
 }

@@ -22,6 +22,7 @@ typedef struct hx_prime {
 typedef struct hx_level {
     hx_basis primes;
     hx_basis reachable; /* those of this depth and all deeper ones: what a key must cover */
+    double bits;        /* log2 of the product of its primes */
     double scale;       /* the default; if derived, scale[d]^2 / divisor[d] = scale[d + 1] */
 } hx_level;
 
@@ -54,6 +55,10 @@ static inline size_t hx_row_bytes(const hx_params *params)
 
 /* The name of the preset that equals these parameters, or NULL. */
 HX_CHECKED hx_status hx_find_preset(const hx_params *params, const char **name);
+
+/* A caller's list of one or more prime ids, ascending. `list` names it in messages. */
+HX_CHECKED hx_status hx_basis_from_ids(const char *call, const hx_params *params, const char *list,
+                                       const size_t *ids, size_t count, hx_basis *primes);
 
 /* The product of some primes, modulo the prime `id`. */
 uint64_t hx_product_mod(const hx_params *params, hx_basis primes, unsigned id);

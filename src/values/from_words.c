@@ -29,18 +29,9 @@ static hx_status set_polynomial(hx_state *state, const hx_params *params,
         return refuse("a polynomial has no depth or scale; give its prime_ids");
     if (!options->prime_ids || options->prime_count == 0)
         return refuse("a polynomial needs prime_ids and prime_count, with an id for each row");
-    size_t known = hx_basis_count(hx_basis_union(params->q, params->special));
-    for (size_t row = 0; row < options->prime_count; row++) {
-        size_t id = options->prime_ids[row];
-        if (!hx_check_index(CALL, "prime", id, known))
-            return hx_failure();
-        if (row > 0 && id <= options->prime_ids[row - 1])
-            return refuse("prime %zu comes after prime %zu; put the rows in ascending order", id,
-                          options->prime_ids[row - 1]);
-        state->primes = hx_basis_with(state->primes, (unsigned)id);
-    }
     state->lazy = options->lazy;
-    return HX_OK;
+    return hx_basis_from_ids(CALL, params, "prime_ids", options->prime_ids, options->prime_count,
+                             &state->primes);
 }
 
 static hx_status set_level(hx_state *state, const hx_params *params,
@@ -59,7 +50,7 @@ static hx_status set_level(hx_state *state, const hx_params *params,
                       params->depth);
     const hx_level *level = &params->levels[options->depth];
     double scale = options->scale == 0 ? level->scale : options->scale;
-    double most_bits = hx_product_bits(params, level->primes) - 1;
+    double most_bits = level->bits - 1;
     if (!(scale >= 1 && log2(scale) < most_bits))
         return refuse("the scale is %g, and at depth %u must be at least 1 and below 2^%.1f; 0 "
                       "takes the depth's default",

@@ -9,14 +9,15 @@
 
 extern const char hx_embedded_module_h[], hx_embedded_prelude_cuh[], hx_embedded_epilogue_cuh[];
 
+/* Kernels run only on small rings, so optimising them costs more time than it saves. */
 /* clang-format off */
 static const char *const command[] = {
-    STANDIN_COMPILER, "-std=c++17", "-O1", "-w", "-pipe", "-fPIC", "-fno-semantic-interposition",
+    STANDIN_COMPILER, "-std=c++17", "-w", "-pipe", "-fPIC", "-fno-semantic-interposition",
     "-fno-exceptions", "-fno-rtti", "-fno-strict-aliasing", "-shared", "-nostdlib", "-Wl,-Bsymbolic",
 #ifdef STANDIN_SANITIZE
-    "-fsanitize=address,undefined", "-fno-sanitize-recover=all",
+    "-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all",
 #else
-    "-fsanitize=alignment,bounds", "-fsanitize-undefined-trap-on-error",
+    "-Og", "-fsanitize=alignment,bounds", "-fsanitize-undefined-trap-on-error",
 #endif
     "-xc++", "kernel.cu", "-lgcc", "-o", "kernel.so", NULL};
 /* clang-format on */

@@ -9,6 +9,7 @@
 #define MAX_OPTIONS 16
 
 static void *library;
+static bool can_hurry; /* NVRTC 13 can skip optimisations, which halves its time */
 static __typeof__(nvrtcCreateProgram) *create;
 static __typeof__(nvrtcCompileProgram) *compile;
 static __typeof__(nvrtcGetProgramLogSize) *log_bytes;
@@ -27,6 +28,7 @@ static void load(void)
     if (wanted && strcmp(wanted, "0") == 0)
         return;
     library = dlopen("libnvrtc.so.13", RTLD_NOW);
+    can_hurry = library != NULL;
     if (!library)
         library = dlopen("libnvrtc.so.12", RTLD_NOW);
     if (!library) {
@@ -63,10 +65,12 @@ static bool accepts_for(const char *target, const char *source, int option_count
 {
     const char *retargeted[MAX_OPTIONS];
     void *program;
-    if (option_count > MAX_OPTIONS || create(&program, source, "kernel.cu", 0, NULL, NULL) != 0)
+    if (option_count >= MAX_OPTIONS || create(&program, source, "kernel.cu", 0, NULL, NULL) != 0)
         return false;
     for (int i = 0; i < option_count; i++)
         retargeted[i] = strstr(options[i], ARCHITECTURE_OPTION) ? target : options[i];
+    if (can_hurry)
+        retargeted[option_count++] = "--Ofast-compile=max";
     bool accepted = compile(program, option_count, retargeted) == 0;
     if (!accepted) {
         (void)fprintf(log, "the real NVRTC failed with %s:\n", target);

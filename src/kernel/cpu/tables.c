@@ -106,7 +106,7 @@ hx_cpu_tables *hx_cpu_tables_create(const hx_params *params, hx_device *device)
     tables->primitives = choose_primitives(device->isa, params->word_bits);
     choose_shape(tables, params->log_n);
 
-    size_t prime_count = hx_basis_count(hx_basis_union(params->q, params->special));
+    size_t prime_count = hx_basis_count(hx_all_primes(params));
     size_t bytes = prime_count * 2 * twiddle_bytes(tables);
     tables->twiddles = hx_buffer_create(device, bytes, HX_PUBLIC);
     if (!tables->twiddles)

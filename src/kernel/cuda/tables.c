@@ -42,7 +42,7 @@ static const hx_class tables_class = {.name = "hx_cuda_tables", .destroy = destr
 
 hx_cuda_tables *hx_cuda_tables_create(const hx_params *params, hx_device *device)
 {
-    size_t primes = hx_basis_count(hx_basis_union(params->q, params->special));
+    size_t primes = hx_basis_count(hx_all_primes(params));
     size_t line_bytes = primes * hx_row_bytes(params);
     size_t column_bytes = 2 * line_bytes / HX_CUDA_LINE;
     unsigned workers = hx_threads();

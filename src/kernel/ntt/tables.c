@@ -104,8 +104,7 @@ static hx_tensor *make_words(const hx_params *params, hx_ntt_schedule schedule, 
 {
     size_t twiddles =
         schedule.algorithm == HX_NTT_RADIX2_INDEXED ? params->log_n * params->n / 2 : params->n;
-    const size_t shape[] = {hx_basis_count(hx_basis_union(params->q, params->special)),
-                            HX_NTT_TWIDDLES + twiddles};
+    const size_t shape[] = {hx_basis_count(hx_all_primes(params)), HX_NTT_TWIDDLES + twiddles};
     unsigned workers = hx_threads();
     HX_LOCAL uint64_t *roots = hx_allocate(workers * params->n, sizeof *roots);
     HX_AUTO hx_tensor *words = hx_tensor_allocate(

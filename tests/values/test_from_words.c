@@ -139,7 +139,7 @@ static void states_are_checked(void **state)
     party p = party_of_config(*state);
     HX_AUTO hx_tensor *words = zeros(&p, 1, rows_at(&p, 0), p.params->n);
     assert_no_value(words, "kind is 0", .depth = 0);
-    assert_no_value(words, "kind is 6", .kind = HX_SECRET_KEY);
+    assert_no_value(words, "kind is 7", .kind = HX_SECRET_KEY);
     assert_no_value(words, "hx_domain", .kind = HX_PLAINTEXT, .domain = 3);
     assert_no_value(words, "hx_form", .kind = HX_PLAINTEXT, .form = 3);
     assert_no_value(words, "no depth 99", .kind = HX_PLAINTEXT, .depth = 99);

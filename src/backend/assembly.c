@@ -25,5 +25,7 @@ static const hx_assignment defaults[] = {
     {.operation = "control", .implementation = "host-control"},
 };
 
-const hx_registry hx_builtin_registry = {implementations, HX_COUNT(implementations), defaults,
-                                         HX_COUNT(defaults)};
+const hx_registry hx_builtin_registry = {.implementations = implementations,
+                                         .implementation_count = HX_COUNT(implementations),
+                                         .assignments = defaults,
+                                         .assignment_count = HX_COUNT(defaults)};

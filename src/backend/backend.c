@@ -13,6 +13,7 @@
 
 struct hx_backend {
     hx_object object;
+    hx_registry registry;
     hx_services *services;
     pthread_mutex_t lock; /* of the cache */
     hx_interner signatures;
@@ -42,6 +43,7 @@ static void destroy_backend(void *object)
     empty_cache(backend);
     hx_free(backend->cached.items);
     hx_release(backend->services);
+    hx_release(backend->registry.extensions);
     pthread_mutex_destroy(&backend->lock);
 }
 
@@ -53,47 +55,59 @@ static void destroy_prepared(void *object)
     for (size_t i = 0; i < HX_MAX_REGIONS; i++)
         hx_release(prepared->regions[i]);
     hx_release(prepared->services);
+    hx_release(prepared->def->owner);
 }
 
 static const hx_class backend_class = {.name = "hx_backend", .destroy = destroy_backend};
 static const hx_class prepared_class = {.name = "hx_prepared", .destroy = destroy_prepared};
 
-hx_backend *hx_backend_create(const hx_params *params)
+hx_backend *hx_backend_create(const hx_params *params, const hx_extensions *extensions)
 {
     HX_AUTO hx_backend *backend = hx_object_create(&backend_class, sizeof *backend);
     if (!backend)
         return NULL;
     pthread_mutex_init(&backend->lock, NULL);
+    backend->registry = hx_builtin_registry;
+    backend->registry.extensions = hx_retain(extensions);
     backend->services = hx_services_create(params);
     return backend->services ? hx_take(&backend) : NULL;
 }
 
-static hx_prepared *prepare(const hx_backend *backend, const hx_invocation *call)
+const hx_registry *hx_backend_registry(const hx_backend *backend)
 {
-    HX_AUTO hx_prepared *prepared = hx_object_create(&prepared_class, sizeof *prepared);
+    return &backend->registry;
+}
+
+static const hx_implementation *resolve(const hx_backend *backend, const hx_invocation *call)
+{
+    const hx_implementation *chosen =
+        hx_registry_resolve(&backend->registry, call->def, call->implementation);
+    return chosen && hx_registry_check_resources(&backend->registry, chosen) == HX_OK ? chosen
+                                                                                      : NULL;
+}
+
+static hx_prepared *prepare(hx_backend *backend, const hx_invocation *call)
+{
+    const hx_implementation *chosen = resolve(backend, call);
+    HX_AUTO hx_prepared *prepared =
+        chosen ? hx_object_create(&prepared_class, sizeof *prepared) : NULL;
     if (!prepared)
         return NULL;
     hx_per_device_init(&prepared->loaded);
     prepared->def = call->def;
+    hx_retain(call->def->owner);
     prepared->services = hx_retain(backend->services);
-    prepared->implementation =
-        hx_registry_resolve(&hx_builtin_registry, call->def, call->implementation);
-    if (!prepared->implementation)
-        return NULL;
-    if (prepared->implementation->prepare) {
-        prepared->neutral = prepared->implementation->prepare(call);
-        if (!prepared->neutral)
-            return NULL;
-    }
-    return hx_take(&prepared);
+    prepared->implementation = chosen;
+    if (!chosen->prepare && !chosen->prepare_outside)
+        return hx_take(&prepared);
+    prepared->neutral =
+        chosen->prepare ? chosen->prepare(call) : chosen->prepare_outside(chosen, backend, call);
+    return prepared->neutral ? hx_take(&prepared) : NULL;
 }
 
 hx_status hx_backend_check(const hx_backend *backend, const hx_invocation *call)
 {
-    (void)backend;
-    return hx_registry_resolve(&hx_builtin_registry, call->def, call->implementation)
-               ? HX_OK
-               : hx_failure();
+    return resolve(backend, call) ? HX_OK : hx_failure();
 }
 
 hx_prepared *hx_prepare_with_regions(hx_linker *linker, const hx_invocation *call)
@@ -130,7 +144,7 @@ static size_t layout_bytes(const hx_params *params, const hx_state *state)
     return offsetof(hx_state, digit_of) + primes;
 }
 
-static signature *sign(const hx_invocation *call, size_t *bytes)
+static signature *sign(const hx_backend *backend, const hx_invocation *call, size_t *bytes)
 {
     size_t scale_bytes = call->def->scale_sets_words ? sizeof(double) : 0;
     *bytes = sizeof(signature);
@@ -141,7 +155,7 @@ static signature *sign(const hx_invocation *call, size_t *bytes)
         return NULL;
     key->def = call->def;
     if (call->implementation) {
-        key->requested = hx_registry_resolve(&hx_builtin_registry, call->def, call->implementation);
+        key->requested = resolve(backend, call);
         if (!key->requested) {
             hx_free(key);
             return NULL;
@@ -159,19 +173,35 @@ static signature *sign(const hx_invocation *call, size_t *bytes)
     return key;
 }
 
-static hx_prepared *prepare_and_cache(hx_backend *backend, const hx_invocation *call,
-                                      const signature *key, size_t bytes)
+/* Keeps the first that was made, where threads made several. Under the lock. */
+static hx_prepared *cache(hx_backend *backend, hx_prepared *prepared, const signature *key,
+                          size_t bytes)
 {
-    HX_AUTO hx_prepared *prepared = prepare(backend, call);
+    uint32_t number = hx_interner_find(&backend->signatures, key, bytes);
+    if (number != HX_NONE)
+        return backend->cached.items[number];
     if (backend->cached.count == MAX_CACHED_CALLS)
         empty_cache(backend);
-    if (!prepared || !hx_append(&backend->cached, prepared))
+    if (!hx_append(&backend->cached, prepared))
         return NULL;
     if (hx_intern(&backend->signatures, key, bytes) == HX_NONE) {
         backend->cached.count--;
         return NULL;
     }
-    return hx_take(&prepared);
+    return hx_retain(prepared);
+}
+
+/* Prepares without the lock, since an implementation from outside may call the engine. */
+static hx_prepared *prepare_and_cache(hx_backend *backend, const hx_invocation *call,
+                                      const signature *key, size_t bytes)
+{
+    HX_AUTO hx_prepared *made = prepare(backend, call);
+    if (!made)
+        return NULL;
+    pthread_mutex_lock(&backend->lock);
+    hx_prepared *prepared = hx_retain(cache(backend, made, key, bytes));
+    pthread_mutex_unlock(&backend->lock);
+    return prepared;
 }
 
 hx_prepared *hx_backend_prepare(hx_backend *backend, const hx_invocation *call)
@@ -182,16 +212,14 @@ hx_prepared *hx_backend_prepare(hx_backend *backend, const hx_invocation *call)
         return prepared && hx_refuse_problems(&linker) == HX_OK ? hx_take(&prepared) : NULL;
     }
     size_t bytes;
-    HX_LOCAL signature *key = sign(call, &bytes);
+    HX_LOCAL signature *key = sign(backend, call, &bytes);
     if (!key)
         return NULL;
     pthread_mutex_lock(&backend->lock);
     uint32_t number = hx_interner_find(&backend->signatures, key, bytes);
-    hx_prepared *prepared =
-        hx_retain(number != HX_NONE ? backend->cached.items[number]
-                                    : prepare_and_cache(backend, call, key, bytes));
+    hx_prepared *prepared = number != HX_NONE ? hx_retain(backend->cached.items[number]) : NULL;
     pthread_mutex_unlock(&backend->lock);
-    return prepared;
+    return prepared ? prepared : prepare_and_cache(backend, call, key, bytes);
 }
 
 size_t hx_prepared_kernels(const hx_prepared *prepared)

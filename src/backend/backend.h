@@ -3,6 +3,7 @@
 #ifndef HX_BACKEND_BACKEND_H
 #define HX_BACKEND_BACKEND_H
 
+#include "ir/extensions.h"
 #include "ir/program.h"
 
 typedef struct hx_backend hx_backend;
@@ -12,7 +13,7 @@ typedef struct hx_routine hx_routine;
 /* An operation with its implementation, for operands of certain layouts. */
 typedef struct hx_prepared hx_prepared;
 
-HX_CHECKED hx_backend *hx_backend_create(const hx_params *params);
+HX_CHECKED hx_backend *hx_backend_create(const hx_params *params, const hx_extensions *extensions);
 
 /* The call must have passed its state rule. All but regions are cached. */
 HX_CHECKED hx_prepared *hx_backend_prepare(hx_backend *backend, const hx_invocation *call);

@@ -20,11 +20,23 @@ typedef struct hx_execution {
 
 typedef struct hx_implementation {
     const char *name;
-    bool (*supports)(const hx_op_def *def);
+    bool (*supports)(const hx_op_def *def); /* one from outside is listed under its operation */
+
+    /* The handles that the engine's extensions must bind, by name, up to a NULL. May be NULL. */
+    const char *const *resources;
+
+    /* Of one that runs fusion.region: how many of the operations [first, end) it takes as one body,
+     * counted from the first; HX_NONE on failure. May be NULL, for none. */
+    size_t (*match_fusion)(const struct hx_implementation *self, const hx_program *program,
+                           size_t first, size_t end);
 
     /* An object with all that is device-neutral. It may depend on the definition, the body, the
      * attributes that are not per call, and the operands' layouts. May be NULL, for nothing. */
     void *(*prepare)(const hx_invocation *call);
+
+    /* Instead of that, for one from outside. The backend outlasts every run. */
+    void *(*prepare_outside)(const struct hx_implementation *self, hx_backend *backend,
+                             const hx_invocation *call);
 
     /* An object that runs what was prepared on one device. Threads will share it. May be NULL too.
      */

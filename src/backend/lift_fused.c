@@ -25,6 +25,16 @@ static bool supports(const hx_op_def *def)
     return def->recipe || def == &hx_op_fusion_region || hx_can_translate(def);
 }
 
+static size_t match_fusion(const hx_implementation *self, const hx_program *program, size_t first,
+                           size_t end)
+{
+    (void)self;
+    size_t next = first;
+    while (next < end && hx_can_translate(program->ops.items[next].def))
+        next++;
+    return next - first;
+}
+
 /* The operation alone in a Program, as its recipe if it has one. */
 static hx_program *isolate(const hx_invocation *call)
 {
@@ -220,6 +230,7 @@ static hx_status execute(const void *loaded, const hx_execution *run)
 const hx_implementation hx_lift_fused = {
     .name = "lift-fused",
     .supports = supports,
+    .match_fusion = match_fusion,
     .prepare = prepare,
     .load = load,
     .execute = execute,

@@ -1,5 +1,6 @@
 #include "engine/engine.h"
 
+#include "backend/registry.h"
 #include "engine/capture.h"
 
 static void destroy_engine(void *object)
@@ -12,17 +13,27 @@ static void destroy_engine(void *object)
 
 const hx_class hx_engine_class = {.name = "hx_engine", .destroy = destroy_engine};
 
+hx_engine *hx_engine_over(const hx_params *params, hx_backend *backend)
+{
+    hx_engine *engine = backend ? hx_object_create(&hx_engine_class, sizeof *engine) : NULL;
+    if (engine) {
+        engine->params = hx_retain(params);
+        engine->backend = hx_retain(backend);
+        engine->extensions = hx_retain(hx_backend_registry(backend)->extensions);
+    }
+    return engine;
+}
+
+static hx_engine *create(const hx_params *params, const hx_extensions *extensions)
+{
+    HX_AUTO hx_extensions *own = hx_extensions_copy(extensions);
+    HX_AUTO hx_backend *backend = own ? hx_backend_create(params, own) : NULL;
+    return hx_engine_over(params, backend);
+}
+
 hx_engine *hx_engine_create(const hx_params *params)
 {
-    if (!hx_check("engine_create", params, &hx_params_class))
-        return NULL;
-    HX_AUTO hx_engine *engine = hx_object_create(&hx_engine_class, sizeof *engine);
-    if (!engine)
-        return NULL;
-    engine->params = hx_retain(params);
-    engine->backend = hx_backend_create(params);
-    engine->extensions = hx_extensions_copy(NULL);
-    return engine->backend && engine->extensions ? hx_take(&engine) : NULL;
+    return hx_check("engine_create", params, &hx_params_class) ? create(params, NULL) : NULL;
 }
 
 const hx_params *hx_engine_params(const hx_engine *engine)

@@ -14,6 +14,9 @@ struct hx_engine {
 
 extern const hx_class hx_engine_class;
 
+/* Another handle on a backend of these parameters, and on its extensions. */
+HX_CHECKED hx_engine *hx_engine_over(const hx_params *params, hx_backend *backend);
+
 /* Applies the state rule, then records the operation if an operand is symbolic, and otherwise runs
  * it. The caller has checked the handles. `op` gives all but the operands' ids and the results. */
 HX_CHECKED hx_values *hx_dispatch(hx_engine *engine, const hx_op *op,

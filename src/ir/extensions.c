@@ -36,7 +36,7 @@ hx_status hx_extensions_insert(hx_extensions *extensions, const hx_extension *en
 const void *hx_extensions_find(const hx_extensions *extensions, hx_extension_kind kind,
                                const char *operation, const char *name)
 {
-    for (size_t i = 0; i < extensions->entries.count; i++) {
+    for (size_t i = 0; extensions && i < extensions->entries.count; i++) {
         const hx_extension *entry = &extensions->entries.items[i];
         if (entry->kind == kind && strcmp(entry->operation, operation) == 0 &&
             strcmp(entry->name, name) == 0)

@@ -10,12 +10,14 @@ typedef enum hx_extension_kind {
     HX_EXTENSION_OPERATION,
     HX_EXTENSION_IMPLEMENTATION,
     HX_EXTENSION_LOWERING,
-    HX_EXTENSION_PASS
+    HX_EXTENSION_PASS,
+    HX_EXTENSION_DEFAULT, /* its definition is the name of an implementation */
+    HX_EXTENSION_RESOURCE /* its definition is the caller's handle */
 } hx_extension_kind;
 
 typedef struct hx_extension {
     hx_extension_kind kind;
-    const char *operation; /* that an implementation or lowering serves; else "" */
+    const char *operation; /* that an implementation, lowering or default serves; else "" */
     const char *name;
     const void *definition; /* that layer's own struct */
     const void *owner;      /* the object that holds the three above */
@@ -34,7 +36,10 @@ HX_CHECKED hx_extensions *hx_extensions_copy(const hx_extensions *extensions);
 /* Retains the owner. Refuses a second entry of one kind, operation and name. */
 HX_CHECKED hx_status hx_extensions_insert(hx_extensions *extensions, const hx_extension *entry);
 
-/* Its definition, or NULL without an error. */
+/* The name of an operation's default, which it has once at most. */
+#define HX_DEFAULT_NAME "a default"
+
+/* Its definition, or NULL without an error. A NULL set is empty. */
 const void *hx_extensions_find(const hx_extensions *extensions, hx_extension_kind kind,
                                const char *operation, const char *name);
 

@@ -117,9 +117,15 @@ static const hx_state **begin_inference(const hx_params *params, const hx_op *op
                                 .implementation = op->implementation,
                                 .ntt_algorithm = op->ntt_algorithm,
                                 .ntt_width = op->ntt_width};
+    return states;
+}
+
+/* The number of results may depend on the operands' states. */
+static hx_status finish_inference(hx_inference *out)
+{
     out->result_count = hx_result_count(&out->call);
     out->results = hx_allocate(out->result_count, sizeof *out->results);
-    return out->results ? states : NULL;
+    return out->results ? hx_infer(&out->call, out->results) : hx_failure();
 }
 
 hx_status hx_infer_op(const hx_program *program, const hx_op *op, hx_inference *out)
@@ -130,7 +136,7 @@ hx_status hx_infer_op(const hx_program *program, const hx_op *op, hx_inference *
             return hx_failure();
         states[i] = hx_type_of(program, op->operands[i]);
     }
-    return states ? hx_infer(&out->call, out->results) : hx_failure();
+    return states ? finish_inference(out) : hx_failure();
 }
 
 hx_status hx_infer_values(const hx_params *params, const hx_op *op, const hx_value *const *operands,
@@ -139,7 +145,7 @@ hx_status hx_infer_values(const hx_params *params, const hx_op *op, const hx_val
     const hx_state **states = begin_inference(params, op, out);
     for (size_t i = 0; states && i < op->operand_count; i++)
         states[i] = &operands[i]->state;
-    return states ? hx_infer(&out->call, out->results) : hx_failure();
+    return states ? finish_inference(out) : hx_failure();
 }
 
 static bool keep_text(hx_program *program, const char **text)

@@ -79,13 +79,16 @@ hx_value *hx_sum_rotations(hx_engine *engine, const hx_value *const *ciphertexts
     HX_LOCAL hx_key_name *names = hx_allocate(count, sizeof *names);
     if (!moving || !found || !addends || !names)
         return NULL;
-    size_t moved = 0;
+    size_t moved = 0, kept = 0, place = 0; /* the moving terms' sum stands where the first did */
     for (size_t i = 0; i < count; i++) {
         names[moved] = (hx_key_name){HX_ROTATION_KEY, hx_normal_step(engine->params, steps[i])};
-        if (names[moved].step != 0)
-            moving[moved++] = ciphertexts[i];
-        else
-            addends[i - moved] = ciphertexts[i];
+        if (names[moved].step == 0) {
+            addends[kept++] = ciphertexts[i];
+            continue;
+        }
+        if (moved == 0)
+            place = kept++;
+        moving[moved++] = ciphertexts[i];
     }
     if (moved == 0)
         return hx_sum(engine, addends, count);
@@ -94,6 +97,6 @@ hx_value *hx_sum_rotations(hx_engine *engine, const hx_value *const *ciphertexts
     HX_AUTO hx_value *rotated = sum_moving(engine, moving, found, moved);
     if (moved == count)
         return hx_take(&rotated);
-    addends[count - moved] = rotated;
-    return hx_sum(engine, addends, count - moved + 1);
+    addends[place] = rotated;
+    return hx_sum(engine, addends, kept);
 }

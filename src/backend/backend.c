@@ -262,6 +262,8 @@ static bool is_laid_out(const hx_value *operand)
     size_t element = hx_dtype_bytes(tensor->dtype);
     if (tensor->rank > 0 && tensor->shape[last] > 1 && tensor->strides[last] != 1)
         return false;
+    if (operand->state.kind == HX_TABLE && hx_tensor_span(tensor) != hx_tensor_bytes(tensor))
+        return false;
     if (operand->state.kind == HX_MESSAGE || operand->state.kind == HX_TENSOR ||
         operand->state.kind == HX_TABLE)
         return (uintptr_t)tensor->data % element == 0;

@@ -8,7 +8,8 @@
 
 /* One run of an operation whose state rule has passed. In every operand the last axis is
  * contiguous. A row of words is aligned to 64 bytes, or to its length if that is less, and starts
- * within 2^31 words of its polynomial; a tensor or a table is aligned to its element. */
+ * within 2^31 words of its polynomial; a tensor or a table is aligned to its element, and a table
+ * has no gaps. */
 typedef struct hx_execution {
     const hx_invocation *call;
     hx_device *device; /* of all operands */

@@ -86,15 +86,21 @@ static size_t region_end(const fuser *f, size_t first)
     return end;
 }
 
-/* Values of one era are of one key set and on one device. Inputs are of era 1, each change of
- * either starts another, and 0 goes with any. */
+static bool has_key_set(const hx_program *program, hx_id id)
+{
+    hx_kind kind = hx_type_of(program, id)->kind;
+    return kind == HX_CIPHERTEXT || kind == HX_POLYNOMIAL || hx_is_key(kind);
+}
+
+/* Values of one era are of one key set and on one device. What comes from outside with a key set
+ * is of era 1, each change of either starts another, and 0 goes with any. */
 static void find_eras(const hx_program *program, uint32_t *eras)
 {
     uint32_t latest = 1;
-    for (size_t i = 0; i < program->inputs.count; i++) {
-        hx_id id = program->inputs.items[i];
-        eras[id] = hx_type_of(program, id)->kind == HX_CIPHERTEXT;
-    }
+    for (size_t i = 0; i < program->inputs.count; i++)
+        eras[program->inputs.items[i]] = has_key_set(program, program->inputs.items[i]);
+    for (size_t i = 0; i < program->materials.count; i++)
+        eras[program->materials.items[i].id] = has_key_set(program, program->materials.items[i].id);
     for (size_t i = 0; i < program->ops.count; i++) {
         const hx_op *op = &program->ops.items[i];
         uint32_t era = hx_op_changes_key_set(op) || hx_op_effects(op) == HX_TRANSFER ? ++latest : 0;

@@ -62,6 +62,9 @@ static size_t uniform_end(const fuser *f, size_t first, size_t end)
         const hx_op *op = &program->ops.items[i];
         const hx_batch *own = &result_type(program, i)->batch;
         uint32_t own_era = f->eras[op->first_result];
+        /* It would take the region's key set, and may yet meet another. */
+        if (own_era == 0 && program->changes_key_set && escapes(f, op, end))
+            own_era = UINT32_MAX;
         hx_batch wider = batch;
         bool fits = hx_batch_broadcast(&wider, own) &&
                     (last_result == first || hx_batch_equal(&wider, &batch)) &&

@@ -12,14 +12,23 @@ target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC heliox_static PkgConfig::cmocka PkgConfig::gmp)
 add_dependencies(test_support standin_driver standin_nvrtc)
 
-# tests/<layer>/test_<topic>.c is the program <layer>_<topic>, and the test <layer>/<topic>.
+# tests/<layer>/test_<topic>.c is the program <layer>_<topic>, and the test <layer>/<topic>. The
+# other C files of a folder link into each of its tests, but write_*.c are programs of their own.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
 foreach(source ${test_sources})
   string(REGEX REPLACE "/test_(.*)\\.c$" "/\\1" name ${source})
   string(REPLACE "/" "_" program ${name})
-  add_executable(${program} ${source})
+  get_filename_component(folder ${source} DIRECTORY)
+  file(GLOB shared_sources CONFIGURE_DEPENDS ${folder}/*.c)
+  list(FILTER shared_sources EXCLUDE REGEX "/(test|write)_[^/]*$")
+  add_executable(${program} ${source} ${shared_sources})
   target_link_libraries(${program} PRIVATE test_support)
-  add_test(NAME ${name} COMMAND ${program})
+  if(name STREQUAL "ops/conformance")
+    add_test(NAME ${name}32 COMMAND ${program} "*32")
+    add_test(NAME ${name}64 COMMAND ${program} "*64")
+  else()
+    add_test(NAME ${name} COMMAND ${program})
+  endif()
 endforeach()
 
 target_compile_definitions(io_compatibility PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/io/version1")

@@ -46,35 +46,51 @@ oracle_value oracle_rescale(oracle_value x, oracle_basis next)
     return x;
 }
 
-static oracle_value switch_key(const oracle_poly *x, const oracle_key *key)
+oracle_value oracle_mod_up(const oracle_poly *x, const oracle_key *key)
 {
-    oracle_basis wide = x->basis | key->special;
-    const oracle_poly *zero = oracle_zero(x->ring, wide);
-    oracle_value y = {2, {zero, zero}};
+    oracle_value digits = {0};
     for (const struct oracle_digit *g = key->digits; g < key->digits + key->count; g++) {
-        if (!(g->primes & x->basis))
-            continue;
-        const oracle_poly *lifted = oracle_lift(x, g->primes & x->basis, wide);
-        for (size_t j = 0; j < 2; j++) {
-            oracle_require(!(wide & ~g->pair[j]->basis), "a key that covers the ciphertext");
-            y.at[j] = oracle_add(y.at[j], oracle_convolve(lifted, oracle_on(g->pair[j], wide)));
-        }
+        oracle_require(digits.count < sizeof digits.at / sizeof digits.at[0], "fewer digits");
+        if (g->primes & x->basis)
+            digits.at[digits.count++] =
+                oracle_lift(x, g->primes & x->basis, x->basis | key->special);
     }
-    return oracle_rescale(y, x->basis);
+    return digits;
+}
+
+oracle_value oracle_key_product(oracle_value digits, const oracle_key *key)
+{
+    oracle_basis wide = digits.at[0]->basis;
+    const oracle_poly *zero = oracle_zero(digits.at[0]->ring, wide);
+    oracle_value y = {2, {zero, zero}};
+    size_t used = 0;
+    for (const struct oracle_digit *g = key->digits; g < key->digits + key->count; g++) {
+        if (!(g->primes & wide))
+            continue;
+        oracle_require(used < digits.count, "a polynomial for each digit");
+        oracle_require(!(wide & ~g->pair[0]->basis), "a key that covers the digits");
+        for (size_t j = 0; j < 2; j++)
+            y.at[j] =
+                oracle_add(y.at[j], oracle_convolve(digits.at[used], oracle_on(g->pair[j], wide)));
+        used++;
+    }
+    return y;
 }
 
 oracle_value oracle_relinearize(oracle_value x, const oracle_key *key)
 {
     oracle_require(x.count == 3, "three components");
-    return oracle_sum((oracle_value){2, {x.at[0], x.at[1]}}, switch_key(x.at[2], key));
+    oracle_value sums = oracle_key_product(oracle_mod_up(x.at[2], key), key);
+    return oracle_sum((oracle_value){2, {x.at[0], x.at[1]}}, oracle_rescale(sums, x.at[0]->basis));
 }
 
-oracle_value oracle_rotate(oracle_value x, long step, const oracle_key *key)
+oracle_value oracle_undivided_switch(oracle_value x, size_t element, const oracle_key *key)
 {
     oracle_require(x.count == 2, "two components");
-    size_t element = oracle_rotation_element(x.at[0]->ring, step);
-    oracle_value moved = {1, {oracle_automorphism(x.at[0], element)}};
-    return oracle_sum(moved, switch_key(oracle_automorphism(x.at[1], element), key));
+    const oracle_poly *first = oracle_automorphism(x.at[0], element);
+    const oracle_poly *second = oracle_automorphism(x.at[1], element);
+    oracle_value raised = {1, {oracle_scale(first, 1, key->special, 0)}};
+    return oracle_sum(raised, oracle_key_product(oracle_mod_up(second, key), key));
 }
 
 size_t oracle_rotation_element(const oracle_ring *ring, long step)

@@ -160,3 +160,35 @@ oracle_poly *oracle_divide(const oracle_poly *x, oracle_basis times, oracle_basi
     close_divisor(&by);
     return y;
 }
+
+oracle_poly *oracle_extend(const oracle_poly *x, oracle_basis targets, bool normalized)
+{
+    divisor by;
+    open_divisor(&by, x->ring, x->basis);
+    oracle_poly *y = oracle_zero(x->ring, targets);
+    mpz_t term;
+    mpz_init(term);
+    for (size_t k = 0; k < x->ring->n; k++) {
+        for (const source *s = by.sources; s < by.sources + by.count; s++) {
+            mpz_mul_ui(term, s->inverse, mpz_fdiv_ui(x->at[k], s->q));
+            if (normalized)
+                mpz_fdiv_r_ui(term, term, s->q);
+            mpz_addmul(y->at[k], term, s->cofactor);
+        }
+        mpz_mod(y->at[k], y->at[k], y->modulus);
+    }
+    mpz_clear(term);
+    close_divisor(&by);
+    return y;
+}
+
+/* With x zero modulo the targets, x*A/(P*D) is too, and the division is all rounding. */
+oracle_poly *oracle_rounding(const oracle_poly *x, oracle_basis special, oracle_basis over,
+                             oracle_basis times, oracle_basis targets)
+{
+    const oracle_poly *z = oracle_on(x, special | over);
+    z = oracle_on(z, z->basis | (targets & ~times));
+    if (special)
+        z = oracle_divide(z, 0, special);
+    return oracle_on(oracle_divide(z, times, over), targets);
+}

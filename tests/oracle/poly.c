@@ -34,7 +34,7 @@ oracle_poly *oracle_from_words(oracle_ring *ring, oracle_basis basis, const uint
             continue;
         oracle_selector(selector, ring, ORACLE_PRIME(id), basis);
         for (size_t k = 0; k < ring->n; k++) {
-            oracle_require(*words < ring->primes[id], "canonical words");
+            oracle_require(*words < 2 * ring->primes[id], "words below 2q");
             mpz_addmul_ui(x->at[k], selector, *words++);
         }
     }
@@ -123,6 +123,32 @@ oracle_poly *oracle_times_radix(const oracle_poly *x, long power)
     oracle_poly *y = oracle_times(x, factor);
     mpz_clears(factor, exponent, NULL);
     return y;
+}
+
+oracle_poly *oracle_scale(const oracle_poly *x, double integer, oracle_basis times,
+                          oracle_basis over)
+{
+    const oracle_poly *kept = oracle_on(x, (x->basis | times) & ~over);
+    mpz_t factor, part;
+    mpz_inits(factor, part, NULL);
+    oracle_product(factor, x->ring, over);
+    mpz_invert(factor, factor, kept->modulus);
+    oracle_product(part, x->ring, times);
+    mpz_mul(factor, factor, part);
+    mpz_set_d(part, integer);
+    mpz_mul(factor, factor, part);
+    oracle_poly *y = oracle_times(kept, factor);
+    mpz_clears(factor, part, NULL);
+    return y;
+}
+
+oracle_poly *oracle_monomial(const oracle_poly *like, double integer, int64_t power)
+{
+    int64_t n = (int64_t)like->ring->n;
+    int64_t place = (power % (2 * n) + 2 * n) % (2 * n);
+    oracle_poly *y = oracle_zero(like->ring, like->basis);
+    mpz_set_d(y->at[place % n], place < n ? integer : -integer);
+    return reduced(y);
 }
 
 /* x(2^(width limbs)) */

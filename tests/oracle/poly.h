@@ -55,7 +55,8 @@ void oracle_selector(mpz_t out, const oracle_ring *ring, oracle_basis part, orac
 
 oracle_poly *oracle_zero(oracle_ring *ring, oracle_basis basis);
 
-/* `words` has a row of N for each prime, in ascending order. */
+/* `words` has a row of N for each prime, in ascending order. They are read below 2q, and written
+ * canonical. */
 oracle_poly *oracle_from_words(oracle_ring *ring, oracle_basis basis, const uint64_t *words);
 void oracle_to_words(uint64_t *words, const oracle_poly *x);
 
@@ -72,7 +73,12 @@ oracle_poly *oracle_pointwise(const oracle_poly *a, const oracle_poly *b);
 oracle_poly *oracle_times(const oracle_poly *x, const mpz_t factor);
 oracle_poly *oracle_times_radix(const oracle_poly *x, long power); /* x * R^power */
 
-/* Both act on coefficients, modulo X^N + 1. */
+/* x * integer * A / D exactly, which gains the primes `times` of A and loses those `over` of D. */
+oracle_poly *oracle_scale(const oracle_poly *x, double integer, oracle_basis times,
+                          oracle_basis over);
+
+/* These act on coefficients, modulo X^N + 1. A monomial has the basis of `like`. */
+oracle_poly *oracle_monomial(const oracle_poly *like, double integer, int64_t power);
 oracle_poly *oracle_convolve(const oracle_poly *a, const oracle_poly *b);
 oracle_poly *oracle_automorphism(const oracle_poly *x, size_t element);
 
@@ -96,5 +102,23 @@ oracle_poly *oracle_normalized_lift(const oracle_poly *x, oracle_basis targets);
 
 /* (A*x - rem_D(A*x)) / D. It loses the primes `over`, and gains the primes `times`. */
 oracle_poly *oracle_divide(const oracle_poly *x, oracle_basis times, oracle_basis over);
+
+/* The sum of a[i] * u[i] * D/q[i] in crt.h, with or without each a[i] * u[i] reduced. */
+oracle_poly *oracle_extend(const oracle_poly *x, oracle_basis targets, bool normalized);
+
+/* What rounding adds to the division of x by `special` and then by `over`, modulo `targets`. */
+oracle_poly *oracle_rounding(const oracle_poly *x, oracle_basis special, oracle_basis over,
+                             oracle_basis times, oracle_basis targets);
+
+/* ---- lazy.c. All act on words below 2q, laid out as for oracle_from_words. ---- */
+
+typedef enum oracle_lazy_operation {
+    ORACLE_LAZY_ADD,      /* (a + b) mod 2q */
+    ORACLE_LAZY_SUBTRACT, /* (a - b) mod 2q */
+    ORACLE_LAZY_MULTIPLY  /* (a*b + m*q)/R, for m = -a*b/q mod R */
+} oracle_lazy_operation;
+
+void oracle_lazy(uint64_t *out, oracle_lazy_operation operation, const uint64_t *a,
+                 const uint64_t *b, const oracle_ring *ring, oracle_basis basis);
 
 #endif

@@ -44,15 +44,17 @@ oracle_value oracle_value_of(oracle_ring *ring, const hx_value *value, size_t en
     HX_AUTO hx_tensor *words = hx_value_words(value);
     assert_made(words);
     hx_domain domain = hx_value_domain(value);
-    assert_int_equal(hx_value_form(value),
-                     domain == HX_NTT_DOMAIN ? HX_MONTGOMERY_FORM : HX_STANDARD_FORM);
+    bool usual = (hx_value_form(value) == HX_MONTGOMERY_FORM) == (domain == HX_NTT_DOMAIN);
     oracle_basis basis = 0;
     for (size_t row = 0; row < hx_value_rows(value); row++)
         basis |= ORACLE_PRIME(hx_value_prime_id(value, row));
     oracle_value x = {.count = hx_value_components(value)};
     assert_in_range(x.count, 1, HX_COUNT(x.at));
-    for (size_t i = 0; i < x.count; i++)
+    for (size_t i = 0; i < x.count; i++) {
         x.at[i] = oracle_poly_of(ring, words, entry * x.count + i, basis, domain);
+        if (!usual)
+            x.at[i] = oracle_times_radix(x.at[i], domain == HX_NTT_DOMAIN ? 1 : -1);
+    }
     return x;
 }
 

@@ -1,0 +1,220 @@
+/* Runs one example in every implementation, device and arrangement. */
+#include "arrangements.h"
+
+#include "backend/registry.h"
+#include "engine/engine.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define MAX_OUTCOMES 8
+
+/* The results' words for one choice of the operands' draws. */
+typedef struct outcome {
+    const hx_tensor *of[MAX_OPERANDS];
+    hx_tensor *words[MAX_RESULTS];
+} outcome;
+
+typedef struct trial {
+    const bench *b;
+    const example *e;
+    size_t operand_count, result_count;
+    hx_tensor *draws[MAX_OPERANDS][DRAWS];
+    oracle_value meanings[MAX_OPERANDS][DRAWS];
+    outcome outcomes[MAX_OUTCOMES];
+    size_t outcome_count;
+    uint64_t last_random;         /* a digest */
+    char where[HX_MESSAGE_BYTES]; /* for a failure's message */
+} trial;
+
+static size_t listed(const hx_state *states, size_t most)
+{
+    size_t count = 0;
+    while (count < most && states[count].kind != 0)
+        count++;
+    return count;
+}
+
+static void draw_operand(trial *t, size_t operand)
+{
+    const hx_state *state = &t->e->operands[operand];
+    for (size_t d = 0; d < (state->kind <= HX_MESSAGE ? DRAWS : 1); d++) {
+        hx_tensor *words = t->e->draw ? t->e->draw(t->b, t->e, operand) : NULL;
+        t->draws[operand][d] = words = words ? words : random_words(t->b, state);
+        assert_made(words);
+        if (state->domain != 0)
+            t->meanings[operand][d] = meaning_of(t->b, state, words);
+    }
+}
+
+static entry entry_at(const trial *t, const arrangement *how, size_t index)
+{
+    entry at = {.b = t->b, .e = t->e, .count = t->operand_count};
+    for (size_t i = 0; i < at.count; i++) {
+        size_t source = source_of(how, t->e, i), draw = draw_at(how, t->e, source, index);
+        at.words[i] = t->draws[source][draw];
+        at.x[i] = t->meanings[source][draw];
+    }
+    return at;
+}
+
+/* Words that have passed their judge are what every later run must give. */
+static const outcome *outcome_of(trial *t, const entry *at, const hx_tensor *found)
+{
+    for (size_t i = 0; i < t->outcome_count; i++)
+        if (memcmp((const void *)t->outcomes[i].of, (const void *)at->words, sizeof at->words) == 0)
+            return &t->outcomes[i];
+    assert_true(t->outcome_count < MAX_OUTCOMES);
+    outcome *made = &t->outcomes[t->outcome_count++];
+    memcpy((void *)made->of, (const void *)at->words, sizeof at->words);
+    if (t->b->of->judge) {
+        t->b->of->judge(at, found);
+        made->words[0] = hx_tensor_pack(found, hx_host(), found->shape, found->rank);
+        return made;
+    }
+    oracle_value results[MAX_RESULTS] = {0};
+    t->b->of->expect(at, results);
+    for (size_t r = 0; r < t->result_count; r++)
+        made->words[r] = words_of(t->b, &t->e->results[r], results[r]);
+    return made;
+}
+
+static void check_entry(trial *t, const entry *at, size_t r, const hx_tensor *found)
+{
+    const oracle_poly *kept = t->b->ring->newest;
+    if (t->b->of->def->effects == HX_RANDOM) {
+        t->b->of->judge(at, found);
+        uint64_t digest = words_digest(found);
+        assert_int_not_equal(digest, t->last_random);
+        t->last_random = digest;
+    } else if (!same_elements(found, outcome_of(t, at, found)->words[r])) {
+        fail_msg("%s: result %zu has the wrong words", t->where, r + 1);
+    }
+    oracle_forget(t->b->ring, kept);
+}
+
+static void check_result(trial *t, const arrangement *how, size_t r, const hx_value *result,
+                         const hx_device *home)
+{
+    hx_state expected = t->e->results[r];
+    expected.batch = result_batch(how, t->e);
+    if (!same_state(&result->state, &expected))
+        fail_msg("%s: result %zu is %s, and must be %s", t->where, r + 1,
+                 hx_state_text(&result->state).chars, hx_state_text(&expected).chars);
+    if (expected.kind == HX_MESSAGE || result->tensor->buffer->secrecy == HX_SECRET)
+        assert_int_equal(result->tensor->device->kind, HX_DEVICE_CPU);
+    else
+        assert_ptr_equal(result->tensor->device, home);
+
+    HX_AUTO hx_tensor *words = hx_tensor_to(result->tensor, hx_host());
+    assert_made(words);
+    size_t axes = expected.batch.rank;
+    assert_memory_equal(words->shape, expected.batch.shape, axes * sizeof(size_t));
+    for (size_t index = 0; index < hx_batch_size(&expected.batch); index++) {
+        HX_AUTO hx_tensor *found = hx_tensor_wrap(
+            hx_host(), words->dtype, hx_tensor_entry(words, axes, index), words->shape + axes,
+            words->rank - axes, HX_WRAP_OPTIONS(.strides = words->strides + axes));
+        assert_made(found);
+        entry at = entry_at(t, how, index);
+        check_entry(t, &at, r, found);
+    }
+}
+
+static void check_run(trial *t, const arrangement *how, const hx_implementation *implementation,
+                      const hx_value *const *operands, const hx_device *device)
+{
+    (void)snprintf(t->where, sizeof t->where, "example %zu (%s), %s, by %s on %s", t->b->examples,
+                   hx_state_text(&t->e->results[0]).chars, how->name, implementation->name,
+                   device->name);
+    HX_AUTO hx_program *body = t->e->body ? t->e->body(t->b, operands) : NULL;
+    hx_op op = {.def = t->b->of->def,
+                .operand_count = t->operand_count,
+                .attributes = t->e->attributes,
+                .regions = {body},
+                .implementation = implementation->name};
+    HX_AUTO hx_values *results = hx_dispatch(t->b->p.engine, &op, operands);
+    if (!results)
+        fail_with_error(t->where, __FILE__, __LINE__);
+    assert_int_equal(results->count, t->result_count);
+    for (size_t r = 0; r < results->count; r++)
+        check_result(t, how, r, results->items[r],
+                     t->operand_count > 0 ? operands[0]->tensor->device : hx_host());
+}
+
+static void check_arrangement(trial *t, const arrangement *how, hx_device *device)
+{
+    placed memory[MAX_OPERANDS];
+    const hx_value *operands[MAX_OPERANDS];
+    size_t count = t->operand_count, runs = 0;
+    for (size_t i = 0; i < count; i++) {
+        memory[i] = place(t->b, how, t->e, i, t->draws[i], device);
+        assert_made(memory[i].value);
+        operands[i] = memory[source_of(how, t->e, i)].value;
+    }
+    for (size_t i = 0; i < hx_builtin_registry.implementation_count; i++) {
+        const hx_implementation *implementation = hx_builtin_registry.implementations[i];
+        if (implementation->supports(t->b->of->def)) {
+            check_run(t, how, implementation, operands, device);
+            runs++;
+        }
+    }
+    assert_true(runs > 0);
+    for (size_t i = 0; i < count; i++)
+        if (!release_unchanged(&memory[i]))
+            fail_msg("%s: operand %zu changed", t->where, i + 1);
+}
+
+static void check_trial(const bench *b, const example *e, size_t arrangement_count, reach how_far)
+{
+    trial t = {.b = b,
+               .e = e,
+               .operand_count = listed(e->operands, MAX_OPERANDS),
+               .result_count = listed(e->results, MAX_RESULTS)};
+    for (size_t i = 0; i < t.operand_count; i++)
+        draw_operand(&t, i);
+    hx_device *devices[MAX_TEST_DEVICES];
+    for (size_t d = 0, count = test_devices(devices); d < count; d++)
+        for (size_t a = 0; reaches(how_far, devices[d]) && a < arrangement_count; a++)
+            check_arrangement(&t, &arrangements[a], devices[d]);
+
+    for (size_t i = 0; i < t.operand_count; i++)
+        for (size_t d = 0; d < DRAWS; d++)
+            hx_release(t.draws[i][d]);
+    for (size_t i = 0; i < t.outcome_count; i++)
+        for (size_t r = 0; r < t.result_count; r++)
+            hx_release(t.outcomes[i].words[r]);
+    oracle_forget(b->ring, NULL);
+}
+
+static void represent_all(hx_state *states, size_t most, hx_domain domain, hx_form form)
+{
+    for (size_t i = 0; i < listed(states, most); i++)
+        if (!hx_is_key(states[i].kind))
+            states[i] = represented(states[i], domain, form);
+}
+
+/* The conversions on either side are those of ckks.convert, so one arrangement on CPUs will do. */
+static void check_other_representations(const bench *b, const example *e)
+{
+    for (hx_domain domain = HX_NTT_DOMAIN; domain <= HX_COEFFICIENT_DOMAIN; domain++) {
+        for (hx_form form = HX_MONTGOMERY_FORM; form <= HX_STANDARD_FORM; form++) {
+            example other = *e;
+            represent_all(other.operands, MAX_OPERANDS, domain, form);
+            represent_all(other.results, MAX_RESULTS, domain, form);
+            if (domain != e->operands[0].domain || form != e->operands[0].form)
+                check_trial(b, &other, 1, CPU_DEVICES);
+        }
+    }
+}
+
+/* A real GPU compiles kernels faster than the stand-in, which gets only first examples. */
+void check_example(bench *b, const example *e)
+{
+    reach how_far = b->examples++ == 0 ? ALL_DEVICES : REAL_DEVICES;
+    if (b->thorough)
+        check_trial(b, e, ARRANGEMENTS, e->cpu_only ? CPU_DEVICES : how_far);
+    else
+        check_trial(b, e, 1, CPU_DEVICES);
+    if (b->thorough && e->any_representation)
+        check_other_representations(b, e);
+}

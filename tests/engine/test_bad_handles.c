@@ -1,7 +1,9 @@
 /* Every pointer argument of every public function, in turn, is NULL or of the wrong type. */
 #include "support/party.h"
 
+#include "values/keys.h"
 #include <stdio.h>
+
 #include <string.h>
 
 typedef enum spoiler {
@@ -45,7 +47,8 @@ static void *handle(const void *good)
     if (current_spoiler() != WRONG_TYPE)
         return NULL;
     /* Keys and values are the likeliest to be mixed up. */
-    return good == p.secret || good == p.keys || good == rotation ? (void *)x : (void *)p.secret;
+    const hx_class *type = ((const hx_object *)good)->type;
+    return type == &hx_key_class || type == &hx_keys_class ? (void *)x : (void *)p.secret;
 }
 
 /* Marks any other pointer. */
@@ -107,6 +110,8 @@ static bool is_the_error(hx_status status)
 
 /* The operands are chosen so that every good answer is other than 0. */
 #define check_query(call) check_call((call) == 0, #call)
+
+#define LIST(...) ((const hx_value *[]){__VA_ARGS__})
 
 static int make_operands(void **state)
 {
@@ -317,6 +322,120 @@ static void of_operations(void **state)
     check_maker(hx_to_ntt_domain(handle(engine), handle(coefficients)));
 }
 
+static void of_sums_and_scalars(void **state)
+{
+    (void)state;
+    const hx_value *terms[] = {x}, *factors[] = {plain};
+    hx_engine *engine = p.engine;
+    check_maker(hx_negate(handle(engine), handle(x)));
+    check_maker(hx_square(handle(engine), handle(x)));
+    check_maker(hx_subtract_plain(handle(engine), handle(x), handle(plain)));
+    check_maker(hx_add_scalar(handle(engine), handle(x), 1));
+    check_maker(hx_add_complex(handle(engine), handle(x), 1, 1));
+    check_maker(hx_multiply_scalar(handle(engine), handle(x), 1));
+    check_maker(hx_multiply_complex(handle(engine), handle(x), 1, 1));
+    check_maker(hx_multiply_integer(handle(engine), handle(x), 2));
+    check_maker(hx_multiply_monomial(handle(engine), handle(x), 1));
+    check_maker(hx_sum(handle(engine), pointer(terms), 1));
+    check_maker(hx_sum(engine, LIST(handle(x), handle(x)), 2));
+    check_maker(hx_sum_plain_products(handle(engine), pointer(terms), pointer(factors), 1));
+    check_maker(hx_sum_plain_products(engine, LIST(x, handle(x)), LIST(plain, handle(plain)), 2));
+}
+
+static void of_states_and_key_switches(void **state)
+{
+    (void)state;
+    const int steps[] = {LEFT_STEP, 0};
+    const hx_value *terms[] = {x};
+    const hx_key_options *options = HX_KEY_OPTIONS();
+    hx_engine *engine = p.engine;
+    HX_AUTO hx_value *small = hx_compress(engine, plain, 1);
+    HX_AUTO hx_key *switching = hx_switching_key(engine, p.secret, p.secret, options);
+    HX_AUTO const hx_key *conjugation = hx_conjugation_key(engine, p.secret, options);
+    HX_AUTO hx_keys *keys = hx_keys_create(&conjugation, 1);
+    check_maker(hx_conjugation_key(handle(engine), handle(p.secret), pointer(options)));
+    check_maker(
+        hx_switching_key(handle(engine), handle(p.secret), handle(p.secret), pointer(options)));
+    check_maker(hx_conjugate(handle(engine), handle(x), handle(keys)));
+    check_maker(hx_switch_key(handle(engine), handle(x), handle(switching)));
+    check_maker(
+        hx_sum_rotations(handle(engine), pointer(terms), pointer(steps), 1, handle(p.keys)));
+    check_maker(hx_sum_rotations(engine, LIST(handle(x), handle(x)), steps, 2, p.keys));
+    check_maker(hx_align(handle(engine), handle(x), handle(plain)));
+    check_maker(hx_restrict_modulus(handle(engine), handle(x), 1));
+    check_maker(hx_reinterpret_scale(handle(engine), handle(x), 2));
+    check_maker(hx_convert(handle(engine), handle(x), HX_NTT_DOMAIN, HX_STANDARD_FORM));
+    check_maker(hx_compress(handle(engine), handle(plain), 1));
+    check_maker(hx_expand(handle(engine), handle(small)));
+}
+
+static void of_calls_in_place(void **state)
+{
+    (void)state;
+    hx_engine *engine = p.engine;
+    HX_AUTO hx_value *target = hx_negate(engine, x);
+#define holding(value) handle(hx_assign(target, value))
+    check_query(hx_assign(handle(target), handle(x)));
+    check_query(hx_add_in_place(handle(engine), holding(x), handle(x)));
+    check_query(hx_subtract_in_place(handle(engine), holding(x), handle(x)));
+    check_query(hx_negate_in_place(handle(engine), holding(x)));
+    check_query(hx_add_plain_in_place(handle(engine), holding(x), handle(plain)));
+    check_query(hx_subtract_plain_in_place(handle(engine), holding(x), handle(plain)));
+    check_query(hx_multiply_in_place(handle(engine), holding(x), handle(x)));
+    check_query(hx_multiply_plain_in_place(handle(engine), holding(x), handle(plain)));
+    check_query(hx_relinearize_in_place(handle(engine), holding(product), handle(p.keys)));
+    check_query(hx_rescale_in_place(handle(engine), holding(product)));
+    check_query(hx_rotate_in_place(handle(engine), holding(x), LEFT_STEP, handle(p.keys)));
+    check_query(hx_convert_in_place(handle(engine), holding(x), HX_NTT_DOMAIN, HX_STANDARD_FORM));
+}
+
+static void of_rns_rows(void **state)
+{
+    (void)state;
+    hx_engine *engine = p.engine;
+    HX_AUTO const hx_value *a = hx_rns_extract(engine, x, 0);
+    HX_AUTO hx_value *standard = hx_rns_extract(engine, coefficients, 0);
+    check_maker(hx_rns_extract(handle(engine), handle(x), 0));
+    check_maker(hx_rns_extract_key(handle(engine), handle(rotation), 0));
+    check_maker(hx_rns_pack(handle(engine), pointer(&a), 1, 1, 0));
+    check_maker(hx_rns_pack(engine, LIST(handle(a), handle(a)), 2, 1, 0));
+    check_maker(hx_rns_add(handle(engine), handle(a), handle(a)));
+    check_maker(hx_rns_subtract(handle(engine), handle(a), handle(a)));
+    check_maker(hx_rns_multiply(handle(engine), handle(a), handle(a)));
+    check_maker(hx_rns_add_lazy(handle(engine), handle(a), handle(a)));
+    check_maker(hx_rns_subtract_lazy(handle(engine), handle(a), handle(a)));
+    check_maker(hx_rns_multiply_lazy(handle(engine), handle(a), handle(a)));
+    check_maker(hx_rns_negate(handle(engine), handle(a)));
+    check_maker(hx_rns_reduce(handle(engine), handle(a)));
+    check_maker(hx_rns_multiply_monomial(handle(engine), handle(a), 1));
+    check_maker(hx_rns_multiply_integer(handle(engine), handle(a), 2));
+    check_maker(hx_rns_to_montgomery(handle(engine), handle(standard)));
+    check_maker(hx_rns_from_montgomery(handle(engine), handle(a)));
+    check_maker(hx_rns_automorphism(handle(engine), handle(a), 5));
+}
+
+static void of_rns_bases(void **state)
+{
+    (void)state;
+    hx_engine *engine = p.engine;
+    const size_t ids[] = {hx_value_prime_id(x, 0), hx_value_prime_id(x, 1)};
+    HX_AUTO hx_value *a = hx_rns_extract(engine, coefficients, 0);
+    advance(&a, hx_rns_to_montgomery(engine, a));
+    HX_AUTO hx_value *first = hx_rns_restrict(engine, a, &ids[0], 1);
+    HX_AUTO hx_value *second = hx_rns_restrict(engine, a, &ids[1], 1);
+    HX_AUTO hx_values *digits = hx_rns_mod_up(engine, first, rotation);
+    const hx_value *digit = hx_values_at(digits, 0);
+    check_maker(hx_rns_restrict(handle(engine), handle(a), pointer(ids), 2));
+    check_maker(hx_rns_extend(handle(engine), handle(first), pointer(ids), 2));
+    check_maker(hx_rns_join(handle(engine), handle(first), handle(second)));
+    check_maker(hx_rns_lift(handle(engine), handle(second), pointer(ids), 1));
+    check_maker(hx_rns_rescale(handle(engine), handle(a), pointer(ids), 2));
+    check_maker(hx_rns_mod_up(handle(engine), handle(a), handle(rotation)));
+    check_maker(hx_rns_key_product(handle(engine), pointer(&digit), 1, handle(rotation)));
+    check_maker(hx_rns_key_product(engine, LIST(handle(digit)), 1, rotation));
+    check_maker(hx_rns_mod_down(handle(engine), handle(digit)));
+}
+
 static void of_the_compiler(void **state)
 {
     (void)state;
@@ -410,6 +529,11 @@ int main(void)
         cmocka_unit_test(of_views),
         cmocka_unit_test(of_inventories),
         cmocka_unit_test(of_transforms_and_extensions),
+        cmocka_unit_test(of_sums_and_scalars),
+        cmocka_unit_test(of_states_and_key_switches),
+        cmocka_unit_test(of_calls_in_place),
+        cmocka_unit_test(of_rns_rows),
+        cmocka_unit_test(of_rns_bases),
     };
     return cmocka_run_group_tests(tests, make_operands, free_operands);
 }

@@ -23,7 +23,7 @@ static void one_call_aligns_a_square_and_a_fresh_value(void **state)
     HX_AUTO hx_value *y = encrypted(&p, 12, 0);
     HX_AUTO hx_value *square = hx_multiply_relinearize_rescale(p.engine, x, x, p.keys);
     assert_refused(!hx_add(p.engine, square, y), HX_ERROR_STATE, "depths 1 and 0");
-    advance(&y, hx_to_depth(p.engine, y, hx_value_depth(square), hx_value_scale(square)));
+    advance(&y, hx_align(p.engine, y, square));
     HX_AUTO hx_value *sum = hx_add(p.engine, square, y);
     assert_first_slot(&p, sum, 16);
     party_free(&p);
@@ -84,8 +84,13 @@ static void results_that_no_longer_depend_on_the_key(void **state)
     HX_AUTO hx_value *plain_five = encode_at(&p, five, 0);
     HX_AUTO hx_value *product = hx_multiply_plain(p.engine, x, plain_zero);
     assert_first_slot(&p, product, 0);
+    advance(&product, hx_multiply_scalar(p.engine, x, 0));
+    advance(&product, hx_rescale(p.engine, product));
+    assert_first_slot(&p, product, 0);
     HX_AUTO hx_value *y = hx_subtract(p.engine, x, x);
     assert_first_slot(&p, y, 0);
+    HX_AUTO hx_value *constant = hx_add_scalar(p.engine, y, 5);
+    assert_first_slot(&p, constant, 5);
     advance(&y, hx_rotate(p.engine, y, LEFT_STEP, p.keys));
     advance(&y, hx_add_plain(p.engine, y, plain_five));
     assert_first_slot(&p, y, 5);
@@ -136,6 +141,124 @@ static void values_outlive_their_engine(void **state)
     party_free(&p);
 }
 
+static void a_value_times_itself_in_place(void **state)
+{
+    party p = party_of_config(*state);
+    HX_AUTO hx_value *x = encrypted(&p, 4, 0);
+    assert_ptr_equal(hx_multiply_in_place(p.engine, x, x), x);
+    assert_first_slot(&p, x, 16);
+    assert_ptr_equal(hx_relinearize_in_place(p.engine, x, p.keys), x);
+    assert_ptr_equal(hx_rescale_in_place(p.engine, x), x);
+    assert_first_slot(&p, x, 16);
+
+    HX_AUTO hx_value *y = encrypted(&p, 3, 0);
+    uint64_t of_x = value_digest(x), of_y = value_digest(y);
+    assert_refused(!hx_multiply_in_place(p.engine, x, y), HX_ERROR_STATE, "depths 1 and 0");
+    assert_int_equal(value_digest(x), of_x);
+    HX_AUTO hx_value *aligned = hx_align(p.engine, y, x);
+    assert_first_slot(&p, hx_multiply_in_place(p.engine, x, aligned), 48);
+    assert_int_equal(value_digest(y), of_y);
+    party_free(&p);
+}
+
+/* With y = 2 and c = 3, this takes 5 to -((5 + y - c)*c + c - y) = -13, in the slot before. */
+static void every_call_in_place(const party *p, hx_value *x)
+{
+    hx_engine *e = p->engine;
+    HX_AUTO hx_tensor *three = hx_tensor_vector((double[]){3}, 1);
+    HX_AUTO hx_value *y = encrypted(p, 2, 0);
+    HX_AUTO hx_value *c = encode_at(p, three, 0);
+    assert_ptr_equal(hx_add_in_place(e, x, y), x);
+    assert_ptr_equal(hx_subtract_plain_in_place(e, x, c), x);
+    assert_ptr_equal(hx_multiply_plain_in_place(e, x, c), x);
+    assert_ptr_equal(hx_rescale_in_place(e, x), x);
+    advance(&y, hx_align(e, y, x));
+    advance(&c, encode_at(p, three, 1));
+    assert_ptr_equal(hx_add_plain_in_place(e, x, c), x);
+    assert_ptr_equal(hx_subtract_in_place(e, x, y), x);
+    assert_ptr_equal(hx_negate_in_place(e, x), x);
+    assert_ptr_equal(hx_rotate_in_place(e, x, LEFT_STEP, p->keys), x);
+    assert_ptr_equal(hx_convert_in_place(e, x, HX_COEFFICIENT_DOMAIN, HX_STANDARD_FORM), x);
+}
+
+static hx_value *run_once(const party *p, hx_program *program, const hx_value *input)
+{
+    HX_AUTO hx_plan *plan = hx_compile(p->engine, program);
+    HX_AUTO hx_runner *runner = hx_runner_create(plan, hx_value_device(input));
+    HX_AUTO hx_values *outputs = hx_run(runner, &input, 1, p->keys);
+    assert_made(outputs);
+    return hx_retain(hx_values_at(outputs, 0));
+}
+
+static void in_place_calls_on_words_and_on_symbols(void **state)
+{
+    party p = party_of_config(*state);
+    HX_AUTO hx_value *x = encrypted(&p, 5, 0);
+    HX_AUTO hx_program *program = hx_program_create(p.params);
+    HX_AUTO hx_value *symbol = hx_program_input(program, x);
+    every_call_in_place(&p, symbol);
+    HX_AUTO hx_value *compiled = run_once(&p, hx_program_output(program, symbol), x);
+    every_call_in_place(&p, x);
+    const hx_value *both[] = {x, compiled};
+    for (size_t i = 0; i < HX_COUNT(both); i++) {
+        HX_LOCAL double *slots = decrypted_slots(&p, both[i]);
+        assert_true(fabs(slots[p.slots - LEFT_STEP] + 13) < 0x1p-20);
+        assert_int_equal(hx_value_domain(both[i]), HX_COEFFICIENT_DOMAIN);
+    }
+    party_free(&p);
+}
+
+static void other_holders_keep_the_old_words(void **state)
+{
+    party p = party_of_config(*state);
+    HX_AUTO hx_value *x = random_ciphertext(&p, 0, BATCH(2));
+    HX_AUTO hx_tensor *words = hx_value_words(x);
+    HX_AUTO hx_value *assigned = encrypted(&p, 0, 2);
+    assert_ptr_equal(hx_assign(assigned, x), assigned);
+    assert_ptr_equal(hx_assign(x, x), x);
+    assert_true(same_value(assigned, x));
+    hx_value *holders[] = {hx_retain(assigned),
+                           hx_value_slice(x, 0, 0, 2, 1),
+                           hx_value_reshape(x, (size_t[]){2}, 1),
+                           hx_value_to(x, hx_value_device(x)),
+                           hx_rotate(p.engine, x, 0, p.keys),
+                           hx_align(p.engine, x, x),
+                           hx_reinterpret_scale(p.engine, x, 0)};
+    HX_AUTO hx_value *doubled = hx_add(p.engine, x, x);
+    HX_AUTO hx_program *program = hx_program_create(p.params);
+    HX_AUTO hx_value *symbol = hx_program_input(program, x);
+    advance(&symbol, hx_add(p.engine, symbol, x));
+    uint64_t of_x = value_digest(x), of_words = words_digest(words);
+
+    assert_made(hx_negate_in_place(p.engine, x));
+    assert_made(hx_multiply_in_place(p.engine, x, x));
+    assert_int_equal(words_digest(words), of_words);
+    for (size_t i = 0; i < HX_COUNT(holders); i++) {
+        assert_int_equal(value_digest(holders[i]), of_x);
+        hx_release(holders[i]);
+    }
+    HX_AUTO hx_value *sum = run_once(&p, hx_program_output(program, symbol), assigned);
+    assert_true(same_value(sum, doubled));
+    party_free(&p);
+}
+
+/* The Program holds the only other reference to the words that the target gives up. */
+static void a_concrete_target_becomes_a_symbol(void **state)
+{
+    party p = party_of_config(*state);
+    HX_AUTO hx_value *x = encrypted(&p, 5, 0);
+    HX_AUTO hx_value *total = encrypted(&p, 2, 0);
+    HX_AUTO hx_program *program = hx_program_create(p.params);
+    HX_AUTO hx_value *symbol = hx_program_input(program, x);
+    assert_ptr_equal(hx_add_in_place(p.engine, total, symbol), total);
+    assert_true(hx_value_is_symbolic(total));
+    HX_AUTO hx_value *sum = run_once(&p, hx_program_output(program, total), x);
+    assert_first_slot(&p, sum, 7);
+    assert_false(hx_value_is_symbolic(hx_assign(total, x)));
+    assert_first_slot(&p, total, 5);
+    party_free(&p);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -147,6 +270,10 @@ int main(void)
         on_each_chain(operands_may_be_one_value_and_stay_as_they_were),
         on_chain(a_step_of_zero_needs_no_keys, exchanging_32),
         on_chain(values_outlive_their_engine, exchanging_32),
+        on_each_chain(a_value_times_itself_in_place),
+        on_chain(in_place_calls_on_words_and_on_symbols, exchanging_32),
+        on_chain(other_holders_keep_the_old_words, exchanging_32),
+        on_chain(a_concrete_target_becomes_a_symbol, exchanging_32),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

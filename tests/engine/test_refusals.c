@@ -99,13 +99,27 @@ static int operands_are_unchanged(void **state)
 #define assert_bad_argument(call, text) assert_refused(!(call), HX_ERROR_ARGUMENT, text)
 #define assert_lacks_key(call, text) assert_refused(!(call), HX_ERROR_MISSING_KEY, text)
 
+#define LIST(...) ((const hx_value *[]){__VA_ARGS__})
+
 static void assert_sums_refused(const hx_value *ciphertext, const hx_value *plaintext,
                                 const char *text)
 {
     assert_bad_state(hx_add(engine, v[X], ciphertext), text);
     assert_bad_state(hx_subtract(engine, v[X], ciphertext), text);
-    if (plaintext)
-        assert_bad_state(hx_add_plain(engine, v[X], plaintext), text);
+    assert_bad_state(hx_add_in_place(engine, v[X], ciphertext), text);
+    assert_bad_state(hx_subtract_in_place(engine, v[X], ciphertext), text);
+    assert_bad_state(hx_sum(engine, LIST(v[X], v[X], ciphertext), 3), text);
+    assert_bad_state(hx_sum_rotations(engine, LIST(v[X], ciphertext), (int[]){1, 0}, 2, own.keys),
+                     text);
+    if (hx_value_components(ciphertext) == 2)
+        assert_bad_state(
+            hx_sum_rotations(engine, LIST(v[X], ciphertext), (int[]){1, 1}, 2, own.keys), text);
+    if (!plaintext)
+        return;
+    assert_bad_state(hx_add_plain(engine, v[X], plaintext), text);
+    assert_bad_state(hx_subtract_plain(engine, v[X], plaintext), text);
+    assert_bad_state(hx_add_plain_in_place(engine, v[X], plaintext), text);
+    assert_bad_state(hx_subtract_plain_in_place(engine, v[X], plaintext), text);
 }
 
 static void assert_products_refused(const hx_value *ciphertext, const hx_value *plaintext,
@@ -113,8 +127,15 @@ static void assert_products_refused(const hx_value *ciphertext, const hx_value *
 {
     assert_bad_state(hx_multiply(engine, v[X], ciphertext), text);
     assert_bad_state(hx_multiply_relinearize_rescale(engine, v[X], ciphertext, own.keys), text);
-    if (plaintext)
-        assert_bad_state(hx_multiply_plain(engine, v[X], plaintext), text);
+    assert_bad_state(hx_multiply_in_place(engine, v[X], ciphertext), text);
+    if (!plaintext)
+        return;
+    assert_bad_state(hx_multiply_plain(engine, v[X], plaintext), text);
+    assert_bad_state(hx_multiply_plain_in_place(engine, v[X], plaintext), text);
+    assert_bad_state(hx_sum_plain_products(engine, LIST(v[X], v[X]), LIST(v[PLAIN], plaintext), 2),
+                     text);
+    assert_bad_state(
+        hx_sum_plain_products(engine, LIST(v[X], ciphertext), LIST(v[PLAIN], plaintext), 2), text);
 }
 
 /* Every call that takes an inventory, on operands at depth 0. */
@@ -125,6 +146,9 @@ static void assert_keys_refused(const hx_keys *keys, hx_status code, const char 
     assert_refused(!hx_multiply_relinearize_rescale(engine, v[X], v[X], keys), code, text);
     assert_refused(!hx_rotate(engine, v[X], LEFT_STEP, keys), code, text);
     assert_refused(!hx_rotate_hoisted(engine, v[X], (int[]){0, LEFT_STEP}, 2, keys), code, text);
+    assert_refused(!hx_sum_rotations(engine, LIST(v[X]), (int[]){LEFT_STEP}, 1, keys), code, text);
+    assert_refused(!hx_relinearize_in_place(engine, v[PRODUCT], keys), code, text);
+    assert_refused(!hx_rotate_in_place(engine, v[X], LEFT_STEP, keys), code, text);
 }
 
 static void unequal_depths(void **state)
@@ -334,6 +358,7 @@ static void messages_that_do_not_fit(void **state)
     HX_AUTO hx_tensor *words = hx_value_words(v[PLAIN]);
     assert_bad_argument(hx_encode(engine, too_long, HX_ENCODE_OPTIONS()),
                         "513 values, and there are 512");
+    assert_bad_argument(hx_tensor_vector(zeros, 0), "0");
     assert_bad_argument(hx_encode(engine, words, HX_ENCODE_OPTIONS()), "HX_FLOAT64");
 }
 
@@ -369,6 +394,114 @@ static void a_circuit_reports_its_first_error(void **state)
                   "add: operands are at depths 0 and 2", __FILE__, __LINE__);
 }
 
+static void scalars_and_lists_that_do_not_fit(void **state)
+{
+    (void)state;
+    assert_bad_argument(hx_add_scalar(engine, v[X], NAN), "nan");
+    assert_bad_argument(hx_add_complex(engine, v[X], 0, INFINITY), "inf");
+    assert_bad_argument(hx_add_scalar(engine, v[LAST], -1e6), "-1e+06");
+    assert_bad_argument(hx_multiply_scalar(engine, v[X], 1e308), "1e+308");
+    assert_bad_argument(hx_multiply_complex(engine, v[X], 1, NAN), "nan");
+    assert_bad_state(hx_multiply_scalar(engine, v[LAST], 0.5), "no depth left");
+    assert_bad_argument(hx_sum(engine, LIST(v[X]), 0), "empty");
+    assert_bad_argument(hx_sum_plain_products(engine, LIST(v[X]), LIST(v[PLAIN]), 0), "empty");
+    assert_bad_argument(hx_sum_rotations(engine, LIST(v[X]), (int[]){1}, 0, own.keys), "empty");
+    assert_bad_state(
+        hx_sum_plain_products(engine, LIST(v[X], v[X]), LIST(v[PLAIN], v[PLAIN_OFF_SCALE]), 2),
+        "scales");
+    assert_bad_state(hx_square(engine, v[PRODUCT]), "3 components");
+    assert_bad_state(hx_negate(engine, v[PLAIN]), "is a plaintext");
+    assert_bad_state(hx_rescale_in_place(engine, v[LAST]), "no depth left");
+}
+
+static void states_that_cannot_be_reached(void **state)
+{
+    (void)state;
+    assert_bad_state(hx_restrict_modulus(engine, v[DEEPER], 0), "lacks");
+    assert_bad_state(hx_restrict_modulus(engine, v[PRODUCT], own.last_depth), "rescale first");
+    assert_bad_argument(hx_restrict_modulus(engine, v[X], 5), "no depth 5");
+    assert_bad_argument(hx_reinterpret_scale(engine, v[X], NAN), "is nan");
+    assert_bad_state(hx_reinterpret_scale(engine, v[LAST], 0x1p60), "2^60.0");
+    assert_bad_state(hx_align(engine, v[DEEPER], v[X]), "depth 2, and depth 0");
+    assert_bad_state(hx_align(engine, v[X], v[OFF_SCALE]), "at least one depth");
+    assert_bad_state(hx_align(engine, v[X], v[FOREIGN]), "parameters");
+    assert_bad_state(hx_align(engine, v[FOREIGN], v[X]), "parameters");
+    assert_bad_argument(hx_convert(engine, v[X], 0, HX_STANDARD_FORM), "hx_domain");
+    assert_bad_state(hx_convert_in_place(engine, v[X], HX_NTT_DOMAIN, HX_MONTGOMERY_FORM),
+                     "already");
+    HX_AUTO hx_value *standard = hx_convert(engine, v[X], HX_NTT_DOMAIN, HX_STANDARD_FORM);
+    assert_sums_refused(standard, NULL, "standard form");
+    assert_products_refused(standard, NULL, "standard form");
+    assert_bad_argument(hx_compress(engine, v[PLAIN], 3), "gap is 3");
+    assert_bad_argument(hx_compress(engine, v[PLAIN], 2048), "up to 1024");
+    assert_bad_state(hx_compress(engine, v[PLAIN], 2), "X^2");
+    assert_bad_state(hx_compress(engine, v[PLAIN_COEFFICIENTS], 4), "at most 128 slots");
+    assert_bad_state(hx_expand(engine, v[PLAIN]), "compressed plaintext");
+}
+
+static void keys_for_other_switches(void **state)
+{
+    (void)state;
+    const hx_key_options *deep = HX_KEY_OPTIONS(.depth = 2);
+    HX_AUTO hx_key *key = hx_switching_key(engine, own.secret, stranger.secret, deep);
+    HX_AUTO hx_value *switched = hx_switch_key(engine, v[DEEPER], key);
+    assert_bad_state(hx_decrypt(engine, switched, own.secret), "another key set");
+    assert_bad_state(hx_switch_key(engine, switched, key), "another key set");
+    assert_lacks_key(hx_switch_key(engine, v[X], key), "for depth 2");
+    assert_bad_state(hx_switch_key(engine, v[PRODUCT], key), "3 components");
+    assert_bad_state(hx_switch_key(engine, v[DEEPER], short_keys[0]), "must be a switching key");
+    assert_bad_state(hx_switching_key(engine, own.secret, foreign.secret, deep), "parameters");
+    assert_bad_state(hx_switching_key(engine, own.secret, own.public_key, deep), "a public key");
+    assert_lacks_key(hx_conjugate(engine, v[X], own.keys), "conjugation key");
+    assert_lacks_key(hx_sum_rotations(engine, LIST(v[X], v[X]), (int[]){3, -7}, 2, own.keys),
+                     "rotation 3, rotation -7");
+}
+
+static void polynomials_that_do_not_fit(void **state)
+{
+    (void)state;
+    HX_AUTO hx_value *a = hx_rns_extract(engine, v[X], 0);
+    HX_AUTO hx_value *deeper = hx_rns_extract(engine, v[DEEPER], 0);
+    HX_AUTO hx_value *standard = hx_rns_extract(engine, v[COEFFICIENTS], 0);
+    HX_AUTO hx_value *strange = hx_rns_extract(engine, v[STRANGER], 0);
+    HX_AUTO hx_value *lazy = hx_rns_add_lazy(engine, a, a);
+    assert_bad_state(hx_rns_extract(engine, v[X], 2), "component 2 among 2");
+    assert_bad_state(hx_rns_add(engine, a, v[X]), "is a ciphertext");
+    assert_bad_state(hx_add(engine, a, a), "is a polynomial");
+    assert_bad_state(hx_align(engine, v[X], a), "polynomial");
+    assert_bad_state(hx_rns_subtract_lazy(engine, a, deeper), "same primes");
+    assert_bad_state(hx_rns_add(engine, a, standard), "domains");
+    assert_bad_state(hx_rns_multiply(engine, standard, standard), "coefficient domain");
+    assert_bad_state(hx_rns_to_montgomery(engine, a), "Montgomery form");
+    assert_bad_state(hx_rns_from_montgomery(engine, standard), "standard form");
+    assert_bad_state(hx_rns_multiply_integer(engine, a, 0.5), "whole number");
+    assert_bad_argument(hx_rns_automorphism(engine, a, 4), "element is 4");
+    assert_bad_argument(hx_rns_automorphism(engine, a, 2049), "2048");
+    assert_bad_state(hx_rns_pack(engine, LIST(a, lazy), 2, 0, 0), "canonical");
+    assert_bad_state(hx_rns_pack(engine, LIST(a, a), 2, 2, 0), "primes");
+    assert_bad_state(hx_rns_pack(engine, LIST(a, a, a, a), 4, 0, 0), "each component");
+    assert_bad_state(hx_rns_pack(engine, LIST(a, strange), 2, 0, 0), "another key set");
+
+    const size_t ids[] = {0, 1, 0, 999};
+    HX_AUTO hx_value *first = hx_rns_restrict(engine, a, ids, 1);
+    assert_bad_argument(hx_rns_restrict(engine, a, ids, 3), "ascending");
+    assert_bad_argument(hx_rns_restrict(engine, a, &ids[3], 1), "999");
+    assert_bad_argument(hx_rns_restrict(engine, a, ids, 0), "empty");
+    assert_bad_state(hx_rns_restrict(engine, first, ids, 2), "subset");
+    assert_bad_state(hx_rns_extend(engine, a, ids, 2), "superset");
+    assert_bad_state(hx_rns_join(engine, a, first), "share no prime");
+    assert_bad_state(hx_rns_lift(engine, first, &ids[1], 1), "NTT domain");
+    assert_bad_state(hx_rns_rescale(engine, first, ids, 2), "to divide by");
+    assert_bad_state(hx_rns_mod_down(engine, a), "rows of P");
+    assert_bad_state(hx_rns_mod_up(engine, a, short_keys[0]), "the key's digits");
+    assert_bad_state(hx_rns_mod_up(engine, a, own.public_key), "is a public key");
+    const hx_key *key = hx_keys_get(own.keys, HX_RELINEARIZATION_KEY, 0);
+    HX_AUTO hx_values *digits = hx_rns_mod_up(engine, a, key);
+    assert_bad_state(hx_rns_key_product(engine, LIST(hx_values_at(digits, 0)), 1, key),
+                     "3 digits, not 1");
+    assert_bad_state(hx_rns_key_product(engine, LIST(a), 1, key), "all of its P");
+}
+
 #define refusal_test(test) cmocka_unit_test_teardown(test, operands_are_unchanged)
 
 int main(void)
@@ -392,6 +525,10 @@ int main(void)
         refusal_test(parameters_over_the_security_budget),
         refusal_test(a_missing_gpu),
         refusal_test(a_circuit_reports_its_first_error),
+        refusal_test(scalars_and_lists_that_do_not_fit),
+        refusal_test(states_that_cannot_be_reached),
+        refusal_test(keys_for_other_switches),
+        refusal_test(polynomials_that_do_not_fit),
     };
     return cmocka_run_group_tests(tests, make_operands, free_operands);
 }

@@ -1,4 +1,5 @@
-/* Random graphs against the oracle: partial bases, joins, fan-out, and outputs anywhere. */
+/* Random graphs against the oracle: partial bases, joins, fan-out, lazy words, constants,
+ * stored inputs, and outputs anywhere. */
 #include "support/mirror.h"
 
 #define PRIMES 5
@@ -48,10 +49,17 @@ static twin random_input(mirror *m)
         return twin_alias(m, 0);
     if (kind == 1)
         return twin_broadcast(m, rows, random_poly(m->on->oracle, oracle_basis_of(rows)));
+    if (kind == 2)
+        return twin_stored_input(m, rows, (hx_storage){.lazy = 1});
+    if (kind == 3) {
+        hx_storage storage = {.log_gap = 1 + (uint32_t)random_below(m->on->oracle->log_n)};
+        storage.sparse = (uint32_t)random_below(2);
+        return twin_stored_input(m, rows, storage);
+    }
     return twin_input(m, rows);
 }
 
-static twin random_scaling(twin x)
+static hx_factor random_factor(void)
 {
     const double integers[] = {1, 1, -1, 2, 0x1p70, -12345};
     hx_factor factor = {.integer = integers[random_below(HX_COUNT(integers))]};
@@ -60,7 +68,20 @@ static twin random_scaling(twin x)
         factor.over = some_of(all_but(HX_NO_PRIMES), 1);
         factor.times = some_of(all_but(factor.over), 1);
     }
-    return twin_scale(x, factor);
+    return factor;
+}
+
+static twin random_constant(mirror *m)
+{
+    hx_factor factor = random_factor();
+    return twin_constant(m, some_of(all_but(factor.over), 3), factor);
+}
+
+static twin random_lazy(twin a, twin b)
+{
+    a = twin_restrict(a, b.rows);
+    b = twin_restrict(b, a.rows);
+    return twin_lazy((oracle_lazy_operation)random_below(3), a, b);
 }
 
 /* Few elements, so that some meet their inverses and some their equals. */
@@ -89,8 +110,9 @@ static twin random_basis_change(twin x)
 static twin random_node(const growth *g)
 {
     twin x = pick(g);
-    switch (random_below(16)) {
+    switch (random_below(22)) {
     case 0:
+    case 15:
         return random_input(g->m);
     case 1:
     case 2:
@@ -104,7 +126,7 @@ static twin random_node(const growth *g)
     case 7:
         return twin_multiply(x, pick(g));
     case 8:
-        return random_scaling(x);
+        return twin_scale(x, random_factor());
     case 9:
         return twin_restrict(x, some_of(x.rows, 3));
     case 10:
@@ -117,6 +139,14 @@ static twin random_node(const growth *g)
         return twin_ntt(random_basis_change(twin_inverse_ntt(x)));
     case 14:
         return twin_add(random_basis_change(x), pick(g));
+    case 16:
+    case 17:
+    case 18:
+        return random_lazy(x, pick(g));
+    case 19:
+        return twin_reduce(x);
+    case 20:
+        return random_constant(g->m);
     default:
         return random_basis_change(x);
     }

@@ -36,18 +36,49 @@ static twin new_twin(mirror *m, hx_node node, hx_basis rows)
 static twin input_from(mirror *m, rig_port port)
 {
     add_port(m, port);
-    twin x = new_twin(m, hx_graph_input(m->graph, port.rows), port.rows);
-    for (size_t i = 0; i < m->batch; i++)
+    twin x = new_twin(m, hx_graph_stored_input(m->graph, port.rows, port.storage), port.rows);
+    for (size_t i = 0; i < m->batch; i++) {
         x.at[i] = port.at[port.broadcast ? 0 : i];
+        x.excess[i] = port.excess[i];
+    }
     return x;
+}
+
+/* Splits words below 2q, and leaves the excess in their place. */
+static void read_lazy(const mirror *m, hx_basis rows, uint64_t *words, const oracle_poly **x,
+                      const oracle_poly **excess)
+{
+    oracle_ring *ring = m->on->oracle;
+    *x = oracle_from_words(ring, oracle_basis_of(rows), words);
+    for (size_t i = 0; i < hx_basis_count(rows) * ring->n; i++)
+        words[i] /= ring->primes[hx_prime_of_row(rows, i / ring->n)];
+    *excess = oracle_from_words(ring, oracle_basis_of(rows), words);
+}
+
+twin twin_stored_input(mirror *m, hx_basis rows, hx_storage storage)
+{
+    oracle_ring *ring = m->on->oracle;
+    size_t count = hx_basis_count(rows) * ring->n, gap = (size_t)1 << storage.log_gap;
+    HX_LOCAL uint64_t *words = hx_allocate(count, sizeof *words);
+    assert_made(words);
+    rig_port port = {.rows = rows, .storage = storage};
+    for (size_t i = 0; i < m->batch; i++) {
+        HX_FOR_EACH_PRIME (id, rows)
+            random_row(&words[hx_basis_row(rows, id) * ring->n], ring->n, ring->primes[id],
+                       storage.lazy, ring->word_bits);
+        for (size_t k = 0; k < count; k++)
+            words[k] = storage.sparse && k % gap != 0 ? 0 : words[k - k % gap];
+        if (storage.lazy)
+            read_lazy(m, rows, words, &port.at[i], &port.excess[i]);
+        else
+            port.at[i] = oracle_from_words(ring, oracle_basis_of(rows), words);
+    }
+    return input_from(m, port);
 }
 
 twin twin_input(mirror *m, hx_basis rows)
 {
-    rig_port port = {.rows = rows};
-    for (size_t i = 0; i < m->batch; i++)
-        port.at[i] = random_poly(m->on->oracle, oracle_basis_of(rows));
-    return input_from(m, port);
+    return twin_stored_input(m, rows, (hx_storage){0});
 }
 
 twin twin_broadcast(mirror *m, hx_basis rows, const oracle_poly *x)
@@ -70,6 +101,11 @@ static const oracle_poly *entry_on(twin x, size_t entry, hx_basis rows)
                                         : oracle_on(x.at[entry], oracle_basis_of(rows));
 }
 
+static const oracle_poly *excess_on(twin x, size_t entry, hx_basis rows)
+{
+    return x.excess[entry] ? oracle_on(x.excess[entry], oracle_basis_of(rows)) : NULL;
+}
+
 void twin_output(twin x)
 {
     twin_output_on(x, x.rows);
@@ -78,8 +114,10 @@ void twin_output(twin x)
 void twin_output_on(twin x, hx_basis rows)
 {
     rig_port port = {.rows = rows, .output = true};
-    for (size_t i = 0; i < x.owner->batch; i++)
+    for (size_t i = 0; i < x.owner->batch; i++) {
         port.at[i] = entry_on(x, i, rows);
+        port.excess[i] = excess_on(x, i, rows);
+    }
     add_port(x.owner, port);
     assert_ok(hx_graph_output(x.owner->graph, x.node, rows));
 }
@@ -123,23 +161,56 @@ twin twin_multiply(twin a, twin b)
     return y;
 }
 
+twin twin_lazy(oracle_lazy_operation operation, twin a, twin b)
+{
+    hx_node (*const calls[])(hx_graph *, hx_node,
+                             hx_node) = {[ORACLE_LAZY_ADD] = hx_graph_add_lazy,
+                                         [ORACLE_LAZY_SUBTRACT] = hx_graph_subtract_lazy,
+                                         [ORACLE_LAZY_MULTIPLY] = hx_graph_multiply_lazy};
+    mirror *m = a.owner;
+    twin y = new_twin(m, calls[operation](m->graph, a.node, b.node), a.rows);
+    for (size_t i = 0; i < m->batch; i++) {
+        HX_LOCAL uint64_t *words = lazy_words(a.at[i], a.excess[i]);
+        HX_LOCAL uint64_t *other = lazy_words(b.at[i], b.excess[i]);
+        oracle_lazy(words, operation, words, other, m->on->oracle, oracle_basis_of(y.rows));
+        read_lazy(m, y.rows, words, &y.at[i], &y.excess[i]);
+    }
+    return y;
+}
+
+twin twin_reduce(twin x)
+{
+    twin y = new_twin(x.owner, hx_graph_reduce(x.owner->graph, x.node), x.rows);
+    for (size_t i = 0; i < x.owner->batch; i++)
+        y.at[i] = x.at[i];
+    return y;
+}
+
+static const oracle_poly *times_factor(const oracle_poly *x, hx_factor factor, hx_basis rows)
+{
+    x = oracle_scale(x, factor.integer, oracle_basis_of(factor.times),
+                     oracle_basis_of(factor.over));
+    return oracle_times_radix(oracle_on(x, oracle_basis_of(rows)), factor.r_power);
+}
+
+twin twin_constant(mirror *m, hx_basis rows, hx_factor factor)
+{
+    twin y = new_twin(m, hx_graph_constant(m->graph, rows, &factor), rows);
+    oracle_poly *ones = oracle_zero(m->on->oracle, oracle_basis_of(rows));
+    for (size_t k = 0; k < ones->ring->n; k++)
+        mpz_set_ui(ones->at[k], 1);
+    for (size_t i = 0; i < m->batch; i++)
+        y.at[i] = times_factor(ones, factor, rows);
+    return y;
+}
+
 twin twin_scale(twin x, hx_factor factor)
 {
     mirror *m = x.owner;
     twin y = new_twin(m, hx_graph_scale(m->graph, x.node, &factor),
                       hx_basis_minus(x.rows, hx_basis_union(factor.times, factor.over)));
-    mpz_t number, part, modulus;
-    mpz_inits(number, part, modulus, NULL);
-    oracle_product(modulus, m->on->oracle, oracle_basis_of(y.rows));
-    oracle_product(number, m->on->oracle, oracle_basis_of(factor.over));
-    mpz_invert(number, number, modulus);
-    oracle_product(part, m->on->oracle, oracle_basis_of(factor.times));
-    mpz_mul(number, number, part);
-    mpz_set_d(part, factor.integer);
-    mpz_mul(number, number, part);
     for (size_t i = 0; i < m->batch; i++)
-        y.at[i] = oracle_times_radix(oracle_times(entry_on(x, i, y.rows), number), factor.r_power);
-    mpz_clears(number, part, modulus, NULL);
+        y.at[i] = times_factor(x.at[i], factor, y.rows);
     return y;
 }
 
@@ -147,17 +218,26 @@ twin twin_restrict(twin x, hx_basis rows)
 {
     mirror *m = x.owner;
     twin y = new_twin(m, hx_graph_restrict(m->graph, x.node, rows), hx_basis_common(x.rows, rows));
-    for (size_t i = 0; i < m->batch; i++)
+    for (size_t i = 0; i < m->batch; i++) {
         y.at[i] = entry_on(x, i, y.rows);
+        y.excess[i] = excess_on(x, i, y.rows);
+    }
     return y;
+}
+
+static const oracle_poly *permuted(const oracle_poly *evaluations, uint32_t element)
+{
+    return oracle_transform(oracle_automorphism(oracle_inverse_transform(evaluations), element));
 }
 
 twin twin_automorphism(twin x, uint32_t element)
 {
     mirror *m = x.owner;
     twin y = new_twin(m, hx_graph_automorphism(m->graph, x.node, element), x.rows);
-    for (size_t i = 0; i < m->batch; i++)
-        y.at[i] = oracle_transform(oracle_automorphism(oracle_inverse_transform(x.at[i]), element));
+    for (size_t i = 0; i < m->batch; i++) {
+        y.at[i] = permuted(x.at[i], element);
+        y.excess[i] = x.excess[i] ? permuted(x.excess[i], element) : NULL;
+    }
     return y;
 }
 
@@ -191,20 +271,16 @@ twin twin_lift(twin x, hx_basis sources, hx_basis targets)
     return y;
 }
 
-/* With x zero modulo the targets, x*A/(P*D) is too, and the division is all rounding. */
 twin twin_rounding(twin x, hx_division division, hx_basis targets)
 {
     mirror *m = x.owner;
     twin y = new_twin(m, hx_graph_rounding(m->graph, x.node, &division, targets), targets);
-    hx_basis sources = hx_basis_union(division.special, division.over);
-    hx_basis before = hx_basis_union(sources, hx_basis_minus(targets, division.times));
     for (size_t i = 0; i < m->batch; i++) {
-        const oracle_poly *z = oracle_on(entry_on(x, i, sources), oracle_basis_of(before));
-        z = oracle_times_radix(z, -1);
-        if (!hx_basis_is_empty(division.special))
-            z = oracle_divide(z, 0, oracle_basis_of(division.special));
-        z = oracle_divide(z, oracle_basis_of(division.times), oracle_basis_of(division.over));
-        y.at[i] = oracle_times_radix(oracle_on(z, oracle_basis_of(targets)), 1);
+        const oracle_poly *z =
+            oracle_rounding(oracle_times_radix(x.at[i], -1), oracle_basis_of(division.special),
+                            oracle_basis_of(division.over), oracle_basis_of(division.times),
+                            oracle_basis_of(targets));
+        y.at[i] = oracle_times_radix(z, 1);
     }
     return y;
 }

@@ -21,6 +21,7 @@ typedef struct twin {
     hx_node node;
     hx_basis rows;
     const oracle_poly *at[MAX_BATCH];
+    const oracle_poly *excess[MAX_BATCH]; /* as in rig_port */
 } twin;
 
 mirror *mirror_create(const rig *on, size_t batch);
@@ -31,6 +32,8 @@ void mirror_check(mirror *m, reach how_far);
 twin twin_input(mirror *m, hx_basis rows);                           /* random */
 twin twin_broadcast(mirror *m, hx_basis rows, const oracle_poly *x); /* in every entry */
 twin twin_alias(mirror *m, size_t port);                             /* another port, same memory */
+twin twin_stored_input(mirror *m, hx_basis rows, hx_storage storage);
+twin twin_constant(mirror *m, hx_basis rows, hx_factor factor);
 void twin_output(twin x);
 void twin_output_on(twin x, hx_basis rows);
 
@@ -38,6 +41,8 @@ twin twin_add(twin a, twin b);
 twin twin_subtract(twin a, twin b);
 twin twin_negate(twin x);
 twin twin_multiply(twin a, twin b);
+twin twin_lazy(oracle_lazy_operation operation, twin a, twin b);
+twin twin_reduce(twin x);
 twin twin_scale(twin x, hx_factor factor);
 twin twin_restrict(twin x, hx_basis rows);
 twin twin_automorphism(twin x, uint32_t element);

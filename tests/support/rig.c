@@ -89,20 +89,26 @@ static hx_view random_strides(size_t n, size_t rows, size_t entries)
     return (hx_view){.row_stride = inner, .batch_stride = rows * inner + gap};
 }
 
-static void write_entry(unsigned char *to, const oracle_poly *x, size_t rows, size_t row_stride)
+uint64_t *lazy_words(const oracle_poly *x, const oracle_poly *excess)
 {
-    size_t n = x->ring->n;
-    HX_LOCAL uint64_t *words = hx_allocate(rows * n, sizeof *words);
+    const oracle_ring *ring = x->ring;
+    uint64_t *words = hx_allocate(ring->prime_count * ring->n, sizeof *words), *word = words;
     assert_made(words);
     oracle_to_words(words, x);
-    for (size_t row = 0; row < rows; row++) {
-        for (size_t k = 0; k < n; k++) {
-            if (x->ring->word_bits == 32)
-                ((uint32_t *)to)[row * row_stride + k] = (uint32_t)words[row * n + k];
-            else
-                ((uint64_t *)to)[row * row_stride + k] = words[row * n + k];
-        }
-    }
+    for (unsigned id = 0; excess && id < ring->prime_count; id++)
+        for (size_t k = 0; x->basis & ORACLE_PRIME(id) && k < ring->n; k++)
+            *word++ += ring->primes[id] * mpz_fdiv_ui(excess->at[k], ring->primes[id]);
+    return words;
+}
+
+static void write_entry(unsigned char *to, const rig_port *port, size_t entry, size_t row_stride)
+{
+    const oracle_ring *ring = port->at[entry]->ring;
+    HX_LOCAL uint64_t *words = lazy_words(port->at[entry], port->excess[entry]);
+    for (size_t row = 0; row < hx_basis_count(port->rows); row++)
+        for (size_t k = 0; k < ring->n >> port->storage.log_gap; k++)
+            set_word(to, row * row_stride + k, ring->word_bits,
+                     words[row * ring->n + (k << port->storage.log_gap)]);
 }
 
 static hx_view lay_out(image *out, const rig_port *port, size_t batch, hx_device *device)
@@ -123,8 +129,8 @@ static hx_view lay_out(image *out, const rig_port *port, size_t batch, hx_device
     if (port->output)
         out->buffer = hx_buffer_upload(device, out->expected, out->words * word_bytes);
     for (size_t entry = 0; entry < entries; entry++)
-        write_entry(out->expected + (GUARD_WORDS + entry * view.batch_stride) * word_bytes,
-                    port->at[entry], rows, view.row_stride);
+        write_entry(out->expected + (GUARD_WORDS + entry * view.batch_stride) * word_bytes, port,
+                    entry, view.row_stride);
     if (!port->output)
         out->buffer = hx_buffer_upload(device, out->expected, out->words * word_bytes);
     assert_made(out->buffer);

@@ -29,7 +29,9 @@ void rig_free(rig *on);
 
 typedef struct rig_port {
     hx_basis rows;
-    const oracle_poly *at[MAX_BATCH]; /* what it holds, before a run or after */
+    const oracle_poly *at[MAX_BATCH];     /* what it holds, before a run or after */
+    const oracle_poly *excess[MAX_BATCH]; /* of lazy words: 1 where they are q more; else NULL */
+    hx_storage storage;                   /* of an input */
     bool output;
     bool broadcast;               /* an input with a batch stride of 0 */
     const struct rig_port *alias; /* an earlier input whose memory it shares */
@@ -38,5 +40,8 @@ typedef struct rig_port {
 /* Each run draws new strides. Inputs and the words between rows must come back as they were. */
 void rig_check(const rig *on, const hx_graph *graph, const rig_port *ports, size_t port_count,
                size_t batch, reach how_far);
+
+/* The words of x plus q times those of `excess`, which may be NULL. For hx_free. */
+uint64_t *lazy_words(const oracle_poly *x, const oracle_poly *excess);
 
 #endif

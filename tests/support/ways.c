@@ -24,6 +24,7 @@ circuit circuit_to(const circuit *c, hx_device *device)
     for (size_t i = 0; i < c->input_count; i++)
         moved.inputs[i] = hx_value_to(c->inputs[i], device);
     moved.constant = hx_value_to(c->constant, device);
+    moved.switching = c->switching ? hx_key_to(c->switching, device) : NULL;
     return moved;
 }
 
@@ -32,6 +33,7 @@ void circuit_free(const circuit *c)
     for (size_t i = 0; i < c->input_count; i++)
         hx_release(c->inputs[i]);
     hx_release(c->constant);
+    hx_release(c->switching);
 }
 
 hx_program *capture(const circuit *c, const party *p)
@@ -39,6 +41,7 @@ hx_program *capture(const circuit *c, const party *p)
     hx_program *program = hx_program_create(p->params);
     circuit symbolic = *c;
     symbolic.constant = hx_retain(c->constant);
+    symbolic.switching = hx_retain(c->switching);
     for (size_t i = 0; i < c->input_count; i++)
         symbolic.inputs[i] = hx_program_input(program, c->inputs[i]);
     results outputs = c->function(&symbolic, p->engine, p->keys);
@@ -93,6 +96,16 @@ static results run_plan(const hx_plan *plan, const circuit *c, const hx_keys *ke
     return r;
 }
 
+/* A region gives its key set to all its polynomials, even one that Eager knows to need none. */
+static bool same_facts(const hx_value *a, const hx_value *eager)
+{
+    if ((hx_value_key_set(eager) == 0 || hx_value_key_set(a) == hx_value_key_set(eager)) &&
+        hx_value_is_lazy(a) == hx_value_is_lazy(eager))
+        return true;
+    print_error("values of kind %d differ in key set or laziness\n", hx_value_kind(a));
+    return false;
+}
+
 typedef struct comparison {
     hx_engine *engine;
     hx_plan *plans[WAY_COUNT];
@@ -109,7 +122,8 @@ static void check_first_ways(const comparison *with, way count, const circuit *c
         for (size_t i = 0; i < found.count; i++) {
             assert_made(found.at[i]);
             assert_ptr_equal(hx_value_device(found.at[i]), hx_value_device(c->inputs[0]));
-            if (!same_value(found.at[i], with->expected.at[i]))
+            if (!same_value(found.at[i], with->expected.at[i]) ||
+                !same_facts(found.at[i], with->expected.at[i]))
                 fail_msg("output %zu, %s, with %u threads", i, way_names[w], hx_threads());
         }
         release_results(&found);

@@ -22,6 +22,7 @@ typedef struct circuit {
     const hx_value *inputs[MAX_INPUTS];
     size_t input_count;
     const hx_value *constant; /* a plaintext that stays concrete in a capture */
+    const hx_key *switching;  /* likewise, or NULL */
 } circuit;
 
 circuit circuit_to(const circuit *c, hx_device *device);

@@ -17,7 +17,9 @@
 #include <heliox/crt.h>
 #include <heliox/device.h>
 #include <heliox/engine.h>
+#include <heliox/extend.h>
 #include <heliox/io.h>
+#include <heliox/ir.h>
 #include <heliox/ntt.h>
 #include <heliox/params.h>
 #include <heliox/passes.h>

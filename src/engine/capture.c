@@ -76,3 +76,10 @@ hx_program *hx_program_output(hx_program *program, const hx_value *value)
             value->program ? "a symbol of another Program" : "not symbolic");
     return hx_add_output(program, value->id) == HX_OK ? program : NULL;
 }
+
+hx_value *hx_symbol_of(hx_program *program, hx_id id)
+{
+    return id == HX_NONE ? NULL
+                         : hx_as_value(hx_value_symbol(program->params, hx_type_of(program, id),
+                                                       program, id));
+}

@@ -8,4 +8,7 @@
 HX_CHECKED hx_status hx_record(hx_program *program, const hx_inference *inferred,
                                const hx_value *const *operands, hx_value **results);
 
+/* A symbol for one of a Program's values, as hx_as_value gives it. NULL for HX_NONE. */
+HX_CHECKED hx_value *hx_symbol_of(hx_program *program, hx_id id);
+
 #endif

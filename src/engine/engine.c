@@ -24,7 +24,7 @@ hx_engine *hx_engine_over(const hx_params *params, hx_backend *backend)
     return engine;
 }
 
-static hx_engine *create(const hx_params *params, const hx_extensions *extensions)
+hx_engine *hx_engine_with(const hx_params *params, const hx_extensions *extensions)
 {
     HX_AUTO hx_extensions *own = hx_extensions_copy(extensions);
     HX_AUTO hx_backend *backend = own ? hx_backend_create(params, own) : NULL;
@@ -33,7 +33,8 @@ static hx_engine *create(const hx_params *params, const hx_extensions *extension
 
 hx_engine *hx_engine_create(const hx_params *params)
 {
-    return hx_check("engine_create", params, &hx_params_class) ? create(params, NULL) : NULL;
+    return hx_check("engine_create", params, &hx_params_class) ? hx_engine_with(params, NULL)
+                                                               : NULL;
 }
 
 const hx_params *hx_engine_params(const hx_engine *engine)

@@ -14,6 +14,9 @@ struct hx_engine {
 
 extern const hx_class hx_engine_class;
 
+/* With a copy of the extensions, which may be NULL. */
+HX_CHECKED hx_engine *hx_engine_with(const hx_params *params, const hx_extensions *extensions);
+
 /* Another handle on a backend of these parameters, and on its extensions. */
 HX_CHECKED hx_engine *hx_engine_over(const hx_params *params, hx_backend *backend);
 

@@ -2,23 +2,9 @@
 #ifndef HX_IR_DEPENDENCY_H
 #define HX_IR_DEPENDENCY_H
 
-#include <stddef.h>
+#include <heliox/ir.h>
 
-typedef enum hx_axis {
-    HX_AXIS_SLOT,        /* of the numbers that a plaintext, ciphertext or secret tensor holds */
-    HX_AXIS_COEFFICIENT, /* the words of a row: coefficients, or evaluations in the NTT domain */
-    HX_AXIS_LIMB,        /* the rows */
-    HX_AXIS_TENSOR_POSITION,
-    HX_AXIS_COUNT
-} hx_axis;
-
-/* Zero is the cautious value. Each of the others allows all that those before it do. */
-typedef enum hx_reads {
-    HX_UNKNOWN_READS = 0,
-    HX_ELEMENT,   /* the same position */
-    HX_REINDEXED, /* one position, by selection, permutation or broadcast */
-    HX_MIXING     /* several positions */
-} hx_reads;
+#define HX_AXIS_COUNT (HX_AXIS_TENSOR_POSITION + 1)
 
 /* Of one result on one operand. */
 typedef struct hx_dependency {

@@ -1,6 +1,6 @@
 #include "ir/operation.h"
 
-#include "base/memory.h"
+#include "base/interner.h"
 #include "base/text.h"
 #include "ir/unknown.h"
 
@@ -55,6 +55,24 @@ size_t hx_op_attribute_count(const hx_op_def *def)
     while (count < HX_MAX_ATTRIBUTES && def->attributes[count].name)
         count++;
     return count;
+}
+
+size_t hx_find_attribute(const char *call, const hx_op_def *def, const char *name,
+                         hx_attribute_type type)
+{
+    if (!hx_check_pointer(call, "the attribute's name", name))
+        return HX_NONE;
+    for (size_t i = 0; i < hx_op_attribute_count(def); i++)
+        if (strcmp(def->attributes[i].name, name) == 0 &&
+            (!type || def->attributes[i].type == type))
+            return i;
+    HX_AUTO hx_text *known = hx_text_create();
+    for (size_t i = 0; i < hx_op_attribute_count(def); i++)
+        hx_print(known, " %s", def->attributes[i].name);
+    hx_set_error(HX_ERROR_ARGUMENT, "%s: %s has no attribute \"%.64s\"%s; it has:%s", call,
+                 def->name, name, type ? " of this type" : "",
+                 def->attributes[0].name ? hx_text_so_far(known) : " none");
+    return HX_NONE;
 }
 
 static size_t listed_operands(const hx_op_def *def)

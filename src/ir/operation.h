@@ -6,23 +6,12 @@
 #include "ir/dependency.h"
 #include "values/state.h"
 
-#include <heliox/compile.h>
+#include <heliox/ir.h>
 
 #define HX_MAX_OPERAND_KINDS 3
 #define HX_MAX_ATTRIBUTES 4
 #define HX_MAX_REGIONS 2
 #define HX_MAX_NESTING 32 /* of regions */
-
-/* A value's number in its Program; HX_NONE after a failure. */
-typedef uint32_t hx_id;
-
-typedef enum hx_attribute_type {
-    HX_INTEGER = 1,
-    HX_REAL,
-    HX_PRIMES,
-    HX_IDENTITY, /* 64 random bits */
-    HX_WORD      /* a short text */
-} hx_attribute_type;
 
 /* Compared as bytes, so make one with hx_integer and its kin, which zero the rest. */
 typedef union hx_attribute {
@@ -39,15 +28,6 @@ typedef struct hx_attribute_def {
     bool per_call;            /* nothing that an implementation prepares depends on it */
     const char *const *names; /* of an integer: how it is written, as in ir/syntax.h; or NULL */
 } hx_attribute_def;
-
-/* Zero is the cautious value. */
-typedef enum hx_effects {
-    HX_UNKNOWN_EFFECTS = 0,
-    HX_PURE,
-    HX_RANDOM,    /* fresh randomness on each run, and nothing else */
-    HX_TRANSFER,  /* its results are on another device */
-    HX_OF_REGIONS /* in a definition only: those of its regions; see hx_op_effects */
-} hx_effects;
 
 typedef struct hx_op_def hx_op_def;
 
@@ -120,6 +100,10 @@ const char *hx_op_short_name(const hx_op_def *def);
 bool hx_op_in_dialect(const hx_op_def *def, const char *dialect);
 size_t hx_op_attribute_count(const hx_op_def *def);
 size_t hx_result_count(const hx_invocation *call);
+
+/* The index of a caller's attribute, which must be of this type unless that is 0; or HX_NONE. */
+size_t hx_find_attribute(const char *call, const hx_op_def *def, const char *name,
+                         hx_attribute_type type);
 
 /* Checks the signature and what all operands must share, then applies the state rule. */
 HX_CHECKED hx_status hx_infer(const hx_invocation *call, hx_state *results);

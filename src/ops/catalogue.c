@@ -103,3 +103,25 @@ const hx_op_def *hx_find_operation(const hx_extensions *extensions, const char *
             return hx_catalogue_at(i);
     return hx_extensions_find(extensions, HX_EXTENSION_OPERATION, "", name);
 }
+
+const hx_op_def *hx_require_operation(const char *call, const hx_extensions *extensions,
+                                      const char *name)
+{
+    if (!hx_check_pointer(call, "the operation's name", name))
+        return NULL;
+    const hx_op_def *def = hx_find_operation(extensions, name);
+    return def ? def
+               : hx_fail_null(HX_ERROR_ARGUMENT,
+                              "%s: there is no operation \"%.64s\"; give its full name, or add it "
+                              "to the extensions",
+                              call, name);
+}
+
+bool hx_in_builtin_dialect(const char *name)
+{
+    size_t prefix = strcspn(name, ".") + 1;
+    for (size_t i = 0; hx_catalogue_at(i); i++)
+        if (strncmp(hx_catalogue_at(i)->name, name, prefix) == 0)
+            return true;
+    return strncmp("heliox.", name, prefix) == 0;
+}

@@ -83,4 +83,11 @@ const hx_op_def *hx_catalogue_at(size_t index);
 /* A built-in operation or one of the extensions, by its full name; or NULL without an error. */
 const hx_op_def *hx_find_operation(const hx_extensions *extensions, const char *name);
 
+/* The same for a caller's name, with an error. */
+HX_CHECKED const hx_op_def *hx_require_operation(const char *call, const hx_extensions *extensions,
+                                                 const char *name);
+
+/* Whether a full name is in a dialect that the library keeps for itself. */
+bool hx_in_builtin_dialect(const char *name);
+
 #endif

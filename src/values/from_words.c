@@ -103,8 +103,8 @@ static hx_status find_state(hx_state *state, const hx_params *params, const hx_t
 }
 
 /* `line` counts the rows of all components and entries of `words`, which are on the host. */
-static hx_status check_row(const hx_params *params, const hx_state *state, const hx_tensor *words,
-                           size_t line)
+static hx_status check_row(const char *call, const hx_params *params, const hx_state *state,
+                           const hx_tensor *words, size_t line)
 {
     size_t last = words->rank - 1;
     size_t rows = words->shape[last - 1], stride = words->strides[last];
@@ -113,16 +113,18 @@ static hx_status check_row(const hx_params *params, const hx_state *state, const
     for (size_t k = 0; k < words->shape[last]; k++) {
         uint64_t word = hx_word_at(row, params->word_bits, k * stride);
         if (word >= limit)
-            return refuse("word %zu of row %zu, in component %zu of distinct entry %zu, is %" PRIu64
-                          "; reduce it below %" PRIu64,
-                          k, line % rows, line / rows % state->components,
-                          line / rows / state->components, word, limit);
+            return hx_fail(
+                HX_ERROR_ARGUMENT,
+                "%s: word %zu of row %zu, in component %zu of distinct entry %zu, is %" PRIu64
+                "; reduce it below %" PRIu64,
+                call, k, line % rows, line / rows % state->components,
+                line / rows / state->components, word, limit);
     }
     return HX_OK;
 }
 
-static hx_status check_ranges(const hx_params *params, const hx_state *state,
-                              const hx_tensor *words)
+hx_status hx_check_ranges(const char *call, const hx_params *params, const hx_state *state,
+                          const hx_tensor *words)
 {
     HX_AUTO hx_tensor *distinct = hx_tensor_distinct(words, state->batch.rank);
     HX_AUTO hx_tensor *on_host = hx_tensor_to(distinct, hx_host());
@@ -132,7 +134,7 @@ static hx_status check_ranges(const hx_params *params, const hx_state *state,
     for (size_t axis = 0; axis + 1 < on_host->rank; axis++)
         lines *= on_host->shape[axis];
     for (size_t line = 0; line < lines; line++)
-        HX_TRY(check_row(params, state, on_host, line));
+        HX_TRY(check_row(call, params, state, on_host, line));
     return HX_OK;
 }
 
@@ -144,7 +146,7 @@ hx_value *hx_value_from_words(const hx_params *params, const hx_tensor *words,
     if (!hx_check(CALL, params, &hx_params_class) || !hx_check(CALL, words, &hx_tensor_class) ||
         hx_read_options(CALL, options, &read, sizeof read) != HX_OK ||
         find_state(&state, params, words, &read) != HX_OK ||
-        check_ranges(params, &state, words) != HX_OK)
+        hx_check_ranges(CALL, params, &state, words) != HX_OK)
         return NULL;
     return hx_value_wrap(params, &state, words);
 }

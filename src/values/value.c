@@ -51,6 +51,13 @@ hx_value *hx_value_symbol(const hx_params *params, const hx_state *state, void *
     return value;
 }
 
+hx_value *hx_as_value(hx_value *value)
+{
+    if (value)
+        value->object.type = &hx_value_class;
+    return value;
+}
+
 hx_value *hx_value_share(const hx_value *value)
 {
     if (!value)

@@ -56,6 +56,14 @@ HX_CHECKED hx_value *hx_value_symbol(const hx_params *params, const hx_state *st
 HX_CHECKED hx_value *hx_value_share(const hx_value *value);
 HX_CHECKED hx_value *hx_value_move(const hx_value *value, hx_device *device);
 
+/* Makes a new handle an hx_value even if it is a key's, since the calls on an hx_key expect words.
+ * Takes NULL too. */
+hx_value *hx_as_value(hx_value *value);
+
+/* Fails unless every word is below its prime, or twice that if the state is lazy. */
+HX_CHECKED hx_status hx_check_ranges(const char *call, const hx_params *params,
+                                     const hx_state *state, const hx_tensor *words);
+
 /* A copy in row-major order, on the same device. */
 HX_CHECKED hx_value *hx_value_pack(const hx_value *value);
 

@@ -31,15 +31,6 @@ void hx_consider(hx_guess *guess, const char *candidate)
         *guess = (hx_guess){guess->name, candidate, distance};
 }
 
-static bool in_our_dialects(const char *name)
-{
-    size_t prefix = strcspn(name, ".") + 1;
-    for (size_t i = 0; hx_catalogue_at(i); i++)
-        if (strncmp(hx_catalogue_at(i)->name, name, prefix) == 0)
-            return true;
-    return strncmp("heliox.", name, prefix) == 0;
-}
-
 static const char *nearest_operation(const hx_extensions *extensions, const char *name)
 {
     hx_guess guess = {.name = name};
@@ -63,7 +54,7 @@ hx_status hx_resolve_operation(hx_reading *reading)
     if (strcmp(name, "heliox.function") == 0 || strcmp(name, "heliox.program") == 0)
         return hx_fail_at(&parser->lexer, reading->at,
                           "%s may not be inside a region; move it to the top of the text", name);
-    if (!strchr(name, '.') || in_our_dialects(name))
+    if (!strchr(name, '.') || hx_in_builtin_dialect(name))
         return hx_fail_at(&parser->lexer, reading->at,
                           "there is no operation \"%.64s\"; did you mean \"%s\"?", name,
                           nearest_operation(parser->extensions, name));

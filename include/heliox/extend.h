@@ -1,0 +1,226 @@
+/* Adding operations, lowerings, implementations and passes. docs/extending.md is the guide.
+ *
+ * - A definition is copied, with its names. A name is up to 63 lower-case letters, digits and
+ *   underscores, and starts with a letter; but for an attribute's, it may have hyphens too.
+ * - Each callback is given its definition's `context`, on any thread. `release` may be NULL; it is
+ *   called once, when nothing needs the definition any more. A call that fails does not call it.
+ * - A callback fails by returning the status of hx_error_set, or of a call that failed. */
+#ifndef HELIOX_EXTEND_H
+#define HELIOX_EXTEND_H
+
+#include <heliox/ir.h>
+
+HX_BEGIN_DECLARATIONS
+
+/* Sets this thread's error, and returns the code; HX_ERROR_ARGUMENT stands for one that is none. */
+HX_API hx_status hx_error_set(hx_status code, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* ---- Any operation, by its full name ---- */
+
+/* An attribute's value, in the fields of its type. The others stay zero. */
+typedef struct hx_setting {
+    const char *name;
+    int64_t integer; /* or the bits of an identity */
+    double real;
+    const char *word;
+    const size_t *prime_ids; /* ascending */
+    size_t prime_count;
+} hx_setting;
+
+typedef struct hx_call_options {
+    size_t size;
+    const hx_setting *attributes; /* all that the operation has, in any order */
+    size_t attribute_count;
+    const char *implementation; /* the default one, by default */
+} hx_call_options;
+#define HX_CALL_OPTIONS(...) HX_OPTIONS(hx_call_options, __VA_ARGS__)
+
+/* Runs or records an operation without regions. Each operand is an hx_value or an hx_key, and so is
+ * each result. `operands` is not read when `count` is 0. */
+HX_API HX_CHECKED hx_values *hx_call(hx_engine *engine, const char *operation,
+                                     const void *const *operands, size_t count,
+                                     const hx_call_options *options);
+
+/* An operation's implementations, or its lowerings, in turn; then NULL. The built-in ones come
+ * first, and then the others as they were added. */
+HX_API const char *hx_implementation_name(const hx_engine *engine, const char *operation,
+                                          size_t index);
+HX_API const char *hx_lowering_name(const hx_engine *engine, const char *operation, size_t index);
+
+/* ---- Sites: one use of an operation, as a callback sees it. A site lasts until the callback
+ * returns, and what it gives is borrowed. ---- */
+
+typedef struct hx_site hx_site;
+typedef hx_status hx_site_callback(hx_site *site, void *context);
+
+/* Operands are concrete in `execute`, in row-major order, and otherwise symbols. A key comes as a
+ * value too, which hx_call takes. */
+HX_API size_t hx_site_operand_count(const hx_site *site);
+HX_API const hx_value *hx_site_operand(const hx_site *site, size_t index);
+HX_API int64_t hx_site_integer(const hx_site *site, const char *attribute);
+HX_API double hx_site_real(const hx_site *site, const char *attribute);
+HX_API const hx_program *hx_site_region(const hx_site *site, size_t index);
+
+/* Not in a rule. */
+HX_API hx_engine *hx_site_engine(const hx_site *site);
+
+/* How a result differs from an operand; zero is no change. */
+typedef struct hx_changes {
+    size_t size;
+    unsigned components; /* of a ciphertext: 2 or 3 */
+    unsigned deeper;     /* of a plaintext or ciphertext: how many depths down */
+    double scale;        /* of those too */
+    hx_domain domain;
+    hx_form form;
+    bool lazy; /* of a polynomial: its words may reach 2q - 1. This alone is never inherited. */
+} hx_changes;
+#define HX_CHANGES(...) HX_OPTIONS(hx_changes, __VA_ARGS__)
+
+/* In a state rule: a result is like an operand, which is no key or table. It has the operands' key
+ * set, and the batch shape that all of theirs broadcast to. */
+HX_API HX_CHECKED hx_status hx_site_describe(hx_site *site, size_t result, size_t like,
+                                             const hx_changes *changes);
+
+/* In a lowering, a replacement or `execute`: gives a result, which must be in the state that the
+ * rule describes. */
+HX_API HX_CHECKED hx_status hx_site_return(hx_site *site, size_t result, const hx_value *value);
+
+/* In `execute`, instead: a result's words, in row-major order on the operands' device, to be filled
+ * through hx_tensor_data. */
+HX_API const hx_tensor *hx_site_words(hx_site *site, size_t result);
+
+/* In `prepare` and `execute`: the handle of a resource that the implementation lists. */
+HX_API void *hx_site_resource(const hx_site *site, const char *name);
+
+/* In `execute`: what `prepare` made. */
+HX_API void *hx_site_prepared(const hx_site *site);
+
+/* In `execute`: runs one of the operation's regions, which is linked already. */
+HX_API HX_CHECKED hx_values *hx_site_run_region(const hx_site *site, size_t region,
+                                                const hx_value *const *inputs, size_t count);
+
+/* ---- Editors: one run of a pass over a Program, or over one region of its control flow. Edit
+ * operations in ascending order, each once at most. The others are kept. ---- */
+
+typedef struct hx_editor hx_editor;
+
+/* Borrowed. It is the Program from before the pass, which no edit changes. */
+HX_API const hx_program *hx_editor_program(const hx_editor *editor);
+
+/* NULL without an error if it was not given. A key without a value has "true". */
+HX_API const char *hx_editor_option(const hx_editor *editor, const char *key);
+
+/* Keeps an operation, with these choices in place of its own. "" opens a choice. */
+HX_API HX_CHECKED hx_status hx_editor_assign(hx_editor *editor, size_t operation,
+                                             const char *implementation, const char *lowering);
+
+/* Nothing that stays may read its results. */
+HX_API HX_CHECKED hx_status hx_editor_drop(hx_editor *editor, size_t operation);
+
+/* Calls `write` at once, as a lowering is called. */
+HX_API HX_CHECKED hx_status hx_editor_replace(hx_editor *editor, size_t operation,
+                                              hx_site_callback *write, void *context);
+
+/* For a replacement: the symbol that now stands for a value from before its operation. */
+HX_API HX_CHECKED hx_value *hx_editor_symbol(hx_editor *editor, hx_id id);
+
+/* For the pass's report. A decision counts one, and like ones merge. */
+HX_API HX_CHECKED hx_status hx_editor_count(hx_editor *editor, const char *counter, size_t amount);
+HX_API HX_CHECKED hx_status hx_editor_decide(hx_editor *editor, const char *counter,
+                                             const char *decision);
+
+/* ---- Extensions ---- */
+
+/* A growing set of definitions, for one thread at a time. A second definition under one name is
+ * refused, and so is one under a built-in name. */
+typedef struct hx_extensions hx_extensions;
+
+HX_API HX_CHECKED hx_extensions *hx_extensions_create(void);
+
+/* The engine takes the set as it is now. */
+HX_API HX_CHECKED hx_engine *hx_engine_create_extended(const hx_params *params,
+                                                       const hx_extensions *extensions);
+
+typedef struct hx_operation_definition {
+    size_t size;
+    const char *name;        /* "dialect.operation", in a dialect that is not the library's */
+    const hx_kind *operands; /* one to three */
+    size_t operand_count;
+    bool variadic;               /* the last comes once or more */
+    size_t result_count;         /* 1 by default; up to 1,024 */
+    const char *const *integers; /* attributes' names, up to a NULL; four in all */
+    const char *const *reals;    /* likewise */
+    hx_effects effects;          /* unknown, pure or random */
+    hx_site_callback *rule;      /* checks the operands, and describes each result; pure */
+    hx_reads (*reads)(const hx_site *site, size_t result, size_t operand, hx_axis axis,
+                      void *context); /* unknown by default */
+    void *context;
+    void (*release)(void *context);
+} hx_operation_definition;
+#define HX_OPERATION(...) HX_OPTIONS(hx_operation_definition, __VA_ARGS__)
+
+typedef struct hx_lowering_definition {
+    size_t size;
+    const char *operation; /* built in, or added before */
+    const char *name;
+    bool is_default;         /* one at most for an operation; its only lowering need not say so */
+    hx_site_callback *write; /* a circuit over the operands, which returns each result */
+    void *context;
+    void (*release)(void *context);
+} hx_lowering_definition;
+#define HX_LOWERING(...) HX_OPTIONS(hx_lowering_definition, __VA_ARGS__)
+
+typedef struct hx_implementation_definition {
+    size_t size;
+    const char *operation; /* built in, or added before */
+    const char *name;
+    hx_site_callback *execute; /* fills or returns each result; a failure is never retried */
+    bool any_device;           /* by default it is refused operands on a GPU */
+    bool trusted;              /* by default the words that it fills are checked to be in range */
+    const char *const *resources; /* the handles that it needs, by name, up to a NULL */
+
+    /* Optional. What it makes serves all calls with these attributes and layouts, so its operands
+     * show no scale, batch shape or key set. Threads share it, until it goes to `discard`. */
+    hx_status (*prepare)(hx_site *site, void **prepared, void *context);
+    void (*discard)(void *prepared, void *context);
+
+    /* Optional, for fusion.region: how many of the operations [first, end) it takes as one body,
+     * counted from the first. The pass `fuse` asks the default implementation. */
+    size_t (*match_fusion)(const hx_program *program, size_t first, size_t end, void *context);
+
+    void *context;
+    void (*release)(void *context);
+} hx_implementation_definition;
+#define HX_IMPLEMENTATION(...) HX_OPTIONS(hx_implementation_definition, __VA_ARGS__)
+
+typedef struct hx_pass_definition {
+    size_t size;
+    const char *name;
+    const char *const *options; /* up to four keys, and a NULL */
+    hx_status (*run)(hx_editor *editor, void *context);
+    void *context;
+    void (*release)(void *context);
+} hx_pass_definition;
+#define HX_PASS(...) HX_OPTIONS(hx_pass_definition, __VA_ARGS__)
+
+HX_API HX_CHECKED hx_status hx_extensions_add_operation(hx_extensions *extensions,
+                                                        const hx_operation_definition *definition);
+HX_API HX_CHECKED hx_status hx_extensions_add_lowering(hx_extensions *extensions,
+                                                       const hx_lowering_definition *definition);
+HX_API HX_CHECKED hx_status hx_extensions_add_implementation(
+    hx_extensions *extensions, const hx_implementation_definition *definition);
+HX_API HX_CHECKED hx_status hx_extensions_add_pass(hx_extensions *extensions,
+                                                   const hx_pass_definition *definition);
+
+/* Makes one of an operation's implementations its default, before any built-in default. Without a
+ * default, a call that names none needs the operation to have exactly one. */
+HX_API HX_CHECKED hx_status hx_extensions_assign(hx_extensions *extensions, const char *operation,
+                                                 const char *implementation);
+
+/* Binds a resource: any handle but NULL. Linking names all that are needed and unbound. */
+HX_API HX_CHECKED hx_status hx_extensions_bind(hx_extensions *extensions, const char *name,
+                                               void *handle, void (*release)(void *handle));
+
+HX_END_DECLARATIONS
+#endif

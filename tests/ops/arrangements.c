@@ -88,11 +88,14 @@ static void fill_rows(const hx_tensor *layout, const arrangement *how, size_t en
                       hx_tensor *const draws[DRAWS])
 {
     size_t row_bytes = layout->shape[layout->rank - 1] * hx_dtype_bytes(layout->dtype);
-    size_t rows = hx_tensor_bytes(draws[0]) / row_bytes;
-    for (size_t row = 0; row < entries * rows; row++) {
-        const hx_tensor *from = draws[draw_of_entry(how, row / rows)];
-        memcpy(hx_tensor_entry(layout, layout->rank - 1, row),
-               hx_tensor_entry(from, from->rank - 1, row % rows), row_bytes);
+    size_t rows = 1;
+    for (size_t axis = 0; axis + 1 < draws[0]->rank; axis++)
+        rows *= draws[0]->shape[axis];
+    for (size_t index = 0; index < entries; index++) {
+        const hx_tensor *from = draws[draw_of_entry(how, index)];
+        for (size_t row = 0; row < rows; row++)
+            memcpy(hx_tensor_entry(layout, layout->rank - 1, index * rows + row),
+                   hx_tensor_entry(from, from->rank - 1, row), row_bytes);
     }
 }
 

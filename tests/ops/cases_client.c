@@ -226,7 +226,7 @@ static void judge_decoding(const entry *at, const hx_tensor *found)
     assert_made(coefficients);
     for (size_t k = 0; k < n; k++)
         coefficients[k] = centred(x, k) / scale;
-    for (size_t j = 0, power = 1; j < n / 2; j++, power = power * 5 % (2 * n)) {
+    for (size_t j = 0, power = 1; j < n / 2; j++, power = power * 5 & (2 * n - 1)) {
         double complex slot = 0;
         for (size_t k = 0; k < n; k++)
             slot += coefficients[k] * zeta[k * power & (2 * n - 1)];

@@ -107,7 +107,8 @@ static void check_result(trial *t, const arrangement *how, size_t r, const hx_va
         assert_ptr_equal(result->tensor->device, home);
 
     HX_AUTO hx_tensor *words = hx_tensor_to(result->tensor, hx_host());
-    assert_made(words);
+    if (!words)
+        fail_with_error(t->where, __FILE__, __LINE__);
     size_t axes = expected.batch.rank;
     assert_memory_equal(words->shape, expected.batch.shape, axes * sizeof(size_t));
     for (size_t index = 0; index < hx_batch_size(&expected.batch); index++) {

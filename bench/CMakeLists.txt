@@ -1,3 +1,6 @@
 add_executable(bench_dispatch dispatch.c)
 target_link_libraries(bench_dispatch PRIVATE heliox_static)
 target_link_options(bench_dispatch PRIVATE LINKER:--wrap=hx_parallel_for)
+
+add_executable(bench_compile compile.c)
+target_link_libraries(bench_compile PRIVATE heliox_static)

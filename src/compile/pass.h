@@ -52,6 +52,9 @@ extern const hx_class hx_pipeline_class;
 HX_CHECKED const hx_pass_def *hx_find_pass(const hx_engine *engine, const hx_pass_call *call);
 
 extern const hx_pass_def hx_pass_eliminate_dead;
+extern const hx_pass_def hx_pass_reuse_intermediates;
+extern const hx_pass_def hx_pass_hoist_rotations;
+extern const hx_pass_def hx_pass_share_division;
 extern const hx_pass_def hx_pass_merge_rescale;
 extern const hx_pass_def hx_pass_lower;
 extern const hx_pass_def hx_pass_fuse;

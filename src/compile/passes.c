@@ -4,19 +4,18 @@
 #include <string.h>
 
 static const hx_pass_def *const builtin[] = {
-    &hx_pass_eliminate_dead,
-    &hx_pass_merge_rescale,
-    &hx_pass_lower,
+    &hx_pass_eliminate_dead, &hx_pass_reuse_intermediates, &hx_pass_hoist_rotations,
+    &hx_pass_share_division, &hx_pass_merge_rescale,       &hx_pass_lower,
     &hx_pass_fuse,
 };
 
-/* Lowering shows the unused results of a hoisted rotation as dead operations. */
 const char *hx_default_passes(void)
 {
     return "eliminate-dead,"
+           "reuse-intermediates,"
+           "hoist-rotations,"
            "merge-rescale,"
            "lower,"
-           "eliminate-dead,"
            "fuse";
 }
 

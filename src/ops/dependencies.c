@@ -65,7 +65,7 @@ RULE(hx_permutes_words)
 
 RULE(hx_transforms_rows)
 {
-    return on_words(HX_MIXING, HX_ELEMENT);
+    return operand == 0 ? on_words(HX_MIXING, HX_ELEMENT) : (hx_dependency){0};
 }
 
 RULE(hx_combines_rows)

@@ -1,34 +1,51 @@
 /* Joins a relinearization to the rescale that alone reads it. The words stay the same, and one
  * lift and half of the last transforms are saved. */
-#include "compile/rewriter.h"
+#include "compile/uses.h"
 
-typedef struct readers {
-    size_t count;
-    const hx_op *last;
-} readers;
+/* NULL if there is none. */
+static const char *obstacle(const hx_use *uses, const hx_op *relinearize, const hx_op *rescale)
+{
+    const hx_use *between = &uses[relinearize->first_result];
+    if (!hx_has_one_use(between))
+        return "the relinearized value has another use";
+    if (hx_is_assigned(relinearize) || !hx_same_choices(relinearize, rescale))
+        return "they are assigned, or their choices differ";
+    if (between->unknowns != uses[rescale->first_result].unknowns)
+        return "an operation of unknown effects is between them";
+    return NULL;
+}
+
+/* The rescale that is to be joined to an operation, or NULL. */
+static const hx_op *partner(const hx_rewriter *rewriter, const hx_use *uses, const hx_op *op)
+{
+    if (op->def != &hx_op_ckks_relinearize || uses[op->first_result].reads == 0)
+        return NULL;
+    const hx_op *reader = &rewriter->from->ops.items[uses[op->first_result].first_reader];
+    if (reader->def != &hx_op_ckks_rescale)
+        return NULL;
+    hx_report *report = rewriter->context->report;
+    const char *reason = obstacle(uses, op, reader);
+    if (reason)
+        hx_decide(report, "kept", "relinearize and rescale: kept apart, as %s", reason);
+    else
+        hx_decide(report, "merged", "relinearize and rescale: merged");
+    return reason ? NULL : reader;
+}
 
 static hx_status merge_rescale(hx_rewriter *rewriter)
 {
     const hx_program *program = rewriter->from;
-    HX_LOCAL readers *of = hx_allocate(program->values.count, sizeof *of);
-    if (!of)
+    HX_LOCAL hx_use *uses = hx_find_uses(program);
+    if (!uses)
         return hx_failure();
-    for (size_t i = 0; i < program->ops.count; i++) {
-        const hx_op *op = &program->ops.items[i];
-        for (size_t k = 0; k < op->operand_count; k++)
-            of[op->operands[k]] = (readers){of[op->operands[k]].count + 1, op};
-    }
-    for (size_t i = 0; i < program->outputs.count; i++)
-        of[program->outputs.items[i]].count = SIZE_MAX;
-
     for (size_t i = 0; i < program->ops.count; i++) {
         hx_op op = program->ops.items[i];
         if (op.def == &hx_op_ckks_rescale && rewriter->ids[op.first_result] != HX_NONE)
             continue;
-        if (op.def == &hx_op_ckks_relinearize && of[op.first_result].count == 1 &&
-            of[op.first_result].last->def == &hx_op_ckks_rescale) {
+        const hx_op *rescale = partner(rewriter, uses, &op);
+        if (rescale) {
             op.def = &hx_op_ckks_relinearize_rescale;
-            op.first_result = of[op.first_result].last->first_result;
+            op.first_result = rescale->first_result;
         }
         HX_TRY(hx_rewrite_copy(rewriter, &op));
     }

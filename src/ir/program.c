@@ -5,8 +5,7 @@
 /* Frees what a Program holds for an operation, but for its texts. */
 static void clear_op(const hx_op *op)
 {
-    hx_free(op->operands);
-    hx_free(op->attributes);
+    hx_free(op->attributes); /* and the operands after them */
     if (op->unknown)
         hx_free(op->unknown->results);
     hx_free(op->unknown);
@@ -103,20 +102,26 @@ void hx_inference_clear(hx_inference *inference)
     hx_free(inference->results);
 }
 
+hx_invocation hx_invocation_of(const hx_params *params, const hx_op *op,
+                               const hx_state *const *states)
+{
+    return (hx_invocation){.def = op->def,
+                           .params = params,
+                           .operands = states,
+                           .operand_count = op->operand_count,
+                           .attributes = op->attributes,
+                           .regions = {op->regions[0], op->regions[1]},
+                           .unknown = op->unknown,
+                           .implementation = op->implementation,
+                           .ntt_algorithm = op->ntt_algorithm,
+                           .ntt_width = op->ntt_width};
+}
+
 /* Returns the operands' states, for the caller to fill. */
 static const hx_state **begin_inference(const hx_params *params, const hx_op *op, hx_inference *out)
 {
     const hx_state **states = hx_allocate(op->operand_count, sizeof(hx_state *));
-    out->call = (hx_invocation){.def = op->def,
-                                .params = params,
-                                .operands = states,
-                                .operand_count = op->operand_count,
-                                .attributes = op->attributes,
-                                .regions = {op->regions[0], op->regions[1]},
-                                .unknown = op->unknown,
-                                .implementation = op->implementation,
-                                .ntt_algorithm = op->ntt_algorithm,
-                                .ntt_width = op->ntt_width};
+    out->call = hx_invocation_of(params, op, states);
     return states;
 }
 
@@ -186,6 +191,30 @@ static hx_status check_regions(const hx_program *program, const hx_op *op, unsig
     return HX_OK;
 }
 
+static bool keep_arguments(hx_op *op)
+{
+    size_t count = hx_op_attribute_count(op->def);
+    hx_attribute *attributes =
+        hx_allocate(1, count * sizeof *attributes + op->operand_count * sizeof(hx_id));
+    hx_id *operands = attributes ? (void *)(attributes + count) : NULL;
+    if (attributes && count > 0)
+        memcpy(attributes, op->attributes, count * sizeof *attributes);
+    if (operands && op->operand_count > 0)
+        memcpy(operands, op->operands, op->operand_count * sizeof *operands);
+    op->attributes = attributes;
+    op->operands = operands;
+    return attributes != NULL;
+}
+
+/* Most results have their first operand's type, which is quicker to compare than to hash. */
+static bool add_result(hx_program *program, const hx_invocation *call, const hx_state *state)
+{
+    const hx_state *likely = call->operand_count > 0 ? call->operands[0] : NULL;
+    if (likely && memcmp((const char *)likely, (const char *)state, sizeof *state) == 0)
+        return hx_append(&program->values, likely);
+    return hx_add_value(program, state) != HX_NONE;
+}
+
 hx_id hx_add_op(hx_program *program, const hx_op *op)
 {
     HX_CLEANUP(hx_inference_clear) hx_inference inferred = {0};
@@ -196,18 +225,16 @@ hx_id hx_add_op(hx_program *program, const hx_op *op)
     added.first_result = (hx_id)program->values.count;
     added.result_count = (uint32_t)inferred.result_count;
     for (size_t i = 0; i < inferred.result_count; i++)
-        if (hx_add_value(program, &inferred.results[i]) == HX_NONE)
+        if (!add_result(program, &inferred.call, &inferred.results[i]))
             return HX_NONE;
-    added.operands = hx_duplicate(op->operands, op->operand_count, sizeof *op->operands);
-    added.attributes =
-        hx_duplicate(op->attributes, hx_op_attribute_count(op->def), sizeof *op->attributes);
+    if (!keep_arguments(&added))
+        return HX_NONE;
     for (size_t i = 0; i < HX_MAX_REGIONS; i++)
         hx_retain(op->regions[i]);
     hx_retain(op->def->owner);
-    if ((!op->unknown || keep_unknown(program, op->unknown, &added)) && added.operands &&
-        added.attributes && keep_text(program, &added.implementation) &&
-        keep_text(program, &added.lowering) && keep_text(program, &added.ntt_algorithm) &&
-        hx_append(&program->ops, added)) {
+    if ((!op->unknown || keep_unknown(program, op->unknown, &added)) &&
+        keep_text(program, &added.implementation) && keep_text(program, &added.lowering) &&
+        keep_text(program, &added.ntt_algorithm) && hx_append(&program->ops, added)) {
         program->effects = both_effects(program->effects, hx_op_effects(op));
         program->changes_key_set |= hx_op_changes_key_set(op);
         return added.first_result;

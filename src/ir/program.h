@@ -106,6 +106,10 @@ hx_id hx_apply(hx_program *program, const hx_op_def *def, const hx_id *operands,
 /* Adds the operation's recipe in its place, and gives the ids of its results. */
 HX_CHECKED hx_status hx_add_recipe(hx_program *program, const hx_op *op, hx_id *results);
 
+/* The operation as its rules see it, on operands in these states, which it borrows. */
+hx_invocation hx_invocation_of(const hx_params *params, const hx_op *op,
+                               const hx_state *const *states);
+
 /* An operation as an invocation, with its results' states. */
 typedef struct hx_inference {
     hx_invocation call;

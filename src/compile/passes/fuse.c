@@ -1,8 +1,11 @@
-/* Groups consecutive `rns` and `ntt` operations into regions. A region that grows too large ends
- * where a value has just been packed, so as not to cut through what was one CKKS operation.
- * Whatever is read outside a region stays among its results. */
-#include "backend/translate.h"
-#include "compile/rewriter.h"
+/* Groups consecutive operations into regions, each as long as an implementation of fusion.region
+ * takes it: the default one, or the first of `implementations=a+b` that takes any. A region that
+ * grows too large ends where a value has just been packed, so as not to cut through what was one
+ * CKKS operation. Whatever is read outside a region stays among its results. */
+#include "backend/registry.h"
+#include "compile/uses.h"
+
+#include <string.h>
 
 /* A region's independent transforms run side by side, so their size bounds its scratch memory. */
 #define MAX_TRANSFORM_BYTES ((size_t)192 << 20)
@@ -10,8 +13,11 @@
 
 typedef struct fuser {
     hx_rewriter *rewriter;
+    const hx_registry *registry;
+    HX_ARRAY(const char *) matchers; /* in the caller's order; NULL is the default */
     const uint32_t *last_readers, *eras;
-    hx_id *inner; /* by value: its id in the body being built, or HX_NONE */
+    hx_id *inner;  /* by value: its id in the body being built, or HX_NONE */
+    hx_ids inputs; /* of that body */
 } fuser;
 
 static const hx_state *result_type(const hx_program *program, size_t op)
@@ -19,33 +25,89 @@ static const hx_state *result_type(const hx_program *program, size_t op)
     return hx_type_of(program, program->ops.items[op].first_result);
 }
 
+static bool is_read_after(const fuser *f, hx_id id, size_t end)
+{
+    return f->last_readers[id] != HX_NONE && f->last_readers[id] >= end;
+}
+
 static bool escapes(const fuser *f, const hx_op *op, size_t end)
 {
-    uint32_t reader = f->last_readers[op->first_result];
-    return reader != HX_NONE && reader >= end;
+    for (hx_id r = 0; r < op->result_count; r++)
+        if (is_read_after(f, op->first_result + r, end))
+            return true;
+    return false;
 }
 
-static bool can_fuse(const hx_op *op)
+/* ---- What no region may hold ---- */
+
+static bool has_relations(const hx_invocation *call, size_t result, size_t operand)
 {
-    return hx_op_effects(op) == HX_PURE && hx_can_translate(op->def) && !op->implementation;
+    hx_dependency on = hx_dependency_of(call, result, operand);
+    if (hx_is_tensor(call->operands[operand]->kind))
+        return on.along[HX_AXIS_TENSOR_POSITION] != HX_UNKNOWN_READS;
+    return on.along[HX_AXIS_COEFFICIENT] != HX_UNKNOWN_READS &&
+           on.along[HX_AXIS_LIMB] != HX_UNKNOWN_READS;
 }
 
-/* The end of the longest run from `first` that is small enough. */
-static size_t run_end(const hx_program *program, size_t first)
+/* NULL if there is none. `states` has room for the operands'. */
+static const char *obstacle(const hx_program *program, const hx_op *op, const hx_state **states)
+{
+    if (hx_op_effects(op) != HX_PURE || hx_op_changes_key_set(op))
+        return "it has effects, or changes the key set";
+    if (op->regions[0] || op->operand_count == 0 || op->result_count == 0)
+        return "it has regions, or lacks operands or results";
+    if (hx_is_assigned(op))
+        return "it is assigned";
+    if (op->ntt_algorithm || op->ntt_width)
+        return "its transforms are constrained";
+    for (size_t k = 0; k < op->operand_count; k++) {
+        states[k] = hx_type_of(program, op->operands[k]);
+        if (states[k]->unknown || (op->def->scale_sets_words && states[k]->scale == 0))
+            return "facts of an operand are unknown";
+    }
+    hx_invocation call = hx_invocation_of(program->params, op, states);
+    for (size_t k = 0; k < op->operand_count; k++)
+        for (size_t r = 0; r < op->result_count; r++)
+            if (!has_relations(&call, r, k))
+                return "an element dependency is unknown";
+    return NULL;
+}
+
+/* The first operation from `first` on that has an obstacle, or else the number of operations. */
+static hx_status next_obstacle(const hx_program *program, size_t first, size_t *index,
+                               const char **reason)
+{
+    const hx_state **states = NULL;
+    size_t capacity = 0;
+    hx_status status = HX_OK;
+    for (*index = first; *index < program->ops.count; ++*index) {
+        const hx_op *op = &program->ops.items[*index];
+        if (!hx_reserve((void *)&states, &capacity, op->operand_count, sizeof(hx_state *)))
+            status = hx_failure();
+        if (status != HX_OK || (*reason = obstacle(program, op, states)))
+            break;
+    }
+    hx_free((void *)states);
+    return status;
+}
+
+/* ---- Where a region ends ---- */
+
+/* The end of the longest part of a run that is small enough. */
+static size_t small_end(const hx_program *program, size_t first, size_t end)
 {
     size_t last_pack = first;
     size_t transform_bytes = 0;
-    size_t end = first;
-    for (; end < program->ops.count && can_fuse(&program->ops.items[end]); end++) {
-        const hx_op_def *def = program->ops.items[end].def;
+    for (size_t i = first; i < end; i++) {
+        const hx_op_def *def = program->ops.items[i].def;
         if (def == &hx_op_ntt_forward)
             transform_bytes +=
-                hx_basis_count(result_type(program, end)->primes) * hx_row_bytes(program->params);
-        if (end - first == MAX_OPERATIONS ||
+                hx_basis_count(result_type(program, i)->primes) * hx_row_bytes(program->params);
+        if (i - first == MAX_OPERATIONS ||
             (transform_bytes > MAX_TRANSFORM_BYTES && last_pack > first))
-            return last_pack > first ? last_pack : end;
+            return last_pack > first ? last_pack : i;
         if (def == &hx_op_rns_pack)
-            last_pack = end + 1;
+            last_pack = i + 1;
     }
     return end;
 }
@@ -80,13 +142,22 @@ static size_t uniform_end(const fuser *f, size_t first, size_t end)
     return end;
 }
 
-/* `first` itself where no region starts. */
-static size_t region_end(const fuser *f, size_t first)
+/* Shortens [first, *end) until both the matcher and the limits accept it as it is. */
+static hx_status match(const fuser *f, const char *matcher, size_t first, size_t *end)
 {
-    size_t end = run_end(f->rewriter->from, first);
-    for (size_t shorter; (shorter = uniform_end(f, first, end)) < end;)
-        end = shorter;
-    return end;
+    const hx_program *program = f->rewriter->from;
+    *end = HX_MIN(*end, first + MAX_OPERATIONS + 1);
+    while (*end > first) {
+        size_t taken = hx_registry_match_fusion(f->registry, matcher, program, first, *end);
+        if (taken == HX_NONE)
+            return hx_failure();
+        *end = small_end(program, first, first + taken);
+        for (size_t shorter; (shorter = uniform_end(f, first, *end)) < *end;)
+            *end = shorter;
+        if (*end == first + taken)
+            break;
+    }
+    return HX_OK;
 }
 
 static bool has_key_set(const hx_program *program, hx_id id)
@@ -114,8 +185,10 @@ static void find_eras(const hx_program *program, uint32_t *eras)
     }
 }
 
+/* ---- Building regions ---- */
+
 /* Copies an operation into the body, where a value from outside becomes an input. */
-static hx_status enclose(const fuser *f, const hx_op *op, hx_program *body, hx_ids *inputs)
+static hx_status enclose(fuser *f, const hx_op *op, hx_program *body)
 {
     HX_LOCAL hx_id *operands = hx_allocate(op->operand_count, sizeof *operands);
     if (!operands)
@@ -123,48 +196,129 @@ static hx_status enclose(const fuser *f, const hx_op *op, hx_program *body, hx_i
     for (size_t k = 0; k < op->operand_count; k++) {
         hx_id id = op->operands[k];
         if (f->inner[id] == HX_NONE) {
-            if (!hx_append(inputs, id))
+            if (!hx_append(&f->inputs, id))
                 return hx_failure();
             f->inner[id] = hx_add_input(body, hx_type_of(f->rewriter->from, id));
         }
         operands[k] = f->inner[id];
     }
-    f->inner[op->first_result] =
-        hx_apply(body, op->def, operands, op->operand_count, op->attributes);
-    return f->inner[op->first_result] == HX_NONE ? hx_failure() : HX_OK;
+    hx_id first = hx_apply(body, op->def, operands, op->operand_count, op->attributes);
+    if (first == HX_NONE)
+        return hx_failure();
+    for (hx_id r = 0; r < op->result_count; r++)
+        f->inner[op->first_result + r] = first + r;
+    return HX_OK;
 }
 
-static hx_status add_region(const fuser *f, size_t first, size_t end, hx_ids *inputs)
+static hx_status build_body(fuser *f, size_t first, size_t end, hx_program *body)
+{
+    f->inputs.count = 0;
+    for (size_t i = first; i < end; i++) {
+        const hx_op *op = &f->rewriter->from->ops.items[i];
+        HX_TRY(enclose(f, op, body));
+        for (hx_id id = op->first_result; id < op->first_result + op->result_count; id++)
+            if (is_read_after(f, id, end))
+                HX_TRY(hx_add_output(body, f->inner[id]));
+    }
+    for (size_t i = 0; i < f->inputs.count; i++)
+        f->inner[f->inputs.items[i]] = HX_NONE;
+    return HX_OK;
+}
+
+/* Taking a value apart and putting one together only index its words. */
+static size_t computations(const hx_program *body)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < body->ops.count; i++) {
+        const hx_op_def *def = body->ops.items[i].def;
+        count += def != &hx_op_rns_extract && def != &hx_op_rns_pack && def != &hx_op_rns_pack_key;
+    }
+    return count;
+}
+
+static hx_status add_region(fuser *f, const char *matcher, size_t first, size_t end)
 {
     hx_rewriter *rewriter = f->rewriter;
-    const hx_op *ops = rewriter->from->ops.items;
     HX_AUTO hx_program *body = hx_program_create(rewriter->from->params);
     if (!body)
         return hx_failure();
-    inputs->count = 0;
-    for (size_t i = first; i < end; i++) {
-        HX_TRY(enclose(f, &ops[i], body, inputs));
-        if (escapes(f, &ops[i], end))
-            HX_TRY(hx_add_output(body, f->inner[ops[i].first_result]));
-    }
-    for (size_t i = 0; i < inputs->count; i++)
-        f->inner[inputs->items[i]] = HX_NONE;
-
+    HX_TRY(build_body(f, first, end, body));
     hx_id next_result = 0;
     if (body->outputs.count > 0) {
         hx_op region = {.def = &hx_op_fusion_region,
-                        .operands = inputs->items,
-                        .operand_count = inputs->count,
-                        .regions = {body}};
+                        .operands = f->inputs.items,
+                        .operand_count = f->inputs.count,
+                        .regions = {body},
+                        .implementation = matcher};
         HX_TRY(hx_rewrite_operands(rewriter, &region, &region));
         next_result = hx_add_op(rewriter->to, &region);
+        if (next_result == HX_NONE)
+            return hx_failure();
+        hx_decide(rewriter->context->report, "regions", "a region for %s",
+                  matcher ? matcher : "the default implementation");
+        hx_count(rewriter->context->report, "matched", computations(body));
     }
     for (size_t i = first; i < end; i++) {
-        f->inner[ops[i].first_result] = HX_NONE;
-        if (next_result != HX_NONE && escapes(f, &ops[i], end))
-            rewriter->ids[ops[i].first_result] = next_result++;
+        const hx_op *op = &rewriter->from->ops.items[i];
+        for (hx_id id = op->first_result; id < op->first_result + op->result_count; id++) {
+            f->inner[id] = HX_NONE;
+            if (is_read_after(f, id, end))
+                rewriter->ids[id] = next_result++;
+        }
     }
-    return next_result == HX_NONE ? hx_failure() : HX_OK;
+    return HX_OK;
+}
+
+static hx_status leave_outside(const fuser *f, size_t index, const char *reason)
+{
+    const hx_op *op = &f->rewriter->from->ops.items[index];
+    hx_decide(f->rewriter->context->report, "kept", "%s: left outside, as %s",
+              op->unknown ? op->unknown->name : op->def->name, reason);
+    return hx_rewrite_copy(f->rewriter, op);
+}
+
+/* Adds what starts at *next, among operations without obstacles, and moves past it. */
+static hx_status add_next(fuser *f, size_t *next, size_t limit)
+{
+    size_t first = *next;
+    for (size_t m = 0; m < f->matchers.count; m++) {
+        *next = limit;
+        HX_TRY(match(f, f->matchers.items[m], first, next));
+        if (*next > first)
+            return add_region(f, f->matchers.items[m], first, *next);
+    }
+    *next = first + 1;
+    return leave_outside(f, first, "no implementation takes it there");
+}
+
+static hx_status add_all(fuser *f)
+{
+    const hx_program *program = f->rewriter->from;
+    for (size_t next = 0; next < program->ops.count; next++) {
+        size_t limit;
+        const char *reason = NULL;
+        HX_TRY(next_obstacle(program, next, &limit, &reason));
+        while (next < limit)
+            HX_TRY(add_next(f, &next, limit));
+        if (reason)
+            HX_TRY(leave_outside(f, limit, reason));
+    }
+    return HX_OK;
+}
+
+static hx_status read_matchers(fuser *f)
+{
+    const char *option = hx_option(f->rewriter->context, "implementations");
+    if (!option)
+        return hx_append(&f->matchers, NULL) ? HX_OK : hx_failure();
+    HX_LOCAL char *names = hx_duplicate(option, strlen(option) + 1, 1);
+    for (char *rest = names; rest;) {
+        const hx_implementation *named =
+            hx_registry_resolve(f->registry, &hx_op_fusion_region, strsep(&rest, "+"));
+        if (!named || !hx_append(&f->matchers, named->name))
+            return hx_failure();
+    }
+    return names ? HX_OK : hx_failure();
 }
 
 static hx_status fuse(hx_rewriter *rewriter)
@@ -178,21 +332,22 @@ static hx_status fuse(hx_rewriter *rewriter)
     for (size_t id = 0; id < program->values.count; id++)
         inner[id] = HX_NONE;
     find_eras(program, eras);
-    fuser f = {rewriter, last_readers, eras, inner};
-    hx_ids inputs = {0};
-    hx_status status = HX_OK;
-    for (size_t first = 0; status == HX_OK && first < program->ops.count;) {
-        size_t end = region_end(&f, first);
-        status = end > first ? add_region(&f, first, end, &inputs)
-                             : hx_rewrite_copy(rewriter, &program->ops.items[end++]);
-        first = end;
-    }
-    hx_free(inputs.items);
+    fuser f = {.rewriter = rewriter,
+               .registry = hx_backend_registry(rewriter->context->engine->backend),
+               .last_readers = last_readers,
+               .eras = eras,
+               .inner = inner};
+    hx_status status = read_matchers(&f);
+    if (status == HX_OK)
+        status = add_all(&f);
+    hx_free((void *)f.matchers.items);
+    hx_free(f.inputs.items);
     return status;
 }
 
 const hx_pass_def hx_pass_fuse = {
     .name = "fuse",
-    .summary = "Group RNS and NTT operations into regions that are planned as a whole.",
+    .summary = "Group consecutive operations into regions that are planned as a whole.",
+    .options = {"implementations"},
     .run = fuse,
 };

@@ -31,6 +31,7 @@ foreach(source ${test_sources})
   endif()
 endforeach()
 
+target_compile_definitions(ops_reference PRIVATE PAGE="${PROJECT_SOURCE_DIR}/docs/operations.md")
 target_compile_definitions(io_compatibility PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/io/version1")
 add_executable(io_write_samples io/write_samples.c)
 target_link_libraries(io_write_samples PRIVATE test_support)

@@ -2,7 +2,6 @@
 #include "support/ir.h"
 #include "support/party.h"
 
-#include "backend/registry.h"
 #include "engine/engine.h"
 
 static party p;
@@ -78,6 +77,53 @@ static void named_implementations_are_assigned(void **state)
         HX_ERROR_ARGUMENT, "other, which cannot run it");
 }
 
+static hx_status never_run(hx_site *site, void *context)
+{
+    (void)site, (void)context;
+    return hx_error_set(HX_ERROR_STATE, "it only matches");
+}
+
+/* Takes a run of the one operation that is its context. */
+static size_t match_run(const hx_program *program, size_t first, size_t end, void *context)
+{
+    size_t i = first;
+    while (i < end && program->ops.items[i].def == context)
+        i++;
+    return i - first;
+}
+
+static void add_matcher(hx_extensions *extensions, const char *name, const hx_op_def *def)
+{
+    assert_ok(hx_extensions_add_implementation(
+        extensions,
+        HX_IMPLEMENTATION(.operation = "fusion.region", .name = name, .execute = never_run,
+                          .match_fusion = match_run, .context = (void *)def)));
+}
+
+static void the_first_implementation_that_matches_gets_the_region(void **state)
+{
+    (void)state;
+    HX_AUTO hx_extensions *extensions = hx_extensions_create();
+    add_matcher(extensions, "parts", &hx_op_rns_extract);
+    add_matcher(extensions, "turns", &hx_op_ckks_rotate);
+    HX_AUTO hx_engine *engine = hx_engine_create_extended(p.params, extensions);
+    const char *text = ON("!fresh", PART INVERSE, "%b");
+    HX_AUTO hx_compilation *split =
+        run_passes(engine, "fuse{implementations=parts+lift-fused}", text);
+    assert_true(decided(split, "1 x a region for parts\n1 x a region for lift-fused"));
+    HX_AUTO hx_compilation *whole =
+        run_passes(engine, "fuse{implementations=lift-fused+parts}", text);
+    assert_int_equal(counted(whole, "regions"), 1);
+
+    hx_release(assert_rewrites(
+        engine, "fuse{implementations=turns}",
+        ON("!fresh", "%a:2 = 'ckks.rotate'(%x, %l, %r)", "%a#1"),
+        ON("!fresh",
+           "%f = 'fusion.region'(%x, %l, %r) ({ ^bb0(%u: !fresh, %v: !left, %w: !right):"
+           "%a:2 = 'ckks.rotate'(%u, %v, %w) 'heliox.yield'(%a#1) }) {implementation = 'turns'}",
+           "%f")));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -85,6 +131,7 @@ int main(void)
         cmocka_unit_test(obstacles_stay_outside),
         cmocka_unit_test(an_operation_without_dependencies_stays_outside),
         cmocka_unit_test(named_implementations_are_assigned),
+        cmocka_unit_test(the_first_implementation_that_matches_gets_the_region),
     };
     p = party_of_config(&nested_32);
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

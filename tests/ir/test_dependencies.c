@@ -144,6 +144,7 @@ static const char many_operations[] =
             "%a = 'rns.extract'(%x) {index = 1} %b = 'rns.extract'(%c) {index = 0}"
             "%l1 = 'rns.add_lazy'(%a, %a) %l2 = 'rns.subtract_lazy'(%a, %a)"
             "%l3 = 'rns.multiply_lazy'(%a, %a) %l4 = 'rns.reduce'(%l3)"
+            "%divided = 'rns.scale'(%a) {integer = 3.0, times = '', over = '0'}"
             "%turned = 'rns.automorphism'(%b) {element = 5}"
             "%r1 = 'rns.rescale'(%a) {primes = '0-1'} %r2 = 'rns.rescale'(%b) {primes = '0-1'}"
             "%low = 'rns.restrict'(%a) {primes = '1-2'} %wide = 'rns.extend'(%low) {primes = '0-2'}"

@@ -36,3 +36,7 @@ target_compile_definitions(io_compatibility PRIVATE SAMPLES="${CMAKE_CURRENT_SOU
 add_executable(io_write_samples io/write_samples.c)
 target_link_libraries(io_write_samples PRIVATE test_support)
 set_tests_properties(io/large PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
+foreach(share RANGE 7)
+  add_test(NAME compile/presets_on_gpu${share} COMMAND compile_same_words ${share} 8)
+  set_tests_properties(compile/presets_on_gpu${share} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
+endforeach()

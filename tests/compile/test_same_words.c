@@ -1,7 +1,8 @@
 /* Eager and compiled, on every device and thread count, give the same words.
  *
- * With HELIOX_TEST_GPU=1 this covers every preset at every depth. HELIOX_TEST_QUICK=1 cuts that to
- * the first two depths and the last, on the GPU against one CPU device. */
+ * `compile_same_words K COUNT` instead runs share K of every preset's depths, on a real GPU; new
+ * kernels take most of that time, so ctest runs the shares side by side. HELIOX_TEST_QUICK=1 cuts
+ * them to the first two depths and the last, against one CPU device. */
 #include "support/ways.h"
 
 #include <stdlib.h>
@@ -95,6 +96,8 @@ static void the_smallest_preset_at_every_depth(void **state)
     fleet_free(&f);
 }
 
+static unsigned long share, share_count;
+
 static void every_preset_on_a_real_gpu(void **state)
 {
     (void)state;
@@ -102,10 +105,10 @@ static void every_preset_on_a_real_gpu(void **state)
         skip();
     const char *setting = getenv("HELIOX_TEST_QUICK");
     bool quick = setting && strcmp(setting, "1") == 0;
-    for (size_t i = 0; i < MAIN_PRESETS; i++) {
+    for (size_t i = 0, number = 0; i < MAIN_PRESETS; i++) {
         fleet f = fleet_create(party_of_preset(hx_preset_name(i)));
         for (unsigned depth = 0; depth <= f.p.last_depth; depth++)
-            if (!quick || depth < 2 || depth == f.p.last_depth)
+            if ((!quick || depth < 2 || depth == f.p.last_depth) && number++ % share_count == share)
                 check_depth(&f, depth, SINGLE, quick ? NO_CPU_WAYS : EAGER_AND_COMPILED,
                             REAL_DEVICES);
         fleet_free(&f);
@@ -454,14 +457,19 @@ static void random_programs(void **state)
     fleet_free(&f);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc == 3) {
+        share = strtoul(argv[1], NULL, 10);
+        share_count = strtoul(argv[2], NULL, 10);
+        const struct CMUnitTest presets[] = {cmocka_unit_test(every_preset_on_a_real_gpu)};
+        return share < share_count ? cmocka_run_group_tests(presets, NULL, NULL) : EXIT_FAILURE;
+    }
     const struct CMUnitTest tests[] = {
         on_each_chain(small_rings_at_every_depth),
         cmocka_unit_test(the_smallest_preset_at_every_depth),
         on_each_chain(random_programs),
         on_chain(one_runner_serves_two_key_sets, exchanging_32),
-        cmocka_unit_test(every_preset_on_a_real_gpu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -26,6 +26,10 @@ HX_API HX_CHECKED hx_pipeline *hx_pipeline_splice(const hx_pipeline *pipeline, s
 HX_API const char *hx_pass_name(size_t index);
 HX_API const char *hx_pass_summary(size_t index);
 
+/* Binds each unbound material that is a transform's table, such as select-ntt adds, to the engine's
+ * own. hx_compile does this by itself. In place: returns `program` itself, or NULL. */
+HX_API HX_CHECKED hx_program *hx_program_bind_tables(hx_engine *engine, hx_program *program);
+
 /* A Program that has been through a pipeline, with a report from each pass. */
 typedef struct hx_compilation hx_compilation;
 

@@ -1,6 +1,7 @@
 #include "backend/backend.h"
 
 #include "backend/linker.h"
+#include "backend/ntt_constraints.h"
 #include "backend/registry.h"
 #include "device/per_device.h"
 
@@ -73,6 +74,11 @@ hx_backend *hx_backend_create(const hx_params *params, const hx_extensions *exte
     return backend->services ? hx_take(&backend) : NULL;
 }
 
+hx_services *hx_backend_services(const hx_backend *backend)
+{
+    return backend->services;
+}
+
 const hx_registry *hx_backend_registry(const hx_backend *backend)
 {
     return &backend->registry;
@@ -100,13 +106,17 @@ static hx_prepared *prepare(hx_backend *backend, const hx_invocation *call)
     prepared->implementation = chosen;
     if (!chosen->prepare && !chosen->prepare_outside)
         return hx_take(&prepared);
+    hx_invocation named = *call;
+    named.implementation = chosen->name;
     prepared->neutral =
-        chosen->prepare ? chosen->prepare(call) : chosen->prepare_outside(chosen, backend, call);
+        chosen->prepare ? chosen->prepare(&named) : chosen->prepare_outside(chosen, backend, call);
     return prepared->neutral ? hx_take(&prepared) : NULL;
 }
 
 hx_status hx_backend_check(const hx_backend *backend, const hx_invocation *call)
 {
+    if (hx_constrains_ntt(call) && !hx_ntt_settle(call))
+        return hx_failure();
     return resolve(backend, call) ? HX_OK : hx_failure();
 }
 
@@ -206,6 +216,14 @@ static hx_prepared *prepare_and_cache(hx_backend *backend, const hx_invocation *
 
 hx_prepared *hx_backend_prepare(hx_backend *backend, const hx_invocation *call)
 {
+    hx_invocation settled;
+    if (hx_constrains_ntt(call)) {
+        settled = *call;
+        settled.implementation = hx_ntt_settle(call);
+        if (!settled.implementation)
+            return NULL;
+        call = &settled;
+    }
     if (call->regions[0]) {
         HX_CLEANUP(hx_linker_clear) hx_linker linker = {.backend = backend};
         HX_AUTO hx_prepared *prepared = hx_prepare_with_regions(&linker, call);

@@ -3,6 +3,7 @@
 #ifndef HX_BACKEND_BACKEND_H
 #define HX_BACKEND_BACKEND_H
 
+#include "backend/services.h"
 #include "ir/extensions.h"
 #include "ir/program.h"
 
@@ -14,6 +15,8 @@ typedef struct hx_routine hx_routine;
 typedef struct hx_prepared hx_prepared;
 
 HX_CHECKED hx_backend *hx_backend_create(const hx_params *params, const hx_extensions *extensions);
+
+hx_services *hx_backend_services(const hx_backend *backend); /* borrowed */
 
 /* The call must have passed its state rule. All but regions are cached. */
 HX_CHECKED hx_prepared *hx_backend_prepare(hx_backend *backend, const hx_invocation *call);

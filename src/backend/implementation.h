@@ -19,6 +19,12 @@ typedef struct hx_execution {
     hx_secrecy secrecy;     /* of temporaries, and of results that are not encrypted */
 } hx_execution;
 
+/* An operand that an implementation asks for, as a material. */
+typedef struct hx_required_tensor {
+    char name[64];
+    hx_state type;
+} hx_required_tensor;
+
 typedef struct hx_implementation {
     const char *name;
     bool (*supports)(const hx_op_def *def); /* one from outside is listed under its operation */
@@ -30,6 +36,9 @@ typedef struct hx_implementation {
      * counted from the first; HX_NONE on failure. May be NULL, for none. */
     size_t (*match_fusion)(const struct hx_implementation *self, const hx_program *program,
                            size_t first, size_t end);
+
+    /* Describes the optional operand that it would read, unless the call has it. May be NULL. */
+    bool (*tensor_requirement)(const hx_invocation *call, hx_required_tensor *out);
 
     /* An object with all that is device-neutral. It may depend on the definition, the body, the
      * attributes that are not per call, and the operands' layouts. May be NULL, for nothing. */

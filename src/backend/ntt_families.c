@@ -2,15 +2,20 @@
 
 #include "backend/batch_runs.h"
 #include "base/text.h"
-#include "ops/catalogue.h"
+#include "ir/syntax.h"
+#include "ops/ntt.h"
 
+#include <stdio.h>
 #include <string.h>
 
+_Static_assert(HX_NTT_TABLE_HEAD == HX_NTT_TWIDDLES, "a table operand is as the kernels read it");
+
+const char *const hx_ntt_algorithm_words[] = {[HX_NTT_RADIX2_INDEXED] = "radix2_indexed",
+                                              [HX_NTT_RADIX2_COMPACT] = "radix2_compact",
+                                              [HX_NTT_FIXED_RADIX] = "fixed_radix"};
+
 /* The widest of each family comes last. */
-static const struct member {
-    const hx_implementation *implementation;
-    hx_ntt_schedule schedule;
-} members[] = {
+const hx_ntt_member hx_ntt_members[] = {
     {&hx_radix2_indexed, {.algorithm = HX_NTT_RADIX2_INDEXED, .log_width = 1}},
     {&hx_radix2_compact_4, {.algorithm = HX_NTT_RADIX2_COMPACT, .log_width = 2}},
     {&hx_radix2_compact_8, {.algorithm = HX_NTT_RADIX2_COMPACT, .log_width = 3}},
@@ -18,20 +23,26 @@ static const struct member {
     {&hx_fixed_radix_4, {.algorithm = HX_NTT_FIXED_RADIX, .log_width = 2}},
     {&hx_fixed_radix_8, {.algorithm = HX_NTT_FIXED_RADIX, .log_width = 3}},
     {&hx_fixed_radix_16, {.algorithm = HX_NTT_FIXED_RADIX, .log_width = 4}},
+    {0},
 };
+
+const hx_ntt_member *hx_ntt_member_named(const char *implementation)
+{
+    for (const hx_ntt_member *m = hx_ntt_members; m->implementation; m++)
+        if (strcmp(m->implementation->name, implementation) == 0)
+            return m;
+    return NULL;
+}
 
 const hx_implementation *hx_ntt_choose(const char *call, const hx_params *params,
                                        hx_ntt_algorithm algorithm, unsigned width)
 {
-    static const char *const names[] = {[HX_NTT_RADIX2_INDEXED] = "radix2_indexed",
-                                        [HX_NTT_RADIX2_COMPACT] = "radix2_compact",
-                                        [HX_NTT_FIXED_RADIX] = "fixed_radix"};
-    if ((size_t)algorithm >= HX_COUNT(names) || !names[algorithm])
+    if ((size_t)algorithm >= HX_COUNT(hx_ntt_algorithm_words) || !hx_ntt_algorithm_words[algorithm])
         return hx_fail_null(HX_ERROR_ARGUMENT, "%s: %d is not an hx_ntt_algorithm", call,
                             (int)algorithm);
     const hx_implementation *chosen = NULL;
     unsigned fitting = 0; /* the widths, which are powers of two */
-    for (const struct member *m = members; m < members + HX_COUNT(members); m++) {
+    for (const hx_ntt_member *m = hx_ntt_members; m->implementation; m++) {
         if (m->schedule.algorithm != algorithm || !hx_ntt_fits(m->schedule, params->log_n))
             continue;
         fitting |= 1U << m->schedule.log_width;
@@ -49,7 +60,8 @@ const hx_implementation *hx_ntt_choose(const char *call, const hx_params *params
     for (unsigned rest = fitting; rest != 0; rest &= rest - 1)
         hx_print(widths, "%s%u", rest == fitting ? "" : " or ", rest & -rest);
     return hx_fail_null(HX_ERROR_ARGUMENT, "%s: %s has no width %u that fits N = 2^%u; use %s",
-                        call, names[algorithm], width, params->log_n, hx_text_so_far(widths));
+                        call, hx_ntt_algorithm_words[algorithm], width, params->log_n,
+                        hx_text_so_far(widths));
 }
 
 typedef struct prepared_transform {
@@ -60,26 +72,32 @@ typedef struct prepared_transform {
 
 static const hx_class prepared_class = {.name = "prepared_transform"};
 
-static bool supports(const hx_op_def *def)
+/* The call names the one that it was resolved to. */
+static hx_ntt_schedule schedule_of(const hx_invocation *call)
 {
-    return def == &hx_op_ntt_forward || def == &hx_op_ntt_inverse;
+    hx_ntt_schedule schedule = hx_ntt_member_named(call->implementation)->schedule;
+    schedule.inverse = call->def == &hx_op_ntt_inverse;
+    return schedule;
 }
 
-/* None is a default, so the call names the one that it was resolved to. */
+static bool tensor_requirement(const hx_invocation *call, hx_required_tensor *out)
+{
+    hx_table_layout layout = hx_ntt_table_layout(schedule_of(call));
+    (void)snprintf(out->name, sizeof out->name, "ntt.%s", hx_layout_words[layout]);
+    out->type = hx_ntt_table_state(call->params, layout);
+    return call->operand_count <= HX_NTT_TABLE_OPERAND;
+}
+
 static void *prepare(const hx_invocation *call)
 {
-    const struct member *m = members;
-    while (strcmp(m->implementation->name, call->implementation) != 0)
-        m++;
-    if (!hx_ntt_choose(call->def->name, call->params, m->schedule.algorithm,
-                       1U << m->schedule.log_width))
+    hx_ntt_schedule schedule = schedule_of(call);
+    if (!hx_ntt_choose(call->def->name, call->params, schedule.algorithm, 1U << schedule.log_width))
         return NULL;
     prepared_transform *prepared = hx_object_create(&prepared_class, sizeof *prepared);
     if (!prepared)
         return NULL;
-    prepared->schedule = m->schedule;
-    prepared->schedule.inverse = call->def == &hx_op_ntt_inverse;
-    prepared->passes = hx_ntt_pass_count(m->schedule, call->params->log_n);
+    prepared->schedule = schedule;
+    prepared->passes = hx_ntt_pass_count(schedule, call->params->log_n);
     return prepared;
 }
 
@@ -99,17 +117,20 @@ static hx_status execute(const void *transform, const hx_execution *run)
     run->results[0] = hx_value_allocate(run->call->params, run->states, run->device, run->secrecy);
     if (!run->results[0])
         return hx_failure();
+    const hx_tensor *table = run->call->operand_count > HX_NTT_TABLE_OPERAND
+                                 ? run->operands[HX_NTT_TABLE_OPERAND]->tensor
+                                 : NULL;
     hx_batch_run part = {0};
     while (hx_next_batch_run(&part, run->operands[0]->tensor, run->results[0]->tensor))
-        HX_TRY(
-            hx_transform_run(transform, run->states->primes, part.source, part.target, part.count));
+        HX_TRY(hx_transform_run(transform, table, run->states->primes, part.source, part.target,
+                                part.count));
     return HX_OK;
 }
 
-#define NAMED(text)                                                             \
-    {                                                                           \
-        .name = (text), .supports = supports, .prepare = prepare, .load = load, \
-        .execute = execute, .kernel_count = kernel_count                        \
+#define NAMED(text)                                                                            \
+    {                                                                                          \
+        .name = (text), .supports = hx_is_transform, .tensor_requirement = tensor_requirement, \
+        .prepare = prepare, .load = load, .execute = execute, .kernel_count = kernel_count     \
     }
 
 const hx_implementation hx_radix2_indexed = NAMED("radix2-indexed");

@@ -95,7 +95,7 @@ hx_plan *hx_compile(hx_engine *engine, const hx_program *program)
     if (!hx_check_program("compile", engine, program))
         return NULL;
     HX_AUTO hx_program *transformed = hx_program_transform(engine, program, hx_default_passes());
-    return hx_link(engine, transformed);
+    return hx_link(engine, hx_program_bind_tables(engine, transformed));
 }
 
 const hx_program *hx_compilation_program(const hx_compilation *compilation)

@@ -1,6 +1,7 @@
 #include "compile/lowerings.h"
 
 #include "base/text.h"
+#include "ops/ntt.h"
 #include "ops/recipes.h"
 
 #include <string.h>
@@ -123,4 +124,25 @@ hx_program *hx_lower_apart(const hx_program *program, const hx_lowering *lowerin
         if (hx_add_output(apart, results[i]) != HX_OK)
             return NULL;
     return hx_take(&apart);
+}
+
+static hx_status find_transform(const hx_extensions *extensions, const hx_program *program,
+                                const hx_op *op, unsigned depth, bool *found)
+{
+    const hx_lowering *lowering = hx_find_lowering(extensions, op->def, op->lowering);
+    *found = hx_is_transform(op->def);
+    if (*found || !lowering || hx_why_whole(program, op) || depth == HX_MAX_LOWERING_DEPTH)
+        return HX_OK;
+    HX_AUTO hx_program *apart = hx_lower_apart(program, lowering, op);
+    if (!apart)
+        return hx_failure();
+    for (size_t i = 0; !*found && i < apart->ops.count; i++)
+        HX_TRY(find_transform(extensions, apart, &apart->ops.items[i], depth + 1, found));
+    return HX_OK;
+}
+
+hx_status hx_lowers_to_transforms(const hx_extensions *extensions, const hx_program *program,
+                                  const hx_op *op, bool *out)
+{
+    return find_transform(extensions, program, op, 0, out);
 }

@@ -6,6 +6,8 @@
 
 #include "ops/catalogue.h"
 
+#define HX_MAX_LOWERING_DEPTH 16 /* of lowerings of what lowerings wrote */
+
 typedef struct hx_lowering {
     const char *name;
     bool is_default; /* it goes before the recipe */
@@ -43,5 +45,9 @@ HX_CHECKED hx_status hx_add_lowered(hx_program *program, const hx_lowering *lowe
  * an output for each result. */
 HX_CHECKED hx_program *hx_lower_apart(const hx_program *program, const hx_lowering *lowering,
                                       const hx_op *op);
+
+/* Whether lowering it to the end, as it asks or by default, would give a transform. */
+HX_CHECKED hx_status hx_lowers_to_transforms(const hx_extensions *extensions,
+                                             const hx_program *program, const hx_op *op, bool *out);
 
 #endif

@@ -56,6 +56,10 @@ extern const hx_pass_def hx_pass_reuse_intermediates;
 extern const hx_pass_def hx_pass_hoist_rotations;
 extern const hx_pass_def hx_pass_share_division;
 extern const hx_pass_def hx_pass_merge_rescale;
+extern const hx_pass_def hx_pass_assign;
+extern const hx_pass_def hx_pass_assign_ntt;
+extern const hx_pass_def hx_pass_select_ntt;
+extern const hx_pass_def hx_pass_select_execution;
 extern const hx_pass_def hx_pass_lower;
 extern const hx_pass_def hx_pass_fuse;
 

@@ -4,6 +4,7 @@
 
 /* A function's callers go on sharing its body. */
 typedef struct hx_rewritten_regions {
+    const hx_program *outermost;
     hx_interner before;
     HX_ARRAY(const hx_program *) after;
 } rewritten_regions;
@@ -110,6 +111,7 @@ static hx_program *rewrite(const hx_program *program, const hx_pass_context *con
     }
     hx_rewriter rewriter = {.context = context,
                             .regions = regions,
+                            .in_region = program != regions->outermost,
                             .from = program,
                             .to = to,
                             .ids = ids,
@@ -121,7 +123,7 @@ static hx_program *rewrite(const hx_program *program, const hx_pass_context *con
 
 hx_program *hx_rewrite(const hx_program *program, const hx_pass_context *context)
 {
-    rewritten_regions regions = {0};
+    rewritten_regions regions = {.outermost = program};
     hx_program *rewritten = rewrite(program, context, &regions);
     for (size_t i = 0; i < regions.after.count; i++)
         hx_release(regions.after.items[i]);

@@ -13,6 +13,7 @@ struct hx_rewriter {
     const hx_material **materials; /* by value of `from`; NULL for the others */
     hx_ids operands;               /* of the latest hx_rewrite_operands */
     struct hx_rewritten_regions *regions;
+    bool in_region; /* so `to` may have no materials */
 };
 
 HX_CHECKED hx_program *hx_rewrite(const hx_program *program, const hx_pass_context *context);

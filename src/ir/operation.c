@@ -106,14 +106,14 @@ static hx_status check_signature(const hx_invocation *call)
     /* An operation with no results only checks its operands, so its group may be absent. */
     size_t fixed = listed - def->repeats;
     size_t count = call->operand_count;
-    bool fits = def->repeats == 0 ? count == listed || count + def->last_optional == listed
+    bool fits = def->repeats == 0 ? count == listed || count + def->table_optional == listed
                 : count >= listed ? (count - fixed) % def->repeats == 0
                                   : count == fixed && hx_result_count(call) == 0;
     if (!fits)
         return hx_refuse(call, HX_ERROR_ARGUMENT, "takes %zu%s operands, not %zu", listed,
-                         def->repeats         ? " or more"
-                         : def->last_optional ? " or one fewer"
-                                              : "",
+                         def->repeats          ? " or more"
+                         : def->table_optional ? " or one fewer"
+                                               : "",
                          count);
     for (size_t i = 0; i < count; i++) {
         unsigned kinds = def->operands[i < listed ? i : fixed + (i - fixed) % def->repeats];

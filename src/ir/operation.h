@@ -69,8 +69,8 @@ struct hx_op_def {
     const char *name; /* dialect.operation */
     const char *summary;
     unsigned operands[HX_MAX_OPERAND_KINDS]; /* sets of HX_KIND; the list ends at the first 0 */
-    unsigned repeats;   /* how many of the last operands come, as a group, once or more */
-    bool last_optional; /* the last operand may be left out */
+    unsigned repeats;    /* how many of the last operands come, as a group, once or more */
+    bool table_optional; /* a transform: operand HX_NTT_TABLE_OPERAND may be left out */
     size_t (*result_count)(const hx_invocation *call); /* NULL for 1; may be given any operands */
     hx_attribute_def attributes[HX_MAX_ATTRIBUTES];
     hx_effects effects;
@@ -107,6 +107,13 @@ size_t hx_find_attribute(const char *call, const hx_op_def *def, const char *nam
 
 /* Checks the signature and what all operands must share, then applies the state rule. */
 HX_CHECKED hx_status hx_infer(const hx_invocation *call, hx_state *results);
+
+#define HX_NTT_TABLE_OPERAND 1
+
+/* Whether an hx_op or hx_invocation limits the choice of an NTT schedule, as a table does too. */
+#define hx_constrains_ntt(op)                  \
+    ((op)->ntt_algorithm || (op)->ntt_width || \
+     ((op)->def->table_optional && (op)->operand_count > HX_NTT_TABLE_OPERAND))
 
 /* For state rules: fails with the operation's name before the message. */
 #define hx_refuse(call, code, format, ...) \

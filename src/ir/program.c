@@ -237,6 +237,7 @@ hx_id hx_add_op(hx_program *program, const hx_op *op)
         keep_text(program, &added.ntt_algorithm) && hx_append(&program->ops, added)) {
         program->effects = both_effects(program->effects, hx_op_effects(op));
         program->changes_key_set |= hx_op_changes_key_set(op);
+        program->constrains_ntt |= hx_constrains_ntt(op);
         return added.first_result;
     }
     clear_op(&added);

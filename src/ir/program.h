@@ -56,6 +56,7 @@ struct hx_program {
     unsigned nesting;                      /* of the regions in it */
     hx_effects effects;   /* of all its operations; unknown if they have several kinds */
     bool changes_key_set; /* one of its operations does */
+    bool constrains_ntt;  /* one of them has an NTT constraint, or an optional table */
 };
 
 extern const hx_class hx_program_class;

@@ -37,6 +37,21 @@ const char *const hx_form_words[] = {
     NULL,
 };
 
+const char *const hx_layout_words[] = {
+    "",
+    [HX_INDEXED_LAYOUT] = "indexed_forward",
+    "indexed_inverse",
+    [HX_COMPACT_LAYOUT] = "compact_forward",
+    "compact_inverse",
+    [HX_RADIX4_LAYOUT] = "radix4_forward",
+    "radix4_inverse",
+    [HX_RADIX8_LAYOUT] = "radix8_forward",
+    "radix8_inverse",
+    [HX_RADIX16_LAYOUT] = "radix16_forward",
+    "radix16_inverse",
+    NULL,
+};
+
 const char *const hx_dtype_words[] = {
     "",
     [HX_UINT32] = "ui32",
@@ -181,6 +196,8 @@ static void print_table_facts(hx_text *text, const hx_state *table)
 {
     hx_print_primes(fact(text, "primes"), table->primes);
     hx_print(fact(text, "columns"), "%u", table->components);
+    if (table->layout != HX_NO_LAYOUT)
+        hx_print(fact(text, "layout"), "%s", hx_layout_words[table->layout]);
 }
 
 static void print_value_facts(hx_text *text, const hx_params *params, const hx_state *type)

@@ -11,7 +11,7 @@
 /* How the values 0, 1, ... of an enum are written, up to a NULL; "" for one that does not exist. */
 extern const char *const hx_kind_words[];
 extern const char *const hx_domain_words[];
-extern const char *const hx_form_words[];
+extern const char *const hx_form_words[], *const hx_layout_words[];
 extern const char *const hx_dtype_words[];
 
 /* NULL, or -1, where the list has none. */

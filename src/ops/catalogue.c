@@ -96,6 +96,19 @@ const hx_op_def *hx_catalogue_at(size_t index)
     return index < HX_COUNT(catalogue) ? catalogue[index] : NULL;
 }
 
+const hx_op_def *hx_operation_at(const hx_extensions *extensions, size_t index)
+{
+    if (hx_catalogue_at(index))
+        return hx_catalogue_at(index);
+    size_t next = 0;
+    while (hx_catalogue_at(next))
+        next++;
+    for (size_t i = 0; i < extensions->entries.count; i++)
+        if (extensions->entries.items[i].kind == HX_EXTENSION_OPERATION && next++ == index)
+            return extensions->entries.items[i].definition;
+    return NULL;
+}
+
 const hx_op_def *hx_find_operation(const hx_extensions *extensions, const char *name)
 {
     for (size_t i = 0; hx_catalogue_at(i); i++)

@@ -80,6 +80,9 @@ typedef enum hx_distribution {
 /* The operations in turn, then NULL. */
 const hx_op_def *hx_catalogue_at(size_t index);
 
+/* The same, with those of the extensions after them. */
+const hx_op_def *hx_operation_at(const hx_extensions *extensions, size_t index);
+
 /* A built-in operation or one of the extensions, by its full name; or NULL without an error. */
 const hx_op_def *hx_find_operation(const hx_extensions *extensions, const char *name);
 

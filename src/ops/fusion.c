@@ -14,6 +14,7 @@ static hx_status infer_region(const hx_invocation *call, hx_state *results)
     HX_TRY(hx_require(call, call->operand_count == body->inputs.count && body->outputs.count > 0,
                       "one operand for each input of its body, and a result"));
     HX_TRY(hx_require(call, body->effects == HX_PURE, "a body without effects"));
+    HX_TRY(hx_require(call, !body->constrains_ntt, "a body without NTT constraints or tables"));
     for (size_t i = 0; i < call->operand_count; i++) {
         const hx_state *type = hx_type_of(body, body->inputs.items[i]);
         if (memcmp(call->operands[i], type, HX_LAYOUT_BYTES) != 0 ||

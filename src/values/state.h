@@ -26,6 +26,21 @@ enum {
     HX_UNKNOWN_BATCH = 16
 };
 
+/* Whose twiddles a table holds. Each forward layout is followed by its inverse. */
+typedef enum hx_table_layout {
+    HX_NO_LAYOUT = 0, /* it is not a transform's */
+    HX_INDEXED_LAYOUT = 1,
+    HX_COMPACT_LAYOUT = 3,
+    HX_RADIX4_LAYOUT = 5,
+    HX_RADIX8_LAYOUT = 7,
+    HX_RADIX16_LAYOUT = 9
+} hx_table_layout;
+
+static inline bool hx_is_inverse_layout(hx_table_layout layout)
+{
+    return layout % 2 == 0;
+}
+
 /* Compared and interned as bytes: it has no padding, and fields that do not apply are zero. */
 typedef struct hx_state {
     /* The layout: what the words of a result depend on. */
@@ -34,7 +49,10 @@ typedef struct hx_state {
     hx_form form;
     uint32_t components; /* of a table: its 64-bit entries for each prime */
     uint32_t depth;
-    int32_t step;     /* of a rotation key, as hx_normal_step gives it */
+    union {
+        int32_t step;           /* of a rotation key, as hx_normal_step gives it */
+        hx_table_layout layout; /* of a table */
+    };
     uint32_t log_gap; /* of a compressed plaintext: the NTT repeats each stored word 2^log_gap
                        * times, and the coefficients have zeros between them */
     uint32_t lazy;    /* of a polynomial: 1 if its words are below 2q, and not canonical */

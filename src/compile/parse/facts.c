@@ -20,6 +20,7 @@ enum {
     STEP,
     DIGITS,
     COLUMNS,
+    LAYOUT,
     BATCH,
     FACTS
 };
@@ -42,6 +43,7 @@ static const struct {
     [STEP] = {"step", HX_KIND(HX_ROTATION_KEY)},
     [DIGITS] = {"digits", HX_A_KEY_WITH_DIGITS},
     [COLUMNS] = {"columns", HX_KIND(HX_TABLE)},
+    [LAYOUT] = {"layout", HX_KIND(HX_TABLE)},
     [BATCH] = {"batch", ENCODED | HX_A_POLYNOMIAL | HX_KIND(HX_MESSAGE)},
 };
 
@@ -147,6 +149,8 @@ static hx_status read_fact(void *context, int fact)
         return read_count(w, 2, 3, &type->components);
     case COLUMNS:
         return read_count(w, 1, UINT32_MAX, &type->components);
+    case LAYOUT:
+        return read_word(w, hx_layout_words, &type->layout);
     case DOMAIN:
         return read_word(w, hx_domain_words, &type->domain);
     case FORM:

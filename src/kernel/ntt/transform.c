@@ -98,23 +98,26 @@ static void transform_row(void *context, size_t index, unsigned worker)
     size_t word_bytes = tables->params->word_bits / 8;
     size_t source = (entry * a->source_batch_stride + row * a->source_row_stride) * word_bytes;
     size_t target = (entry * a->target_batch_stride + row * a->target_row_stride) * word_bytes;
-    row_transform(tables)(job->transform, hx_tensor_entry(tables->words, 1, a->primes[row]),
+    row_transform(tables)(job->transform,
+                          (const char *)a->tables + a->primes[row] * a->table_stride * word_bytes,
                           (const char *)a->source + source, (char *)a->target + target);
 }
 
-hx_status hx_transform_run(const hx_transform *transform, hx_basis primes, hx_view source,
-                           hx_view target, size_t batch)
+hx_status hx_transform_run(const hx_transform *transform, const hx_tensor *table, hx_basis primes,
+                           hx_view source, hx_view target, size_t batch)
 {
     const hx_ntt_tables *tables = transform->tables;
+    const hx_tensor *words = table ? table : tables->words;
+    size_t words_per_entry = 8 * hx_dtype_bytes(words->dtype) / tables->params->word_bits;
     hx_ntt_arguments arguments = {.source = source.data,
                                   .target = target.data,
-                                  .tables = tables->words->data,
+                                  .tables = words->data,
                                   .positions = tables->positions ? tables->positions->data : NULL,
                                   .source_row_stride = source.row_stride,
                                   .source_batch_stride = source.batch_stride,
                                   .target_row_stride = target.row_stride,
                                   .target_batch_stride = target.batch_stride,
-                                  .table_stride = tables->words->strides[0],
+                                  .table_stride = words->strides[0] * words_per_entry,
                                   .inverse = transform->schedule.inverse};
     unsigned rows = 0;
     HX_FOR_EACH_PRIME (id, primes)

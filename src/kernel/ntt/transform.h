@@ -62,9 +62,11 @@ typedef struct hx_transform {
 /* On the tables' device. Threads may share it. */
 HX_CHECKED hx_transform *hx_transform_load(hx_ntt_schedule schedule, const hx_ntt_tables *tables);
 
-/* Words below 2q, to canonical words elsewhere. The batch is at most 65535. */
-HX_CHECKED hx_status hx_transform_run(const hx_transform *transform, hx_basis primes,
-                                      hx_view source, hx_view target, size_t batch);
+/* Words below 2q, to canonical words elsewhere. The batch is at most 65535. A `table` is read in
+ * place of the transform's own words, and has their bytes in each row; it may be NULL. */
+HX_CHECKED hx_status hx_transform_run(const hx_transform *transform, const hx_tensor *table,
+                                      hx_basis primes, hx_view source, hx_view target,
+                                      size_t batch);
 
 /* One row on a CPU, with its prime's table. */
 typedef void hx_row_transform(const hx_transform *transform, const void *table, const void *source,

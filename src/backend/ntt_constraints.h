@@ -1,0 +1,29 @@
+/* Which of the NTT families' implementations an operation's choices still allow. */
+#ifndef HX_BACKEND_NTT_CONSTRAINTS_H
+#define HX_BACKEND_NTT_CONSTRAINTS_H
+
+#include "backend/ntt_families.h"
+#include "ops/ntt.h"
+
+/* Each is NULL or 0 while it is open. */
+typedef struct hx_ntt_constraints {
+    const char *algorithm;
+    unsigned width;
+    hx_table_layout table;
+    const char *implementation;
+} hx_ntt_constraints;
+
+hx_ntt_constraints hx_ntt_constraints_of(const hx_program *program, const hx_op *op);
+
+/* Whether they allow one schedule at most, whatever N is. */
+bool hx_ntt_is_complete(const hx_ntt_constraints *constraints);
+
+/* Of those allowed: compact before the other algorithms, then the width nearest to `width`. Fails
+ * if there is none. `who` starts the message. */
+HX_CHECKED const hx_ntt_member *hx_ntt_best(const char *who, const hx_params *params,
+                                            const hx_ntt_constraints *constraints, unsigned width);
+
+/* For a call that is to run with its constraints: the name of the one that they allow. */
+HX_CHECKED const char *hx_ntt_settle(const hx_invocation *call);
+
+#endif

@@ -1,0 +1,17 @@
+/* What passes and implementations share about ntt.forward and ntt.inverse. */
+#ifndef HX_OPS_NTT_H
+#define HX_OPS_NTT_H
+
+#include "ops/catalogue.h"
+
+#define HX_NTT_TABLE_HEAD 16 /* words before a prime's twiddles */
+
+/* A table's row for a prime is the words of kernel/ntt/ntt_layout.cuh, packed into its entries. */
+hx_state hx_ntt_table_state(const hx_params *params, hx_table_layout layout);
+
+static inline bool hx_is_transform(const hx_op_def *def)
+{
+    return def == &hx_op_ntt_forward || def == &hx_op_ntt_inverse;
+}
+
+#endif

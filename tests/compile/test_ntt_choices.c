@@ -166,6 +166,9 @@ static void no_constraint_is_ignored(void **state)
         hx_error_clear();
         assert_unchanged(engine, "fuse", cases[i][0]);
     }
+    HX_AUTO hx_compilation *open = run_passes(engine, "fuse", FORWARD(""));
+    assert_int_equal(counted(open, "regions"), 1);
+
     HX_AUTO hx_program *complete = parse_ir(engine, FORWARD(COMPACT ", ntt_width = 4"));
     HX_AUTO hx_plan *plan = hx_compile(engine, complete);
     assert_int_equal(hx_plan_kernels(plan), 5); /* ten stages, two at a time */

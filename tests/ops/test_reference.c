@@ -76,7 +76,7 @@ static void print_operands(hx_text *page, const hx_op_def *def)
         }
     if (def->repeats > 0)
         hx_print(page, " (the last %s or more)", def->repeats == 1 ? "once" : "two, once");
-    hx_print(page, "%s\n", def->last_optional ? " (the last is optional)" : "");
+    hx_print(page, "%s\n", def->table_optional ? " (the last is optional)" : "");
 }
 
 static void print_attributes(hx_text *page, const hx_op_def *def)

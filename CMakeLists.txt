@@ -68,6 +68,10 @@ set_target_properties(heliox_shared PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 set_target_properties(heliox_static heliox_shared PROPERTIES OUTPUT_NAME heliox)
 
+include(GNUInstallDirs)
+install(TARGETS heliox_shared heliox_static)
+install(DIRECTORY include/heliox TYPE INCLUDE)
+
 if(HELIOX_TESTS)
   enable_testing()
   add_subdirectory(tests)

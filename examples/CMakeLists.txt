@@ -11,7 +11,16 @@ add_executable(first_circuit first_circuit.c)
 target_include_directories(first_circuit PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(first_circuit PRIVATE $<LINK_ONLY:heliox_static>)
 
+add_executable(extension extension.c)
+target_include_directories(extension PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(extension PRIVATE $<LINK_ONLY:heliox_static>)
+
 if(HELIOX_TESTS)
+  add_test(NAME examples/extension
+           COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_C_COMPILER}
+                   -DLIBDIR=${CMAKE_INSTALL_LIBDIR} -DSANITIZE=${HELIOX_SANITIZE}
+                   -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/extension.c
+                   -P ${PROJECT_SOURCE_DIR}/tests/examples/installed.cmake)
   add_test(NAME examples/first_circuit COMMAND first_circuit)
   target_sources(examples_digits PRIVATE ${PROJECT_SOURCE_DIR}/tests/cli/program.c)
   target_compile_definitions(examples_digits PRIVATE PROGRAM="$<TARGET_FILE:digits>"

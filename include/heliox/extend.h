@@ -186,7 +186,7 @@ typedef struct hx_implementation_definition {
     void (*discard)(void *prepared, void *context);
 
     /* Optional, for fusion.region: how many of the operations [first, end) it takes as one body,
-     * counted from the first. The pass `fuse` asks the default implementation. */
+     * counted from the first. `fuse` asks those that its option names, or else the default one. */
     size_t (*match_fusion)(const hx_program *program, size_t first, size_t end, void *context);
 
     void *context;

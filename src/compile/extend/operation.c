@@ -139,7 +139,7 @@ static hx_status set_operands(operation *own)
         return hx_fail(HX_ERROR_ARGUMENT, CALL ": list 1 to %d operands; the last may repeat",
                        HX_MAX_OPERAND_KINDS);
     for (size_t i = 0; i < given->operand_count; i++) {
-        if (given->operands[i] < HX_PLAINTEXT || given->operands[i] > HX_TENSOR)
+        if (given->operands[i] < HX_PLAINTEXT || given->operands[i] >= HX_SECRET_TENSOR)
             return hx_fail(HX_ERROR_ARGUMENT, CALL ": operand %zu cannot be of the kind %d", i + 1,
                            (int)given->operands[i]);
         own->def.operands[i] = HX_KIND(given->operands[i]);

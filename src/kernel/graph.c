@@ -175,6 +175,11 @@ hx_node hx_graph_restrict(hx_graph *graph, hx_node x, hx_basis rows)
 
 hx_node hx_graph_automorphism(hx_graph *graph, hx_node x, uint32_t element)
 {
+    /* Two in a row become one, which bounds the depth of the planner's recursion. */
+    if (x != HX_NONE && hx_node_at(graph, x)->kind == HX_NODE_AUTOMORPHISM) {
+        element = hx_compose_galois(graph->params, element, hx_node_at(graph, x)->number);
+        x = hx_node_at(graph, x)->a;
+    }
     return element == 1 ? x : unary(graph, HX_NODE_AUTOMORPHISM, x, element, rows_of(graph, x));
 }
 

@@ -71,4 +71,10 @@ static inline bool hx_node_is_view(const hx_node_data *node)
     return node->kind <= HX_NODE_AUTOMORPHISM;
 }
 
+/* Applying automorphisms a and b in either order. */
+static inline uint32_t hx_compose_galois(const hx_params *params, uint32_t a, uint32_t b)
+{
+    return (uint32_t)((uint64_t)a * b % (2 * params->n));
+}
+
 #endif

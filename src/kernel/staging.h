@@ -23,10 +23,4 @@ typedef struct hx_staging {
 HX_CHECKED hx_status hx_stage_graph(const hx_graph *graph, hx_staging *staging);
 void hx_staging_clear(hx_staging *staging);
 
-/* Applying automorphisms a and b in either order. */
-static inline uint32_t hx_compose_galois(const hx_params *params, uint32_t a, uint32_t b)
-{
-    return (uint32_t)((uint64_t)a * b % (2 * params->n));
-}
-
 #endif

@@ -154,6 +154,20 @@ static void automorphisms_of_shared_and_computed_values(void **state)
     rig_free(on);
 }
 
+/* The planner follows automorphisms by recursion, so a chain of them must not stay a chain. */
+static void automorphisms_in_a_long_chain(void **state)
+{
+    rig *on = rig_create(10, word_bits_of(state), 3);
+    mirror *m = mirror_create(on, 1);
+    twin x = twin_input(m, ROWS);
+    twin moved = twin_automorphism(x, rotation(on, 1));
+    for (size_t i = 0; i < 512 * on->params->n / 2; i++) /* whole turns */
+        moved.node = hx_graph_automorphism(m->graph, moved.node, rotation(on, 1));
+    twin_output(moved);
+    mirror_check(m, REAL_DEVICES);
+    rig_free(on);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -164,6 +178,7 @@ int main(void)
         in_both_word_sizes(automorphisms_of_inputs_and_transforms),
         in_both_word_sizes(automorphisms_at_every_size),
         in_both_word_sizes(automorphisms_of_shared_and_computed_values),
+        in_words_of(32, automorphisms_in_a_long_chain),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -226,6 +226,10 @@ static hx_status build_graph(const translator *t)
     }
     for (size_t i = 0; i < program->ops.count; i++) {
         const hx_op *op = &program->ops.items[i];
+        if (!hx_can_translate(op->def))
+            return hx_fail(HX_ERROR_STATE,
+                           "lift-fused: a region cannot hold %s; move it out of the region",
+                           op->def->name);
         *nodes_of(t, op->first_result) = rule_for(op->def)(t, op);
         if (*nodes_of(t, op->first_result) == HX_NONE)
             return hx_failure();

@@ -65,6 +65,11 @@ static void add_term(hx_program *program, sums *sum, unsigned c, hx_id term)
 static void add_key_products(hx_program *program, sums *sum, const hx_id *lifted, hx_id key,
                              uint32_t element)
 {
+    /* A failed lift has no primes, and so would count as no digits at all. */
+    if (lifted[0] == HX_NONE) {
+        add_term(program, sum, 0, HX_NONE);
+        return;
+    }
     unsigned numbers[HX_MAX_DIGITS];
     unsigned count =
         hx_key_digits_over(hx_type_of(program, key), hx_poly_primes(program, lifted[0]), numbers);
@@ -113,6 +118,8 @@ static hx_id divide_coarsely(hx_program *program, hx_id x, hx_basis primes)
 /* Divides by P, and rescales with the same lift where the state is a depth further down. */
 static hx_id finish(hx_program *program, sums *sum, const hx_state *state)
 {
+    if (sum->parts[0] == HX_NONE)
+        return HX_NONE;
     hx_basis primes = hx_poly_primes(program, sum->parts[0]);
     hx_basis special = hx_basis_common(primes, program->params->special);
     hx_basis before = hx_basis_minus(primes, special);
@@ -172,7 +179,7 @@ void hx_recipe_switch_keys(hx_program *program, const hx_invocation *call, const
 void hx_recipe_sum_rotations(hx_program *program, const hx_invocation *call, const hx_id *operands,
                              const hx_state *states, hx_id *results)
 {
-    hx_id components[2];
+    hx_id components[2] = {HX_NONE, HX_NONE};
     digits last = {0};
     sums sum = {.coarse = call->coarse};
     read_components(program, operands[0], components);

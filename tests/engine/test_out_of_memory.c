@@ -1,0 +1,129 @@
+/* Fails each allocation of a call in turn. The linker sends the library's allocations here. */
+#include "support/party.h"
+
+#include <stdatomic.h>
+
+/* The allocation that brings this to zero fails. */
+static atomic_long countdown;
+
+static bool fails_now(void)
+{
+    return atomic_fetch_sub(&countdown, 1) == 1;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
+void *__real_malloc(size_t bytes), *__wrap_malloc(size_t bytes);
+void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
+void *__real_realloc(void *memory, size_t bytes), *__wrap_realloc(void *memory, size_t bytes);
+
+void *__wrap_malloc(size_t bytes)
+{
+    return fails_now() ? NULL : __real_malloc(bytes);
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+    return fails_now() ? NULL : __real_calloc(count, size);
+}
+
+void *__wrap_realloc(void *memory, size_t bytes)
+{
+    return fails_now() ? NULL : __real_realloc(memory, bytes);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+static party own;
+static hx_value *x;
+
+static hx_value *multiply(hx_engine *engine)
+{
+    return hx_multiply_relinearize_rescale(engine, x, x, own.keys);
+}
+
+static hx_value *rotate(hx_engine *engine)
+{
+    return hx_rotate(engine, x, RIGHT_STEP, own.keys);
+}
+
+static hx_value *sum_rotations(hx_engine *engine)
+{
+    return hx_sum_rotations(engine, (const hx_value *[]){x, x}, (int[]){LEFT_STEP, RIGHT_STEP}, 2,
+                            own.keys);
+}
+
+static hx_value *decode_and_encode(hx_engine *engine)
+{
+    HX_AUTO hx_value *plaintext = hx_decrypt(engine, x, own.secret);
+    HX_AUTO hx_tensor *slots = hx_decode(engine, plaintext);
+    return hx_encode(engine, slots, HX_ENCODE_OPTIONS());
+}
+
+static hx_value *compile_and_run(hx_engine *engine)
+{
+    HX_AUTO hx_program *program = hx_program_create(own.params);
+    HX_AUTO hx_value *input = hx_program_input(program, x);
+    HX_AUTO hx_value *output = hx_rotate(engine, input, LEFT_STEP, own.keys);
+    HX_AUTO hx_plan *plan = hx_compile(engine, hx_program_output(program, output));
+    HX_AUTO hx_runner *runner = hx_runner_create(plan, hx_value_device(x));
+    HX_AUTO hx_values *outputs = hx_run(runner, (const hx_value *[]){x}, 1, own.keys);
+    return hx_retain(hx_values_at(outputs, 0));
+}
+
+/* Each try has a new engine, with nothing cached. It fails for want of memory or gives the right
+ * words, and the engine works afterwards. The sanitized build finds any leak. */
+static void sweep(hx_value *(*call)(hx_engine *))
+{
+    HX_AUTO hx_value *expected = call(own.engine);
+    assert_made(expected);
+    long failing = 0;
+    for (bool reached = true; reached;) {
+        HX_AUTO hx_engine *engine = hx_engine_create(own.params);
+        hx_error_clear();
+        countdown = ++failing;
+        HX_AUTO hx_value *result = call(engine);
+        reached = atomic_exchange(&countdown, 0) <= 0;
+        if (!result) {
+            if (!reached || hx_error_code() != HX_ERROR_MEMORY)
+                fail_msg("allocation %ld: %s", failing, hx_error_message());
+            result = call(engine);
+        }
+        assert_made(result);
+        assert_true(same_value(result, expected));
+    }
+    assert_true(failing > 1);
+}
+
+static void key_switches(void **state)
+{
+    (void)state;
+    sweep(multiply);
+    sweep(rotate);
+    sweep(sum_rotations);
+}
+
+static void messages(void **state)
+{
+    (void)state;
+    sweep(decode_and_encode);
+}
+
+static void programs(void **state)
+{
+    (void)state;
+    sweep(compile_and_run);
+}
+
+int main(void)
+{
+    own = party_of_config(&exchanging_32);
+    x = random_ciphertext(&own, own.last_depth - 1, SINGLE);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(key_switches),
+        cmocka_unit_test(messages),
+        cmocka_unit_test(programs),
+    };
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    hx_release(x);
+    party_free(&own);
+    return failures;
+}

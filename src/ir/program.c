@@ -79,10 +79,10 @@ const hx_state *hx_intern_type(hx_program *program, const hx_state *state)
     return number == HX_NONE ? NULL : hx_interned_key(&program->types, number);
 }
 
-hx_id hx_add_value(hx_program *program, const hx_state *state)
+hx_id hx_add_value(hx_program *program, const hx_state *type)
 {
-    const hx_state *type = hx_intern_type(program, state);
-    return type && hx_append(&program->values, type) ? (hx_id)program->values.count - 1 : HX_NONE;
+    const hx_state *kept = hx_intern_type(program, type);
+    return kept && hx_append(&program->values, kept) ? (hx_id)program->values.count - 1 : HX_NONE;
 }
 
 hx_id hx_add_input(hx_program *program, const hx_state *type)

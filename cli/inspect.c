@@ -22,8 +22,8 @@ static const option options[] = {
 static void print_help(void)
 {
     puts("Usage: heliox inspect [OPTIONS] FILE...\n\n"
-         "Describes files of parameters, values and keys. It reads only their headers unless\n"
-         "asked to verify, and never shows a word of a key or a value.\n\n"
+         "Describes files of parameters, values, keys and Programs. It reads only their headers\n"
+         "unless asked to verify, and never shows a word of a key or a value.\n\n"
          "Options:");
     print_options(options);
     puts("\nExample:\n"
@@ -107,12 +107,27 @@ static void print_particulars(const json_t *item)
 static void print_item(const json_t *item)
 {
     const char *key_set = text_at(item, "key_set");
+    if (!key_set) { /* a tensor or a table */
+        printf("  %-20s  %36.0f\n", text_at(item, "kind"), number_at(item, "stored_bytes"));
+        return;
+    }
     printf("  %-20s  %5.0f  %10.0f  %4zu  %11.0f  %-6s  %-16s  %s/%s", text_at(item, "kind"),
            number_at(item, "depth"), number_at(item, "components"), count_at(item, "primes"),
            number_at(item, "stored_bytes"), flag_at(item, "seeded") ? "yes" : "no",
            key_set[strspn(key_set, "0")] ? key_set : "-", text_at(item, "domain"),
            text_at(item, "form"));
     print_particulars(item);
+    putchar('\n');
+}
+
+static void print_program(const json_t *program)
+{
+    printf("  program     %.0f bytes of text, with %zu of its materials",
+           number_at(program, "text_bytes"), count_at(program, "item_materials"));
+    if (json_object_get(program, "operations"))
+        printf("\n  counts      inputs %.0f, materials %.0f, operations %.0f, outputs %.0f",
+               number_at(program, "inputs"), number_at(program, "materials"),
+               number_at(program, "operations"), number_at(program, "outputs"));
     putchar('\n');
 }
 
@@ -126,6 +141,8 @@ static void print_file(const json_t *file)
         puts("  empty");
     else
         print_params(params);
+    if (json_object_get(file, "program"))
+        print_program(json_object_get(file, "program"));
     if (count_at(file, "items") > 0)
         puts("  kind                  depth  components  rows        bytes  seeded  key set       "
              "    state");
@@ -189,7 +206,7 @@ static int run(char **arguments)
 
 const command inspect_command = {
     .name = "inspect",
-    .summary = "Describe files of parameters, values and keys",
+    .summary = "Describe files of parameters, values, keys and Programs",
     .print_help = print_help,
     .run = run,
 };

@@ -21,6 +21,7 @@ HX_BEGIN_DECLARATIONS
 typedef struct hx_program hx_program;
 
 HX_API HX_CHECKED hx_program *hx_program_create(const hx_params *params);
+HX_API const hx_params *hx_program_params(const hx_program *program); /* borrowed */
 
 /* Adds an input with the state of `example`, but of any key set, and returns its symbol. */
 HX_API HX_CHECKED hx_value *hx_program_input(hx_program *program, const hx_value *example);

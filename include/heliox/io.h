@@ -5,17 +5,18 @@
 #ifndef HELIOX_IO_H
 #define HELIOX_IO_H
 
-#include <heliox/values.h>
+#include <heliox/compile.h>
 
 HX_BEGIN_DECLARATIONS
 
 typedef enum hx_file_kind {
-    HX_PARAMS_FILE = 1,    /* an hx_params */
-    HX_VALUE_FILE = 2,     /* an hx_value */
-    HX_VALUES_FILE = 3,    /* an hx_values */
-    HX_KEY_FILE = 4,       /* an hx_key that is not secret */
-    HX_KEYS_FILE = 5,      /* an hx_keys */
-    HX_SECRET_KEY_FILE = 6 /* an hx_key that is */
+    HX_PARAMS_FILE = 1,     /* an hx_params */
+    HX_VALUE_FILE = 2,      /* an hx_value */
+    HX_VALUES_FILE = 3,     /* an hx_values */
+    HX_KEY_FILE = 4,        /* an hx_key that is not secret */
+    HX_KEYS_FILE = 5,       /* an hx_keys */
+    HX_SECRET_KEY_FILE = 6, /* an hx_key that is */
+    HX_PROGRAM_FILE = 7     /* an hx_program, with some or all of its bound materials */
 } hx_file_kind;
 
 /* ---- Saving ---- */
@@ -24,12 +25,17 @@ typedef struct hx_save_options {
     size_t size;
     bool allow_transparent;  /* accept a ciphertext, such as x - x, that anyone can read */
     bool replace_secret_key; /* accept a path that holds a secret key, which is then lost */
+
+    /* A Program is saved with all its bound materials; or with only these, which may be none. */
+    bool only_listed_materials;
+    const char *const *materials;
+    size_t material_count;
 } hx_save_options;
 #define HX_SAVE_OPTIONS(...) HX_OPTIONS(hx_save_options, __VA_ARGS__)
 
-/* Takes any object above, on any device. The path then holds either the whole new file or what it
- * held before. A secret key's file has mode 0600; anything else that was computed from a secret,
- * such as a decrypted plaintext, is refused. */
+/* Takes any object above, on any device, or an hx_compilation for its Program. The path then holds
+ * either the whole new file or what it held before. A secret key's file has mode 0600; anything
+ * else that was computed from a secret, such as a decrypted plaintext, is refused. */
 HX_API HX_CHECKED hx_status hx_save(const void *object, const char *path,
                                     const hx_save_options *options);
 
@@ -44,7 +50,8 @@ HX_API size_t hx_bytes_size(const hx_bytes *bytes);
 
 typedef struct hx_load_options {
     size_t size;
-    bool insecure; /* accept parameters below 128-bit security */
+    bool insecure;                          /* accept parameters below 128-bit security */
+    const struct hx_extensions *extensions; /* that define a Program's operations from outside */
 } hx_load_options;
 #define HX_LOAD_OPTIONS(...) HX_OPTIONS(hx_load_options, __VA_ARGS__)
 
@@ -55,6 +62,7 @@ HX_API HX_CHECKED hx_value *hx_load_value(const char *path, const hx_load_option
 HX_API HX_CHECKED hx_values *hx_load_values(const char *path, const hx_load_options *options);
 HX_API HX_CHECKED hx_key *hx_load_key(const char *path, const hx_load_options *options);
 HX_API HX_CHECKED hx_keys *hx_load_keys(const char *path, const hx_load_options *options);
+HX_API HX_CHECKED hx_program *hx_load_program(const char *path, const hx_load_options *options);
 
 /* Whatever the file holds. On success, `kind` tells its type. */
 HX_API HX_CHECKED void *hx_load(const char *path, hx_file_kind *kind,
@@ -71,6 +79,8 @@ HX_API HX_CHECKED hx_key *hx_load_key_from_memory(const void *data, size_t size,
                                                   const hx_load_options *options);
 HX_API HX_CHECKED hx_keys *hx_load_keys_from_memory(const void *data, size_t size,
                                                     const hx_load_options *options);
+HX_API HX_CHECKED hx_program *hx_load_program_from_memory(const void *data, size_t size,
+                                                          const hx_load_options *options);
 HX_API HX_CHECKED void *hx_load_from_memory(const void *data, size_t size, hx_file_kind *kind,
                                             const hx_load_options *options);
 
@@ -78,7 +88,7 @@ HX_API HX_CHECKED void *hx_load_from_memory(const void *data, size_t size, hx_fi
 
 typedef struct hx_describe_options {
     size_t size;
-    bool verify; /* check the words as a load would, in bounded memory */
+    bool verify; /* check the words and any Program as a load would, without keeping the words */
 } hx_describe_options;
 #define HX_DESCRIBE_OPTIONS(...) HX_OPTIONS(hx_describe_options, __VA_ARGS__)
 

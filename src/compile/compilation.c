@@ -28,8 +28,7 @@ static void destroy_compilation(void *object)
     hx_release(compilation->pipeline);
 }
 
-static const hx_class compilation_class = {.name = "hx_compilation",
-                                           .destroy = destroy_compilation};
+const hx_class hx_compilation_class = {.name = "hx_compilation", .destroy = destroy_compilation};
 
 static double seconds_now(void)
 {
@@ -65,7 +64,7 @@ hx_compilation *hx_pipeline_run(hx_engine *engine, const hx_pipeline *pipeline,
         if (!hx_find_pass(engine, hx_pipeline_at(pipeline, i)))
             return NULL;
     HX_AUTO hx_compilation *compilation =
-        hx_object_create(&compilation_class, sizeof *compilation + count * sizeof(stage));
+        hx_object_create(&hx_compilation_class, sizeof *compilation + count * sizeof(stage));
     if (!compilation)
         return NULL;
     compilation->pipeline = hx_retain(pipeline);
@@ -100,18 +99,20 @@ hx_plan *hx_compile(hx_engine *engine, const hx_program *program)
 
 const hx_program *hx_compilation_program(const hx_compilation *compilation)
 {
-    return hx_check("compilation_program", compilation, &compilation_class) ? compilation->program
-                                                                            : NULL;
+    return hx_check("compilation_program", compilation, &hx_compilation_class)
+               ? compilation->program
+               : NULL;
 }
 
 size_t hx_compilation_passes(const hx_compilation *compilation)
 {
-    return hx_check("compilation_passes", compilation, &compilation_class) ? compilation->count : 0;
+    return hx_check("compilation_passes", compilation, &hx_compilation_class) ? compilation->count
+                                                                              : 0;
 }
 
 static const stage *stage_at(const char *call, const hx_compilation *compilation, size_t pass)
 {
-    bool valid = hx_check(call, compilation, &compilation_class) &&
+    bool valid = hx_check(call, compilation, &hx_compilation_class) &&
                  hx_check_index(call, "pass", pass, compilation->count);
     return valid ? &compilation->stages[pass] : NULL;
 }

@@ -46,7 +46,7 @@ typedef struct hx_pass_context {
 const char *hx_option(const hx_pass_context *context, const char *key);
 
 const hx_pass_call *hx_pipeline_at(const hx_pipeline *pipeline, size_t index);
-extern const hx_class hx_pipeline_class;
+extern const hx_class hx_pipeline_class, hx_compilation_class;
 
 /* A built-in pass or one of the engine's extensions, with the call's options checked. */
 HX_CHECKED const hx_pass_def *hx_find_pass(const hx_engine *engine, const hx_pass_call *call);

@@ -1,14 +1,17 @@
 #include "io/contents.h"
 
+#include "io/array.h"
 #include "io/params_record.h"
+#include "io/program_file.h"
 #include "io/words.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 static const char *const kind_names[] = {
-    [HX_PARAMS_FILE] = "params", [HX_VALUE_FILE] = "value", [HX_VALUES_FILE] = "values",
-    [HX_KEY_FILE] = "key",       [HX_KEYS_FILE] = "keys",   [HX_SECRET_KEY_FILE] = "secret_key",
+    [HX_PARAMS_FILE] = "params",   [HX_VALUE_FILE] = "value", [HX_VALUES_FILE] = "values",
+    [HX_KEY_FILE] = "key",         [HX_KEYS_FILE] = "keys",   [HX_SECRET_KEY_FILE] = "secret_key",
+    [HX_PROGRAM_FILE] = "program",
 };
 
 const char *hx_file_kind_name(hx_file_kind kind)
@@ -29,6 +32,8 @@ void hx_contents_clear(hx_contents *contents)
         hx_release(contents->values[i]);
     hx_free(contents->values);
     hx_free(contents->items);
+    hx_free(contents->materials);
+    hx_release(contents->text);
     hx_release(contents->params);
     hx_container_close(&contents->file);
 }
@@ -53,6 +58,9 @@ static hx_status read_kind(hx_contents *contents)
         return hx_bad_file(file,
                            "Heliox %s does not know files of kind '%.40s'; use a newer Heliox",
                            hx_version(), file->kind);
+    if (contents->kind == HX_PROGRAM_FILE)
+        return file->sections.count > 0 ? HX_OK
+                                        : hx_bad_file(file, "the Program's text is missing");
     bool is_list = contents->kind == HX_VALUES_FILE || contents->kind == HX_KEYS_FILE;
     if (!is_list && file->sections.count != (contents->kind == HX_PARAMS_FILE ? 0 : 1))
         return hx_bad_file(file, "a %s file cannot hold %zu items", file->kind,
@@ -62,6 +70,8 @@ static hx_status read_kind(hx_contents *contents)
 
 static bool belongs(hx_file_kind file, hx_kind item)
 {
+    if (file == HX_PROGRAM_FILE || hx_is_array(item))
+        return file == HX_PROGRAM_FILE && item != HX_SECRET_KEY;
     if (file == HX_KEYS_FILE)
         return hx_is_evaluation_key(item);
     return hx_file_kind_for(item) == (file == HX_VALUES_FILE ? HX_VALUE_FILE : file);
@@ -92,22 +102,32 @@ hx_status hx_contents_open(hx_contents *contents, const char *call, const hx_sou
 {
     HX_TRY(hx_container_open(&contents->file, call, source));
     HX_TRY(read_kind(contents));
-    HX_TRY(hx_contents_reserve(contents, contents->file.sections.count));
-    if (contents->kind != HX_PARAMS_FILE && contents->count == 0)
+    bool has_text = contents->kind == HX_PROGRAM_FILE;
+    HX_TRY(hx_contents_reserve(contents, contents->file.sections.count - has_text));
+    if (contents->kind != HX_PARAMS_FILE && contents->file.sections.count == 0)
         return HX_OK;
     contents->params = hx_read_params_record(&contents->file);
     if (!contents->params)
         return hx_failure();
     for (size_t i = 0; i < contents->count; i++)
         HX_TRY(read_item(contents, i));
-    return HX_OK;
+    return has_text ? hx_open_program_section(contents) : HX_OK;
 }
 
 static hx_status take_words(const void *context, size_t index, size_t offset, void *window,
                             size_t bytes)
 {
     const hx_contents *contents = context;
+    if (index == contents->count) {
+        hx_print(contents->text, "%.*s", (int)bytes, (const char *)window);
+        return contents->text->failed ? hx_failure() : HX_OK;
+    }
     const hx_item *item = &contents->items[index];
+    if (hx_is_array(item->state.kind)) {
+        if (contents->values[index])
+            memcpy((char *)contents->values[index]->tensor->data + offset, window, bytes);
+        return HX_OK;
+    }
     uint64_t prime = hx_exceeded_prime(contents->params, &item->state, offset, window, bytes);
     if (prime)
         return hx_bad_file(&contents->file, "%s has a residue out of range for its prime %" PRIu64,

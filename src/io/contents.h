@@ -2,6 +2,7 @@
 #ifndef HX_IO_CONTENTS_H
 #define HX_IO_CONTENTS_H
 
+#include "base/text.h"
 #include "io/item.h"
 
 #include <heliox/io.h>
@@ -14,6 +15,8 @@ typedef struct hx_contents {
     size_t count;
     hx_item *items;
     hx_value **values; /* for each item, the owned value that has its words, or NULL */
+    hx_text *text;     /* of a Program; else NULL */
+    size_t *materials; /* of a Program: for each item, the number of its material */
 } hx_contents;
 
 void hx_contents_clear(hx_contents *contents);
@@ -29,7 +32,7 @@ HX_CHECKED hx_status hx_contents_reserve(hx_contents *contents, size_t count);
 HX_CHECKED hx_status hx_contents_open(hx_contents *contents, const char *call,
                                       const hx_source *source);
 
-/* Checks all the words, and keeps those of the items that have a value. */
+/* Checks all the words, and keeps those of the items that have a value, and any text. */
 HX_CHECKED hx_status hx_contents_read_words(const hx_contents *contents);
 
 #endif

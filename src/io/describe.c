@@ -1,8 +1,8 @@
 /* A description is made from checked states, so it holds no word and no text of the file's. */
-#include "base/text.h"
-#include "io/contents.h"
 #include "io/params_record.h"
+#include "io/program_file.h"
 #include "io/record.h"
+#include "ir/program.h"
 
 /* Takes both. NULL if either is. */
 static json_t *merged(json_t *record, json_t *additions)
@@ -56,6 +56,21 @@ static json_t *describe_contents(const hx_contents *contents, bool verified)
                      "items", items);
 }
 
+/* The counts are there only if the text has been read. */
+static json_t *describe_program(const hx_contents *contents, const hx_program *program)
+{
+    json_t *header = json_pack(
+        "{sI so}", "text_bytes", (json_int_t)contents->file.sections.items[contents->count].bytes,
+        "item_materials", hx_json_numbers(contents->materials, contents->count));
+    if (!program)
+        return header;
+    return merged(header, json_pack("{sI sI sI sI}",                                   //
+                                    "inputs", (json_int_t)program->inputs.count,       //
+                                    "outputs", (json_int_t)program->outputs.count,     //
+                                    "materials", (json_int_t)program->materials.count, //
+                                    "operations", (json_int_t)program->ops.count));
+}
+
 static hx_text *describe(const char *call, hx_source source, const hx_describe_options *options)
 {
     hx_describe_options read;
@@ -64,7 +79,14 @@ static hx_text *describe(const char *call, hx_source source, const hx_describe_o
         hx_contents_open(&contents, call, &source) != HX_OK ||
         (read.verify && hx_contents_read_words(&contents) != HX_OK))
         return NULL;
+    bool parses = read.verify && contents.text;
+    HX_AUTO hx_program *program = parses ? hx_program_of(&contents, NULL) : NULL;
+    if (parses && !program)
+        return NULL;
     HX_JSON json_t *description = describe_contents(&contents, read.verify);
+    if (contents.text)
+        description =
+            merged(description, json_pack("{so}", "program", describe_program(&contents, program)));
     HX_LOCAL char *chars = hx_json_text(description, 0);
     if (!chars)
         return NULL;

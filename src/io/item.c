@@ -1,6 +1,6 @@
 #include "io/item.h"
 
-#include "io/record.h"
+#include "io/array.h"
 
 #include <sodium.h>
 #include <stdio.h>
@@ -14,12 +14,14 @@ static const char *const kinds[] = {
     [HX_COMPRESSED_PLAINTEXT] = "compressed_plaintext",
     [HX_CIPHERTEXT] = "ciphertext",
     [HX_POLYNOMIAL] = "polynomial",
+    [HX_TABLE] = "table",
     [HX_SECRET_KEY] = "secret_key",
     [HX_PUBLIC_KEY] = "public_key",
     [HX_RELINEARIZATION_KEY] = "relinearization_key",
     [HX_ROTATION_KEY] = "rotation_key",
     [HX_CONJUGATION_KEY] = "conjugation_key",
     [HX_SWITCHING_KEY] = "switching_key",
+    [HX_TENSOR] = "tensor",
 };
 static const char *const domains[] = {
     [HX_NTT_DOMAIN] = "ntt", [HX_COEFFICIENT_DOMAIN] = "coefficient"};
@@ -35,12 +37,14 @@ hx_item_name hx_name_item(size_t index)
 
 bool hx_is_item_kind(hx_kind kind)
 {
-    return (size_t)kind < HX_COUNT(kinds) && kinds[kind];
+    return (size_t)kind < HX_COUNT(kinds) && kinds[kind] && !hx_is_array(kind);
 }
 
 hx_extents hx_item_extents(const hx_params *params, const hx_item *item)
 {
     const hx_state *state = &item->state;
+    if (hx_is_array(state->kind))
+        return hx_array_extents(state);
     hx_extents extents = {.element_bytes = params->word_bits / 8, .rank = state->batch.rank};
     memcpy(extents.shape, state->batch.shape, sizeof state->batch.shape);
     extents.shape[extents.rank++] = item->origin.seeded ? state->components / 2 : state->components;
@@ -65,6 +69,8 @@ static json_t *digits_json(const hx_state *state)
 json_t *hx_item_record(const hx_item *item)
 {
     const hx_state *state = &item->state;
+    if (hx_is_array(state->kind))
+        return hx_array_record(kinds[state->kind], state);
     char seed[2 * sizeof(hx_seed) + 1];
     sodium_bin2hex(seed, sizeof seed, item->origin.seed.bytes, sizeof(hx_seed));
     return json_pack("{ss so si so si so ss ss si sb si so so so ss*}",               //
@@ -102,7 +108,6 @@ static void read_digits(hx_fields *fields, hx_state *state)
 
 static void read_state(hx_fields *fields, hx_state *state)
 {
-    state->kind = (hx_kind)hx_field_choice(fields, "kind", kinds, HX_COUNT(kinds));
     state->batch.rank = hx_field_numbers(fields, "batch", state->batch.shape, HX_MAX_BATCH_RANK);
     state->components = hx_field_count(fields, "components");
     state->primes = hx_field_basis(fields, "primes");
@@ -118,20 +123,31 @@ static void read_state(hx_fields *fields, hx_state *state)
     state->target_key_set = hx_field_bits(fields, "target_key_set");
 }
 
+static void read_origin(hx_fields *fields, hx_item *item)
+{
+    item->origin.seeded = hx_has_field(fields, "seed");
+    if (item->origin.seeded) {
+        hx_field_bytes(fields, "seed", item->origin.seed.bytes, sizeof(hx_seed));
+        hx_require_field(fields, "seed", hx_can_be_seeded(&item->state));
+    }
+}
+
 hx_status hx_read_item(const hx_container *file, const hx_params *params, size_t index,
                        hx_item *item)
 {
     hx_item_name name = hx_name_item(index);
     hx_fields fields = hx_fields_open(file, name.chars);
-    *item = (hx_item){.state.params = params->id, .origin.seeded = hx_has_field(&fields, "seed")};
-    read_state(&fields, &item->state);
-    if (item->origin.seeded) {
-        hx_field_bytes(&fields, "seed", item->origin.seed.bytes, sizeof(hx_seed));
-        hx_require_field(&fields, "seed", hx_can_be_seeded(&item->state));
+    hx_kind kind = (hx_kind)hx_field_choice(&fields, "kind", kinds, HX_COUNT(kinds));
+    *item = (hx_item){.state = {.kind = kind, .params = params->id}};
+    if (hx_is_array(kind)) {
+        hx_read_array_fields(&fields, params, &item->state);
+    } else {
+        read_state(&fields, &item->state);
+        read_origin(&fields, item);
     }
     HX_TRY(hx_fields_finish(&fields));
 
-    const char *flaw = hx_state_flaw(params, &item->state);
+    const char *flaw = hx_is_array(kind) ? NULL : hx_state_flaw(params, &item->state);
     if (flaw)
         return hx_bad_file(file, "%s is not a valid %s: %s", name.chars,
                            hx_kind_name(item->state.kind), flaw);

@@ -16,6 +16,7 @@ typedef struct hx_item_name {
 
 hx_item_name hx_name_item(size_t index);
 
+/* Whether it may be saved by itself. */
 bool hx_is_item_kind(hx_kind kind);
 
 /* Of its section. */
@@ -23,9 +24,6 @@ hx_extents hx_item_extents(const hx_params *params, const hx_item *item);
 
 /* Whether a state is one whose odd components can come from a seed. */
 bool hx_can_be_seeded(const hx_state *state);
-
-/* What is wrong with a state under these parameters, or NULL. */
-const char *hx_state_flaw(const hx_params *params, const hx_state *state);
 
 json_t *hx_item_record(const hx_item *item);
 

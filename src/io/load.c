@@ -1,5 +1,7 @@
-#include "io/contents.h"
+#include "io/array.h"
+#include "io/program_file.h"
 #include "io/words.h"
+#include "ir/extensions.h"
 
 #include <math.h>
 
@@ -12,6 +14,7 @@ static const struct {
     [HX_VALUES_FILE] = {"load_values", "load_values_from_memory", "list of values"},
     [HX_KEY_FILE] = {"load_key", "load_key_from_memory", NULL},
     [HX_KEYS_FILE] = {"load_keys", "load_keys_from_memory", "key inventory"},
+    [HX_PROGRAM_FILE] = {"load_program", "load_program_from_memory", "Program"},
 };
 
 #define ANY_KIND ((hx_file_kind)0)
@@ -45,7 +48,10 @@ static hx_status read_values(hx_contents *contents)
     hx_secrecy secrecy = contents->kind == HX_SECRET_KEY_FILE ? HX_SECRET : HX_PUBLIC;
     for (size_t i = 0; i < contents->count; i++) {
         const hx_item *item = &contents->items[i];
-        contents->values[i] = hx_value_allocate(contents->params, &item->state, hx_host(), secrecy);
+        contents->values[i] =
+            hx_is_array(item->state.kind)
+                ? hx_array_allocate(contents->params, &item->state)
+                : hx_value_allocate(contents->params, &item->state, hx_host(), secrecy);
         if (!contents->values[i])
             return hx_failure();
         contents->values[i]->origin = item->origin;
@@ -75,7 +81,7 @@ static hx_keys *inventory_of(const hx_contents *contents)
     return hx_keys_create(keys, contents->count);
 }
 
-static void *object_of(const hx_contents *contents)
+static void *object_of(const hx_contents *contents, const hx_load_options *options)
 {
     switch (contents->kind) {
     case HX_PARAMS_FILE:
@@ -84,6 +90,8 @@ static void *object_of(const hx_contents *contents)
         return list_of(contents);
     case HX_KEYS_FILE:
         return inventory_of(contents);
+    case HX_PROGRAM_FILE:
+        return hx_program_of(contents, options->extensions);
     default:
         return hx_retain(contents->values[0]);
     }
@@ -96,12 +104,13 @@ static void *load(const char *call, hx_source source, hx_file_kind wanted, hx_fi
     HX_CLEANUP(hx_contents_clear) hx_contents contents = {0};
     if (!hx_check_pointer(call, "the place for the kind", found) ||
         hx_read_options(call, options, &read, sizeof read) != HX_OK ||
+        (read.extensions && !hx_check(call, read.extensions, &hx_extensions_class)) ||
         hx_contents_open(&contents, call, &source) != HX_OK ||
         check_kind(&contents, wanted) != HX_OK || check_security(&contents, &read) != HX_OK ||
         read_values(&contents) != HX_OK)
         return NULL;
     *found = contents.kind;
-    return object_of(&contents);
+    return object_of(&contents, &read);
 }
 
 static void *from_path(hx_file_kind kind, const char *path, const hx_load_options *options)
@@ -176,4 +185,15 @@ hx_keys *hx_load_keys(const char *path, const hx_load_options *options)
 hx_keys *hx_load_keys_from_memory(const void *data, size_t size, const hx_load_options *options)
 {
     return from_memory(HX_KEYS_FILE, data, size, options);
+}
+
+hx_program *hx_load_program(const char *path, const hx_load_options *options)
+{
+    return from_path(HX_PROGRAM_FILE, path, options);
+}
+
+hx_program *hx_load_program_from_memory(const void *data, size_t size,
+                                        const hx_load_options *options)
+{
+    return from_memory(HX_PROGRAM_FILE, data, size, options);
 }

@@ -1,10 +1,13 @@
-#include "io/contents.h"
+#include "compile/pass.h"
+#include "io/array.h"
 #include "io/destination.h"
 #include "io/params_record.h"
+#include "io/program_file.h"
 #include "io/words.h"
 #include "values/keys.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 typedef const hx_value *value_getter(const void *object, size_t index);
 
@@ -35,14 +38,14 @@ static hx_status collect_values(hx_contents *contents, hx_file_kind kind, const 
     return HX_OK;
 }
 
-static hx_status collect(hx_contents *contents, const char *call, const void *object)
+static hx_status collect(hx_contents *contents, const char *call, const void *object,
+                         const hx_save_options *options)
 {
-    if (!object) {
-        if (hx_error_code() == HX_OK)
-            hx_set_error(HX_ERROR_ARGUMENT, "%s: the object is NULL", call);
-        return hx_failure();
-    }
     const hx_class *type = ((const hx_object *)object)->type;
+    if (type == &hx_program_class || type == &hx_compilation_class)
+        return hx_collect_program(
+            contents, call, type == &hx_program_class ? object : hx_compilation_program(object),
+            options);
     if (type == &hx_params_class) {
         contents->kind = HX_PARAMS_FILE;
         contents->params = hx_retain(object);
@@ -57,8 +60,8 @@ static hx_status collect(hx_contents *contents, const char *call, const void *ob
     if (type == &hx_keys_class)
         return collect_values(contents, HX_KEYS_FILE, object, hx_keys_count(object), listed_key);
     return hx_fail(HX_ERROR_ARGUMENT,
-                   "%s: expected parameters, a value, a key, or a list of either, but was given "
-                   "an %s",
+                   "%s: expected parameters, a value, a key, a list of either, or a Program, but "
+                   "was given an %s",
                    call, type->name);
 }
 
@@ -69,7 +72,8 @@ static hx_status check_savable(const hx_contents *contents, size_t index)
     const char *kind = hx_kind_name(value->state.kind);
     if (!hx_is_key(value->state.kind) && !hx_check_concrete(call, value))
         return hx_failure();
-    if (!hx_is_item_kind(value->state.kind))
+    bool is_array = contents->kind == HX_PROGRAM_FILE && hx_is_array(value->state.kind);
+    if (!hx_is_item_kind(value->state.kind) && !is_array)
         return hx_fail(HX_ERROR_STATE,
                        "%s: a value of the kind '%s' has no file; read its words, or encode them",
                        call, kind);
@@ -82,7 +86,7 @@ static hx_status check_savable(const hx_contents *contents, size_t index)
                        "%s: the %s was computed from a secret key, and its words can reveal that "
                        "key; decode it, and keep the slots instead",
                        call, kind);
-    const char *flaw = hx_state_flaw(contents->params, &value->state);
+    const char *flaw = is_array ? NULL : hx_state_flaw(contents->params, &value->state);
     return flaw ? hx_fail(HX_ERROR_STATE, "%s: the %s could not be loaded again: %s", call, kind,
                           flaw)
                 : HX_OK;
@@ -126,6 +130,8 @@ static hx_status make_header(hx_contents *contents, const char *call,
         HX_TRY(hx_container_add_record(file, HX_PARAMS_RECORD, hx_params_record(contents->params)));
     for (size_t i = 0; i < contents->count; i++)
         HX_TRY(add_item(contents, i, options));
+    if (contents->text)
+        HX_TRY(hx_add_program_section(contents));
     return hx_container_seal(file);
 }
 
@@ -133,6 +139,12 @@ static hx_status fill_words(const void *context, size_t index, size_t offset, vo
                             size_t bytes)
 {
     const hx_contents *contents = context;
+    if (index == contents->count || hx_is_array(contents->items[index].state.kind)) {
+        const char *all = index == contents->count ? contents->text->chars
+                                                   : contents->values[index]->tensor->data;
+        memcpy(window, all + offset, bytes);
+        return HX_OK;
+    }
     const hx_item *item = &contents->items[index];
     HX_TRY(hx_gather_words(contents->values[index], item, offset, window, bytes));
     uint64_t prime = hx_exceeded_prime(contents->params, &item->state, offset, window, bytes);
@@ -147,8 +159,13 @@ static hx_status fill_words(const void *context, size_t index, size_t offset, vo
 static hx_status prepare(hx_contents *contents, const char *call, const void *object,
                          const hx_save_options *options, hx_save_options *read)
 {
-    HX_TRY(collect(contents, call, object));
+    if (!object) {
+        if (hx_error_code() == HX_OK)
+            hx_set_error(HX_ERROR_ARGUMENT, "%s: the object is NULL", call);
+        return hx_failure();
+    }
     HX_TRY(hx_read_options(call, options, read, sizeof *read));
+    HX_TRY(collect(contents, call, object, read));
     return make_header(contents, call, read);
 }
 

@@ -71,6 +71,11 @@ bool hx_op_changes_key_set(const hx_op *op)
     return changes;
 }
 
+const hx_params *hx_program_params(const hx_program *program)
+{
+    return hx_check("program_params", program, &hx_program_class) ? program->params : NULL;
+}
+
 const hx_state *hx_intern_type(hx_program *program, const hx_state *state)
 {
     hx_state type = *state;

@@ -131,6 +131,9 @@ uint32_t hx_key_element(const hx_params *params, const hx_state *key);
 /* The key's digits that hold one of these primes, by number. Returns how many. */
 unsigned hx_key_digits_over(const hx_state *key, hx_basis primes, unsigned numbers[HX_MAX_DIGITS]);
 
+/* What is wrong with the state of a value or key under these parameters, or NULL. */
+const char *hx_state_flaw(const hx_params *params, const hx_state *state);
+
 hx_batch hx_batch_of(const size_t *shape, size_t rank); /* rank <= HX_MAX_TENSOR_RANK */
 size_t hx_batch_size(const hx_batch *batch);
 bool hx_batch_equal(const hx_batch *a, const hx_batch *b);

@@ -21,6 +21,19 @@ static void assert_first_slots(const party *p, const hx_value *ciphertext, size_
         assert_true(fabs(slots[entry * p->slots + i] - expected[i]) < 1e-3);
 }
 
+static void check_program(const party *p, const char *path, const hx_value *x)
+{
+    HX_AUTO hx_program *program = hx_load_program(path, LOAD);
+    HX_AUTO hx_plan *plan = hx_compile(p->engine, program);
+    HX_AUTO hx_runner *runner = hx_runner_create(plan, hx_device_get("cpu"));
+    HX_AUTO hx_values *results = hx_run(runner, &x, 1, p->keys);
+    assert_made(results);
+    assert_first_slots(p, hx_values_at(results, 0), 0, -2.5, -8, 0);
+    HX_AUTO hx_tensor *doubled = hx_value_tensor(hx_values_at(results, 1));
+    HX_AUTO hx_tensor *expected = hx_tensor_vector((double[]){4, -8, 2}, 3);
+    assert_true(same_elements(doubled, expected));
+}
+
 static void version_1(void **bits)
 {
     HX_AUTO hx_params *params = hx_load_params(sample("params", *bits), LOAD);
@@ -48,6 +61,7 @@ static void version_1(void **bits)
     assert_int_equal(hx_values_count(list), 2);
     assert_first_slots(&p, hx_values_at(list, 0), 0, 3, 0.125, -0.75);
     assert_first_slots(&p, hx_values_at(list, 1), 0, 0.125, -0.75, 0);
+    check_program(&p, sample("program", *bits), x);
     party_free(&p);
 }
 

@@ -43,6 +43,25 @@ static void tables(void **state)
         assert_contains(out, parts[i]);
 }
 
+static void programs(void **state)
+{
+    (void)state;
+    HX_AUTO hx_tensor *numbers = hx_tensor_vector((double[]){1, 2, 3}, 3);
+    HX_AUTO hx_value *tensor = hx_value_from_tensor(p.params, numbers);
+    HX_AUTO hx_program *program = hx_program_create(p.params);
+    HX_AUTO hx_value *material = hx_program_material(program, "numbers", tensor);
+    HX_AUTO hx_value *input = hx_program_input(program, x);
+    HX_AUTO hx_value *sum = hx_add(p.engine, input, x);
+    assert_ok(hx_save(hx_program_output(program, sum), "sum", SAVE));
+    const char *out = output_of(run_program("inspect sum"));
+    assert_contains(out, "sum: program file");
+    assert_contains(out, "bytes of text, with 2 of its materials");
+    assert_contains(out,
+                    "tensor                                                  24\n  ciphertext");
+    assert_contains(output_of(run_program("inspect --verify sum")),
+                    "inputs 1, materials 2, operations 1, outputs 1");
+}
+
 static void json(void **state)
 {
     (void)state;
@@ -114,6 +133,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tables),
+        cmocka_unit_test(programs),
         cmocka_unit_test(json),
         cmocka_unit_test(no_output_depends_on_a_secrets_words),
         cmocka_unit_test(bad_files_and_arguments),

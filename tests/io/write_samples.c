@@ -18,6 +18,23 @@ static void save(void *object, const char *name)
     hx_release(object);
 }
 
+/* Rotates by 1 and multiplies by (2, -4, 1); its second output is those numbers, doubled. */
+static hx_program *sample_program(hx_engine *engine, const hx_value *example, const hx_keys *keys)
+{
+    HX_AUTO hx_tensor *numbers = hx_tensor_vector((double[]){2, -4, 1}, 3);
+    HX_AUTO hx_value *encoded = hx_encode(engine, numbers, HX_ENCODE_OPTIONS());
+    HX_AUTO hx_value *plain = hx_value_from_tensor(hx_engine_params(engine), numbers);
+    HX_AUTO hx_program *program = hx_program_create(hx_engine_params(engine));
+    HX_AUTO hx_value *x = hx_program_input(program, example);
+    HX_AUTO hx_value *weights = hx_program_material(program, "weights", encoded);
+    HX_AUTO hx_value *tensor = hx_program_material(program, "numbers", plain);
+    HX_AUTO hx_value *rotated = hx_rotate(engine, x, 1, keys);
+    HX_AUTO hx_value *product = hx_multiply_plain(engine, rotated, weights);
+    HX_AUTO hx_value *y = hx_rescale(engine, product);
+    HX_AUTO hx_value *doubled = hx_tensor_add(engine, tensor, tensor);
+    return hx_retain(hx_program_output(hx_program_output(program, y), doubled));
+}
+
 static void save_all(const hx_params *params)
 {
     HX_AUTO hx_engine *engine = hx_engine_create(params);
@@ -36,6 +53,7 @@ static void save_all(const hx_params *params)
     save(hx_retain(keys), "keys");
     save(hx_retain(x), "value");
     save(hx_rotate_hoisted(engine, lower, (int[]){0, 1}, 2, keys), "values");
+    save(sample_program(engine, x, keys), "program");
 }
 
 int main(void)

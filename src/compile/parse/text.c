@@ -1,6 +1,7 @@
 /* A whole text: its aliases, its functions, its Program and the parameters that it names. */
 #include "compile/parse/parser.h"
 
+#include "compile/parse.h"
 #include "engine/engine.h"
 
 #include <inttypes.h>
@@ -195,14 +196,14 @@ static void blame_wrong_params(const hx_parser *parser)
         hx_error_restore(&first);
 }
 
-hx_program *hx_program_parse(const hx_engine *engine, const char *text)
+hx_program *hx_parse(const char *call, const hx_params *params, const hx_extensions *extensions,
+                     const char *text)
 {
-    const char *call = "program_parse";
-    if (!hx_check(call, engine, &hx_engine_class) || !check_text(call, text))
+    if (!check_text(call, text))
         return NULL;
     HX_CLEANUP(clear_parser)
-    hx_parser parser = {.params = engine->params,
-                        .extensions = engine->extensions,
+    hx_parser parser = {.params = params,
+                        .extensions = extensions,
                         .room_to_keep = HX_MAX_ALIAS_GROWTH * strlen(text) + HX_ALIAS_ALLOWANCE};
     hx_lexer_start(&parser.lexer, call, text);
     HX_AUTO hx_program *program = NULL;
@@ -210,6 +211,14 @@ hx_program *hx_program_parse(const hx_engine *engine, const char *text)
         return hx_take(&program);
     blame_wrong_params(&parser);
     return NULL;
+}
+
+hx_program *hx_program_parse(const hx_engine *engine, const char *text)
+{
+    const char *call = "program_parse";
+    return hx_check(call, engine, &hx_engine_class)
+               ? hx_parse(call, engine->params, engine->extensions, text)
+               : NULL;
 }
 
 hx_params *hx_program_parse_params(const char *text)

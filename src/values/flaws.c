@@ -1,6 +1,6 @@
 /* What operations take for granted of a state. Saving checks it too, so whatever is saved loads. */
-#include "io/item.h"
 #include "params/draft.h"
+#include "values/state.h"
 
 #include <math.h>
 

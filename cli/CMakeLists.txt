@@ -13,7 +13,7 @@ set_target_properties(heliox_command PROPERTIES OUTPUT_NAME heliox
 if(HELIOX_TESTS)
   foreach(test cli_arguments cli_bench cli_surveys io_inspect)
     target_sources(${test} PRIVATE ${PROJECT_SOURCE_DIR}/tests/cli/program.c)
-    target_compile_definitions(${test} PRIVATE PROGRAM="$<TARGET_FILE:heliox_command>")
+    target_compile_definitions(${test} PRIVATE COMMAND_PATH="$<TARGET_FILE:heliox_command>")
     add_dependencies(${test} heliox_command)
   endforeach()
   target_link_libraries(cli_bench PRIVATE heliox_cli)

@@ -41,6 +41,10 @@ as_root() {
     if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
 }
 
+install_packages() {
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "$@"
+}
+
 fail() {
     echo "$1" >&2
     exit 1
@@ -50,6 +54,12 @@ case "${1:-}" in
 build | test | lint) ;;
 *) fail "usage: $0 build|test|lint" ;;
 esac
+
+# Only some releases have MLIR's tools. Without them, the test that uses them is skipped.
+if [ "$1" = lint ] && ! command -v mlir-opt-19 >/dev/null && command -v apt-get >/dev/null; then
+    as_root apt-get update || true
+    install_packages mlir-19-tools || echo "No mlir-19-tools: ir/mlir will be skipped." >&2
+fi
 
 find_missing "$1"
 [ -n "$missing" ] || exit 0
@@ -62,7 +72,7 @@ command -v apt-get >/dev/null ||
 # One broken source fails the update, though the packages may well come from another.
 as_root apt-get update || echo "apt-get update failed; trying the lists that it has" >&2
 # shellcheck disable=SC2086 # one word for each package
-as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $missing
+install_packages $missing
 
 find_missing "$1"
 [ -z "$missing" ] || fail "Still not usable after installing:$missing"

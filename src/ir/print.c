@@ -140,7 +140,10 @@ static void print_head(const block *b, const char *name, const hx_op *op)
     indent(b);
     print_values(b, NULL, op->first_result, op->result_count, NAMES);
     hx_print(b->text, "%s", op->result_count > 0 ? " = " : "");
-    hx_print_string(b->text, name);
+    if (op->def && hx_op_in_dialect(op->def, "tensor"))
+        hx_print(b->text, "\"" HX_TENSOR_PREFIX "%s\"", name);
+    else
+        hx_print_string(b->text, name);
     hx_print(b->text, "(");
     print_values(b, op->operands, 0, op->operand_count, NAMES);
     hx_print(b->text, ")");

@@ -21,6 +21,10 @@ int hx_value_for(const char *const *words, const char *word, size_t length);
 /* That of the type which hx_kind_words names. */
 const char *hx_dialect_of(hx_kind kind);
 
+/* MLIR has a `tensor` dialect of its own, and refuses any operation that it lacks. So ours are
+ * printed after this prefix. */
+#define HX_TENSOR_PREFIX "heliox."
+
 /* Whether its regions may be functions, which the attribute `callee` then names. */
 bool hx_op_may_call(const hx_op_def *def);
 

@@ -53,8 +53,10 @@ static hx_status infer_pack_key(const hx_invocation *call, hx_state *result)
     HX_TRY(
         hx_require(call, kind >= HX_SECRET_KEY && kind <= HX_SWITCHING_KEY, "the kind of a key"));
     HX_TRY(hx_require_depth(call, depth));
-    hx_set_key_layout(result, call->params, (hx_kind)kind,
-                      (int)call->attributes[HX_KEY_STEP].integer, (unsigned)depth);
+    int step = hx_normal_step(call->params, (int)call->attributes[HX_KEY_STEP].integer);
+    HX_TRY(hx_require(call, (kind == HX_ROTATION_KEY) == (step != 0),
+                      "a step that moves the slots, for a rotation key alone"));
+    hx_set_key_layout(result, call->params, (hx_kind)kind, step, (unsigned)depth);
     return require_parts(call, result);
 }
 

@@ -10,7 +10,7 @@
 
 static int spawn_and_wait(char *line, FILE *out, FILE *err)
 {
-    char *arguments[MAX_ARGUMENTS + 1] = {PROGRAM};
+    char *arguments[MAX_ARGUMENTS + 1] = {COMMAND_PATH};
     for (size_t count = 1; line && *line; count++) {
         assert_true(count < MAX_ARGUMENTS);
         arguments[count] = strsep(&line, " ");
@@ -20,7 +20,7 @@ static int spawn_and_wait(char *line, FILE *out, FILE *err)
     posix_spawn_file_actions_adddup2(&actions, fileno(out), STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, fileno(err), STDERR_FILENO);
     pid_t child;
-    assert_int_equal(posix_spawn(&child, PROGRAM, &actions, NULL, arguments, environ), 0);
+    assert_int_equal(posix_spawn(&child, COMMAND_PATH, &actions, NULL, arguments, environ), 0);
     posix_spawn_file_actions_destroy(&actions);
 
     int status;

@@ -1,4 +1,4 @@
-/* Runs the program under test, whose path the build defines as PROGRAM. */
+/* Runs the program under test, whose path the build defines as COMMAND_PATH. */
 #ifndef TESTS_CLI_PROGRAM_H
 #define TESTS_CLI_PROGRAM_H
 

@@ -451,6 +451,12 @@ static void of_the_compiler(void **state)
     HX_AUTO hx_plan *plan = hx_compile(p.engine, hx_program_output(program, sum));
     HX_AUTO hx_runner *runner = hx_runner_create(plan, cpu);
     check_maker(hx_program_print(handle(program)));
+    HX_AUTO hx_text *printed = hx_program_print(program);
+    check_maker(hx_program_parse(handle(p.engine), pointer(hx_text_chars(printed))));
+    check_maker(
+        hx_program_parse_params(pointer("\"heliox.program\"() ({}) {preset = \"n13-s40-d2\"}")));
+    check_status(hx_program_verify(handle(program)));
+    check_query(hx_program_params(handle(program)));
     check_maker(hx_program_transform(handle(p.engine), handle(program), pointer("lower")));
     check_maker(hx_link(handle(p.engine), handle(program)));
     check_maker(hx_compile(handle(p.engine), handle(program)));

@@ -116,7 +116,7 @@ size_t count_operations(const hx_program *program, const char *name)
     HX_AUTO hx_text *text = hx_program_print(program);
     assert_made(text);
     char head[128];
-    (void)snprintf(head, sizeof head, "\"%s\"(", name);
+    (void)snprintf(head, sizeof head, "%s\"(", name);
     size_t count = 0;
     for (const char *at = text->chars; (at = strstr(at, head)); at++)
         count++;

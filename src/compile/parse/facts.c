@@ -54,6 +54,7 @@ typedef struct written {
     const char *at[FACTS]; /* where each one's value is; NULL if it was left out */
     bool default_scale;
     unsigned digit_count;
+    hx_basis in_digits;
 } written;
 
 static hx_status read_count(const written *w, int64_t least, int64_t most, uint32_t *out)
@@ -108,11 +109,11 @@ static hx_status read_digit(void *context)
     HX_TRY(hx_read_primes(w->lexer, &digit));
     if (w->digit_count++ == HX_MAX_DIGITS)
         return hx_fail_at(w->lexer, at, "a key may have %d digits, and no more", HX_MAX_DIGITS);
-    HX_FOR_EACH_PRIME (id, digit) {
-        if (w->type->digit_of[id])
-            return hx_fail_at(w->lexer, at, "prime %u is in two digits", id);
+    if (!hx_basis_disjoint(digit, w->in_digits))
+        return hx_fail_at(w->lexer, at, "a prime may be in only one digit");
+    w->in_digits = hx_basis_union(w->in_digits, digit);
+    HX_FOR_EACH_PRIME (id, digit)
         w->type->digit_of[id] = (uint8_t)w->digit_count;
-    }
     return HX_OK;
 }
 
@@ -182,6 +183,23 @@ static hx_status settle_primes(const written *w, hx_basis primes)
     return HX_OK;
 }
 
+/* A key may have digits and special primes of its own, in place of the parameters'. */
+static hx_status take_own_digits(const written *w, hx_state *key)
+{
+    key->primes = w->at[PRIMES] ? w->type->primes : key->primes;
+    key->components = 2 * w->digit_count;
+    memcpy(key->digit_of, w->type->digit_of, sizeof key->digit_of);
+    hx_state of_a_value = *key;
+    of_a_value.key_set = 1;
+    of_a_value.target_key_set = key->kind == HX_SWITCHING_KEY;
+    const char *flaw = hx_basis_within(w->in_digits, key->primes)
+                           ? hx_state_flaw(w->params, &of_a_value)
+                           : "its digits have primes that it lacks";
+    if (flaw)
+        return hx_fail_at(w->lexer, w->at[DIGITS], "no key is like this: %s", flaw);
+    return HX_OK;
+}
+
 static hx_status settle_key(const written *w, const char *at)
 {
     hx_state *type = w->type;
@@ -189,12 +207,7 @@ static hx_status settle_key(const written *w, const char *at)
         return hx_fail_at(w->lexer, at, "a rotation key needs a step that moves the slots");
     hx_state key = {.params = type->params};
     hx_set_key_layout(&key, w->params, type->kind, type->step, type->depth);
-    HX_TRY(settle_primes(w, key.primes));
-    if (w->at[DIGITS] && (w->digit_count != hx_key_digit_count(&key) ||
-                          memcmp(type->digit_of, key.digit_of, sizeof key.digit_of) != 0))
-        return hx_fail_at(w->lexer, w->at[DIGITS],
-                          "these are not the parameters' digits at depth %u; they may be left out",
-                          type->depth);
+    HX_TRY(w->at[DIGITS] ? take_own_digits(w, &key) : settle_primes(w, key.primes));
     *type = key;
     return HX_OK;
 }
@@ -215,13 +228,10 @@ static hx_status settle_scale(const written *w)
     return HX_OK;
 }
 
-static hx_status settle_value(const written *w, const char *at)
+static hx_status settle_value(const written *w)
 {
     hx_state *type = w->type;
-    bool bare = type->kind == HX_POLYNOMIAL;
-    if (bare && !w->at[PRIMES])
-        return hx_fail_at(w->lexer, at, "a polynomial needs its primes, as in <primes = \"0-2\">");
-    if (w->at[PRIMES] && !bare && !w->at[DEPTH])
+    if (w->at[PRIMES] && type->kind != HX_POLYNOMIAL && !w->at[DEPTH])
         return hx_fail_at(w->lexer, w->at[PRIMES], "the primes follow from the depth; give that");
     if (w->at[DEPTH])
         HX_TRY(settle_primes(w, w->params->levels[type->depth].primes));
@@ -249,5 +259,5 @@ hx_status hx_read_facts(hx_parser *parser, const char *at, hx_state *type)
         return hx_fail_at(w.lexer, at, "a table needs its primes and its columns");
     if (type->kind == HX_TABLE || type->kind == HX_MESSAGE)
         return HX_OK;
-    return hx_is_key(type->kind) ? settle_key(&w, at) : settle_value(&w, at);
+    return hx_is_key(type->kind) ? settle_key(&w, at) : settle_value(&w);
 }

@@ -38,7 +38,7 @@ static const char *nearest_operation(const hx_extensions *extensions, const char
     hx_consider(&guess, "heliox.yield");
     for (size_t i = 0; hx_catalogue_at(i); i++)
         hx_consider(&guess, hx_catalogue_at(i)->name);
-    for (size_t i = 0; extensions && i < extensions->entries.count; i++)
+    for (size_t i = 0; i < extensions->entries.count; i++)
         if (extensions->entries.items[i].kind == HX_EXTENSION_OPERATION)
             hx_consider(&guess, extensions->entries.items[i].name);
     return guess.best;
@@ -48,6 +48,8 @@ hx_status hx_resolve_operation(hx_reading *reading)
 {
     const hx_parser *parser = reading->parser;
     const char *name = reading->name;
+    if (strncmp(name, HX_TENSOR_PREFIX "tensor.", strlen(HX_TENSOR_PREFIX "tensor.")) == 0)
+        name += strlen(HX_TENSOR_PREFIX);
     reading->op.def = hx_find_operation(parser->extensions, name);
     if (reading->op.def)
         return HX_OK;

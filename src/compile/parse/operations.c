@@ -255,6 +255,20 @@ static hx_status read_yield(statement *s)
     return bind_results(s, 0, 0);
 }
 
+/* Broadcasting can give what no type may be written as. */
+static hx_status check_batches(const statement *s, hx_id first)
+{
+    const hx_program *program = s->region->program;
+    for (hx_id id = first; id < program->values.count; id++) {
+        const hx_state *type = hx_type_of(program, id);
+        if (!hx_batch_is_countable(&type->batch) ||
+            (hx_is_key(type->kind) && (type->unknown || type->batch.rank > 0)))
+            return hx_fail_at(s->region->lexer, s->reading.at,
+                              "a result may have 2^32 batch entries, and a key no batch at all");
+    }
+    return HX_OK;
+}
+
 static hx_status add_operation(const statement *s)
 {
     hx_program *program = s->region->program;
@@ -271,7 +285,10 @@ static hx_status add_operation(const statement *s)
     op.attributes = s->reading.attributes;
     op.unknown = s->reading.kept ? &unknown : NULL;
     hx_id first = hx_add_op(program, &op);
-    return first == HX_NONE ? located(s) : bind_results(s, first, program->values.count - first);
+    if (first == HX_NONE)
+        return located(s);
+    HX_TRY(check_batches(s, first));
+    return bind_results(s, first, program->values.count - first);
 }
 
 /* From after its operands. MLIR's properties, in <{...}>, count as attributes. */

@@ -207,7 +207,7 @@ static void print_value_facts(hx_text *text, const hx_params *params, const hx_s
         hx_print(fact(text, "depth"), "%u", type->depth);
     if (placed)
         hx_print_primes(fact(text, "primes"), type->primes);
-    if (placed && type->scale == params->levels[type->depth].scale)
+    if (placed && type->scale != 0 && type->scale == params->levels[type->depth].scale)
         hx_print(fact(text, "scale"), "default");
     else if (type->scale != 0)
         hx_print_real(fact(text, "scale"), type->scale);

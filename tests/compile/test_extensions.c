@@ -1,5 +1,6 @@
 /* Operations, lowerings and implementations from outside, and callbacks that misbehave. */
 #include "compile/extended.h"
+#include "support/devices.h"
 
 #include <math.h>
 #include <string.h>
@@ -206,6 +207,30 @@ static void an_implementation_gets_row_major_operands(void **state)
     assert_gives(executed(copy_words, NULL, strided), strided);
 }
 
+static void an_implementation_may_waive_the_cautious_defaults(void **state)
+{
+    (void)state;
+    HX_AUTO hx_extensions *set = with_copy();
+    assert_ok(add_implementation(set, .operation = COPY, .name = "cpu", .execute = return_operand));
+    assert_ok(add_implementation(set, .operation = COPY, .name = "any", .execute = return_operand,
+                                 .any_device = true));
+    assert_ok(add_implementation(set, .operation = COPY, .name = "unchecked", .execute = copy_words,
+                                 .context = x, .trusted = true));
+    HX_AUTO hx_engine *engine = engine_of(set);
+    HX_AUTO hx_value *spoiled = call_on(engine, COPY, x, "unchecked");
+    assert_made(spoiled);
+
+    hx_device *devices[MAX_TEST_DEVICES];
+    for (size_t i = test_devices(devices); i-- > 0;) {
+        HX_AUTO hx_value *moved = hx_value_to(x, devices[i]);
+        assert_gives(call_on(engine, COPY, moved, "any"), x);
+        if (strstr(hx_device_name(devices[i]), "cuda"))
+            assert_refused(!call_on(engine, COPY, moved, "cpu"), HX_ERROR_DEVICE, "runs on a CPU");
+        else
+            assert_gives(call_on(engine, COPY, moved, "cpu"), x);
+    }
+}
+
 static hx_status fail_silently(hx_site *site, void *context)
 {
     (void)site;
@@ -374,6 +399,7 @@ int main(void)
         cmocka_unit_test(attributes_and_dependencies_survive_printing),
         cmocka_unit_test(builtin_operations_are_called_by_name),
         cmocka_unit_test(an_implementation_gets_row_major_operands),
+        cmocka_unit_test(an_implementation_may_waive_the_cautious_defaults),
         cmocka_unit_test(an_implementation_that_misbehaves_gives_an_error),
         cmocka_unit_test(a_callback_that_succeeds_leaves_the_error),
         cmocka_unit_test(a_lowering_is_a_circuit_that_must_follow_the_rule),

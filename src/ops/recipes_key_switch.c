@@ -150,7 +150,7 @@ static hx_id relinearize(hx_program *program, const hx_id *components, hx_id key
 void hx_recipe_relinearize(hx_program *program, const hx_invocation *call, const hx_id *operands,
                            const hx_state *states, hx_id *results)
 {
-    hx_id components[HX_MAX_COMPONENTS];
+    hx_id components[HX_MAX_COMPONENTS] = {HX_NONE, HX_NONE, HX_NONE};
     read_components(program, operands[0], components);
     results[0] = relinearize(program, components, operands[1], states, call->coarse);
 }
@@ -166,7 +166,7 @@ void hx_recipe_multiply_relinearize(hx_program *program, const hx_invocation *ca
 void hx_recipe_switch_keys(hx_program *program, const hx_invocation *call, const hx_id *operands,
                            const hx_state *states, hx_id *results)
 {
-    hx_id components[2];
+    hx_id components[2] = {HX_NONE, HX_NONE};
     read_components(program, operands[0], components);
     digits last = {0};
     for (size_t i = 1; i < call->operand_count; i++) {

@@ -42,3 +42,11 @@ foreach(share RANGE 7)
 endforeach()
 target_link_options(engine_out_of_memory PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
 set_tests_properties(ir/mlir PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
+
+# These compile exported C and load it, so each holds the whole library and exports its calls.
+foreach(program export_all_ways export_source)
+  target_link_libraries(${program} PRIVATE heliox_objects)
+  set_target_properties(${program} PROPERTIES ENABLE_EXPORTS ON)
+  target_compile_definitions(${program} PRIVATE COMPILER="${CMAKE_C_COMPILER}"
+                             HEADERS="${PROJECT_SOURCE_DIR}/include" SCRATCH="${CMAKE_CURRENT_BINARY_DIR}")
+endforeach()

@@ -17,6 +17,7 @@
 #include <heliox/crt.h>
 #include <heliox/device.h>
 #include <heliox/engine.h>
+#include <heliox/export.h>
 #include <heliox/extend.h>
 #include <heliox/io.h>
 #include <heliox/ir.h>

@@ -2,6 +2,8 @@
 add_library(heliox_cli STATIC command.c options.c bench/bench.c bench/measure.c bench/operations.c
                               bench/report.c bench/workload.c)
 target_sources(heliox_cli PRIVATE devices.c inspect.c json.c params.c params_report.c)
+target_sources(heliox_cli PRIVATE opt.c output.c source.c bench/arguments.c bench/variant.c
+                                  bench/variant_report.c)
 target_include_directories(heliox_cli PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(heliox_cli PUBLIC PkgConfig::jansson PRIVATE m $<LINK_ONLY:heliox_static>)
 
@@ -11,13 +13,14 @@ set_target_properties(heliox_command PROPERTIES OUTPUT_NAME heliox
                                                 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 if(HELIOX_TESTS)
-  foreach(test cli_arguments cli_bench cli_surveys io_inspect)
+  foreach(test cli_arguments cli_bench cli_programs cli_surveys io_inspect)
     target_sources(${test} PRIVATE ${PROJECT_SOURCE_DIR}/tests/cli/program.c)
     target_compile_definitions(${test} PRIVATE COMMAND_PATH="$<TARGET_FILE:heliox_command>")
     add_dependencies(${test} heliox_command)
   endforeach()
   target_link_libraries(cli_bench PRIVATE heliox_cli)
   target_link_libraries(cli_surveys PRIVATE PkgConfig::jansson)
+  target_compile_definitions(cli_programs PRIVATE EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 
   find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
   if(Python3_FOUND)

@@ -20,6 +20,7 @@ typedef struct command {
 extern const command bench_command;
 extern const command devices_command;
 extern const command inspect_command;
+extern const command opt_command;
 extern const command params_command;
 
 /* Prints "heliox: ..." on stderr, and returns false. */

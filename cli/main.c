@@ -7,7 +7,7 @@
 #include <string.h>
 
 static const command *const commands[] = {&bench_command, &devices_command, &inspect_command,
-                                          &params_command};
+                                          &opt_command, &params_command};
 
 static void print_help(FILE *out)
 {

@@ -2,6 +2,7 @@
 #include "command.h"
 
 #include "bench/report.h"
+#include "bench/variant.h"
 #include "options.h"
 
 #include <stdio.h>
@@ -29,26 +30,27 @@ static const option options[] = {
     {"--digits", "COUNT", "a shape's key-switching digits", NUMBER(shape.digits, 1, 256)},
     {"--word-bits", "BITS", "a shape's words: 32 (default) or 64", NUMBER(shape.word_bits, 32, 64)},
     {"--insecure", "", "accept a shape over the security budget", FLAG(shape.insecure)},
-    {"--device", "NAME", "cpu (default), cpu:portable, cpu:avx2, cuda or cuda:N", TEXT(device)},
-    {"--threads", "COUNT", "by default HELIOX_THREADS, or every CPU", NUMBER(threads, 1, 1024)},
     {"--operations", "LIST", "separated by commas; all by default", TEXT(operation_names)},
     {"--depth", "DEPTH", "of the operands and keys; 0 by default", NUMBER(depth, 0, 1000)},
     {"--batch", "COUNT", "ciphertexts in each call; 1 by default", NUMBER(batch, 1, 65536)},
     {"--complex", "", "use complex messages, not real ones", FLAG(is_complex)},
-    {"--rounds", "COUNT", "timed rounds; 11 by default", NUMBER(rounds, 1, MAX_ROUNDS)},
-    {"--json", "", "print JSON, not a table", FLAG(json)},
+    TIMING_OPTIONS,
     {0},
 };
 
 static void print_help(void)
 {
-    printf("Usage: heliox bench [--preset NAME | --shape L:Q+P --digits COUNT] [OPTIONS]\n\n"
+    printf("Usage: heliox bench [--preset NAME | --shape L:Q+P --digits COUNT] [OPTIONS]\n"
+           "       heliox bench FILE [--passes LIST] [OPTIONS]\n\n"
            "Times warm operations on random messages in [-1, 1], decrypts each result, and\n"
            "reports the bits kept in its worst slot. A wrong result is a failure. On a CPU a\n"
            "round is one call. On a GPU it is many, back to back, over more copies of the\n"
            "operands and keys than its cache holds. Times are for one call, on a whole batch.\n\n"
            "Options:\n");
     print_options(options);
+    printf("\nGiven a FILE, as `heliox opt` reads it, it times that Program after the passes, on\n"
+           "random arguments, checks it against the Program linked whole, and says what ran:\n");
+    print_variant_options();
     printf("\nOperations:\n");
     for (size_t i = 0; i < OPERATION_COUNT; i++)
         printf("  %-20s%s\n", operations[i].name, operations[i].summary);
@@ -57,7 +59,8 @@ static void print_help(void)
         printf("  %s\n", hx_preset_name(i));
     printf("\nExamples:\n"
            "  heliox bench --preset n16-s40-d34 --operations multiply --threads 1\n"
-           "  heliox bench --shape 16:47+12 --digits 4 --device cuda --complex --json\n");
+           "  heliox bench --shape 16:47+12 --digits 4 --device cuda --complex --json\n"
+           "  heliox bench examples/bsgs.mlir --passes hoist-rotations\n");
 }
 
 static bool check_parameter_options(settings *asked)
@@ -146,6 +149,8 @@ static bool bench(const settings *asked)
 
 static int run(char **arguments)
 {
+    if (is_path(*arguments))
+        return bench_variant(arguments);
     settings asked = {.shape.size = sizeof(hx_shape), .device = "cpu", .batch = 1, .rounds = 11};
     if (!parse_options("bench", options, arguments, &asked) || !check_parameter_options(&asked) ||
         !choose_operations(&asked))
@@ -155,7 +160,7 @@ static int run(char **arguments)
 
 const command bench_command = {
     .name = "bench",
-    .summary = "time the operations on a device, and check their results",
+    .summary = "time the operations or a Program on a device, and check their results",
     .print_help = print_help,
     .run = run,
 };

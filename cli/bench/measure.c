@@ -7,9 +7,6 @@
 #include <string.h>
 #include <time.h>
 
-/* Noise leaves more than twice as many bits at every preset, and a wrong word leaves none. */
-#define FEWEST_BITS 10
-
 #define GPU_ROUND_SECONDS 0.02
 #define GPU_WORKING_SET ((size_t)200 << 20) /* four times the L2 cache of an H100 */
 #define MAX_COPIES 512
@@ -29,7 +26,7 @@ static bool is_gpu(const hx_device *device)
     return strncmp(hx_device_name(device), "cuda", strlen("cuda")) == 0;
 }
 
-static double seconds_now(void)
+double seconds_now(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -117,15 +114,20 @@ static int ascending(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+void summarise_rounds(double *seconds, unsigned rounds, double *best, double *median)
+{
+    qsort(seconds, rounds, sizeof seconds[0], ascending);
+    *best = seconds[0];
+    *median = (seconds[(rounds - 1) / 2] + seconds[rounds / 2]) / 2;
+}
+
 static bool time_rounds(trial *run, unsigned rounds, measurement *out)
 {
     double seconds[MAX_ROUNDS];
     for (unsigned round = 0; round < rounds; round++)
         if (!time_round(run, out->calls, &seconds[round]))
             return false;
-    qsort(seconds, rounds, sizeof seconds[0], ascending);
-    out->best = seconds[0];
-    out->median = (seconds[(rounds - 1) / 2] + seconds[rounds / 2]) / 2;
+    summarise_rounds(seconds, rounds, &out->best, &out->median);
     return true;
 }
 

@@ -10,6 +10,19 @@
 
 #define MAX_ROUNDS 1000
 
+/* Noise leaves more than twice as many bits at every preset, and a wrong word leaves none. */
+#define FEWEST_BITS 10
+
+/* Rows for a table of options, and settings with these members. */
+#define TIMING_OPTIONS                                                                           \
+    {"--device", "NAME", "cpu (default), cpu:portable, cpu:avx2, cuda or cuda:N", TEXT(device)}, \
+        {"--threads", "COUNT", "by default HELIOX_THREADS, or every CPU",                        \
+         NUMBER(threads, 1, 1024)},                                                              \
+        {"--rounds", "COUNT", "timed rounds; 11 by default", NUMBER(rounds, 1, MAX_ROUNDS)},     \
+    {                                                                                            \
+        "--json", "", "print JSON, not a table", FLAG(json)                                      \
+    }
+
 typedef struct measurement {
     const char *name;
     double best;   /* seconds a call, in the best round */
@@ -19,6 +32,11 @@ typedef struct measurement {
     size_t copies;
     size_t device_peak_bytes; /* while it was prepared, timed and checked */
 } measurement;
+
+double seconds_now(void);
+
+/* Sorts the times. */
+void summarise_rounds(double *seconds, unsigned rounds, double *best, double *median);
 
 /* Complains if the library fails, or if the result is wrong. */
 bool measure(const workload *work, const operation *timed, unsigned rounds, measurement *out);

@@ -1,0 +1,24 @@
+/* `heliox bench FILE`: one Program after one pipeline, timed and checked. */
+#ifndef CLI_BENCH_VARIANT_H
+#define CLI_BENCH_VARIANT_H
+
+#include "source.h"
+
+#include <jansson.h>
+
+typedef struct variant_report {
+    const source *source;
+    const hx_device *device;
+    unsigned rounds;
+    double compile_seconds, best, median;
+    double error; /* in the worst slot; negative where all words are the same */
+    size_t kernels;
+    json_t *steps; /* hx_plan_describe's */
+} variant_report;
+
+bool print_variant(const variant_report *report, bool as_json);
+
+void print_variant_options(void);
+int bench_variant(char **arguments); /* the first is the file; returns the exit status */
+
+#endif

@@ -1,0 +1,127 @@
+#include "source.h"
+
+#include "command.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_BYTES ((size_t)1 << 30) /* the library's limit for a text */
+#define HEAD_BYTES 8                /* a saved file starts with a small 64-bit length */
+
+bool is_path(const char *argument)
+{
+    return argument && (argument[0] != '-' || argument[1] == '\0');
+}
+
+typedef struct contents {
+    char *chars; /* with a NUL after them */
+    size_t size;
+} contents;
+
+static bool is_saved(const contents *file)
+{
+    return file->size >= HEAD_BYTES && file->chars[HEAD_BYTES - 1] == '\0';
+}
+
+/* A saved file that has a path is left for the library to read, at any size. */
+static bool read_stream(FILE *stream, const char *name, contents *file)
+{
+    for (size_t room = 1 << 16;; room *= 2) {
+        char *larger = realloc(file->chars, room + 2);
+        if (!larger)
+            return complain("%s: out of memory after %zu bytes", name, file->size);
+        file->chars = larger;
+        file->size += fread(file->chars + file->size, 1, room + 1 - file->size, stream);
+        file->chars[file->size] = '\0';
+        if (ferror(stream))
+            return complain("%s: %s", name, strerror(errno));
+        if (feof(stream) || (stream != stdin && is_saved(file)))
+            return true;
+        if (file->size > MAX_BYTES)
+            return complain("%s: it is over %zu bytes", name, MAX_BYTES);
+    }
+}
+
+static bool read_contents(const char *path, const char *name, contents *file)
+{
+    if (strcmp(path, "-") == 0)
+        return read_stream(stdin, name, file);
+    FILE *stream = fopen(path, "rbe");
+    if (!stream)
+        return complain("%s: %s", name, strerror(errno));
+    bool good = read_stream(stream, name, file);
+    (void)fclose(stream);
+    return good;
+}
+
+static bool read_after(const char **text, const char *before, char end, unsigned *number)
+{
+    if (strncmp(*text, before, strlen(before)) != 0)
+        return false;
+    *text += strlen(before);
+    return read_number(text, end, number);
+}
+
+/* Turns "call: line 3, column 7: cause" into the form that editors follow. */
+static bool complain_of_text(const char *name, const char *advice)
+{
+    const char *message = hx_error_message();
+    const char *at = strchr(message, ':');
+    unsigned line, column;
+    if (!at || !read_after(&at, ": line ", ',', &line) ||
+        !read_after(&at, " column ", ':', &column))
+        return complain("%s: %s%s", name, message, advice);
+    (void)fprintf(stderr, "%s:%u:%u:%s%s\n", name, line, column, at, advice);
+    return false;
+}
+
+static bool parse(source *from, const char *name, const contents *file)
+{
+    if (strlen(file->chars) != file->size)
+        return complain("%s: byte %zu is NUL, so it is neither IR text nor a saved Program", name,
+                        strlen(file->chars));
+    HX_AUTO hx_params *params =
+        from->preset ? hx_params_preset(from->preset) : hx_program_parse_params(file->chars);
+    if (!params && from->preset)
+        return complain_of_library();
+    if (!params)
+        return complain_of_text(name, hx_error_code() == HX_ERROR_STATE ? " (see --preset)" : "");
+    from->engine = hx_engine_create(params);
+    from->program = hx_program_parse(from->engine, file->chars);
+    return from->program || complain_of_text(name, "");
+}
+
+static bool load(source *from, const char *name, const contents *file)
+{
+    if (from->preset)
+        return complain("%s: a saved Program has its own parameters; leave out --preset", name);
+    const hx_load_options *options = HX_LOAD_OPTIONS(.insecure = from->insecure);
+    from->program = strcmp(from->path, "-") == 0
+                        ? hx_load_program_from_memory(file->chars, file->size, options)
+                        : hx_load_program(from->path, options);
+    from->engine = hx_engine_create(hx_program_params(from->program));
+    return from->engine || complain_of_library();
+}
+
+bool open_source(source *from)
+{
+    const char *passes = from->passes ? from->passes : hx_default_passes();
+    from->pipeline = hx_pipeline_parse(strcmp(passes, "none") == 0 ? "" : passes);
+    if (!from->pipeline)
+        return complain_of_library();
+    const char *name = strcmp(from->path, "-") == 0 ? "<stdin>" : from->path;
+    contents file = {0};
+    bool good = read_contents(from->path, name, &file) &&
+                (is_saved(&file) ? load(from, name, &file) : parse(from, name, &file));
+    free(file.chars);
+    return good;
+}
+
+void close_source(const source *from)
+{
+    hx_release(from->pipeline);
+    hx_release(from->program);
+    hx_release(from->engine);
+}

@@ -24,9 +24,20 @@ static hx_tensor *with_batch(const hx_tensor *words, const hx_batch *batch)
     return hx_tensor_reshape(words, shape, batch->rank + HX_WORD_AXES);
 }
 
-static bool check_axis(const char *call, const hx_value *value, size_t axis)
+/* Only these kinds have batch axes followed by those of words. */
+static bool check_batched(const char *call, const hx_value *value)
 {
     return hx_check_concrete(call, value) &&
+           ((value->state.kind >= HX_PLAINTEXT && value->state.kind <= HX_POLYNOMIAL) ||
+            hx_fail_false(HX_ERROR_STATE,
+                          "%s: the value is a %s, which has no batch axes; give a plaintext, a "
+                          "ciphertext or a polynomial",
+                          call, hx_kind_name(value->state.kind)));
+}
+
+static bool check_axis(const char *call, const hx_value *value, size_t axis)
+{
+    return check_batched(call, value) &&
            hx_check_index(call, "batch axis", axis, value->state.batch.rank);
 }
 
@@ -74,7 +85,7 @@ static bool has_entries(const hx_batch *batch, size_t entries)
 hx_value *hx_value_reshape(const hx_value *value, const size_t *shape, size_t rank)
 {
     const char *call = "value_reshape";
-    if (!hx_check_concrete(call, value) || !check_rank(call, rank) ||
+    if (!check_batched(call, value) || !check_rank(call, rank) ||
         (rank > 0 && !hx_check_pointer(call, "the shape", shape)))
         return NULL;
     hx_batch batch = hx_batch_of(shape, rank);
@@ -113,7 +124,7 @@ static hx_status agree(const hx_value *const *values, size_t count, hx_state *st
                        hx_secrecy *secrecy)
 {
     for (size_t i = 0; i < count; i++) {
-        if (!hx_check_concrete("value_stack", values[i]))
+        if (!check_batched("value_stack", values[i]))
             return hx_failure();
         HX_TRY(check_alike(values[0], values[i], i));
         uint64_t key_set = values[i]->state.key_set;

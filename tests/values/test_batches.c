@@ -160,6 +160,18 @@ static void shapes_are_checked(void **state)
     party_free(&p);
 }
 
+static void an_ordinary_tensor_has_no_batch(void **state)
+{
+    HX_AUTO hx_params *params = hx_params_from_config(*state);
+    HX_AUTO hx_tensor *numbers = hx_tensor_vector((double[]){1, 2, 3, 4}, 4);
+    HX_AUTO const hx_value *x = hx_value_from_tensor(params, numbers);
+    const char *text = "is a tensor";
+    assert_refused(!hx_value_slice(x, 0, 0, 2, 1), HX_ERROR_STATE, text);
+    assert_refused(!hx_value_select(x, 0, 1), HX_ERROR_STATE, text);
+    assert_refused(!hx_value_reshape(x, (size_t[]){2, 2}, 2), HX_ERROR_STATE, text);
+    assert_refused(!hx_value_stack(&x, 1, 0), HX_ERROR_STATE, text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -169,6 +181,7 @@ int main(void)
         on_chain(copies_of_a_secret_are_secret, exchanging_32),
         on_chain(only_equal_states_stack, exchanging_32),
         on_chain(shapes_are_checked, exchanging_32),
+        on_chain(an_ordinary_tensor_has_no_batch, exchanging_32),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -84,6 +84,10 @@ hx_value *hx_crt_extend_into(hx_engine *engine, const hx_value *source, const hx
     if (out->state.kind != HX_POLYNOMIAL)
         return hx_fail_null(HX_ERROR_STATE, "%s: `out` is a %s, and must be a polynomial", call,
                             hx_kind_name(out->state.kind));
+    if (out->params->id != engine->params->id)
+        return hx_fail_null(HX_ERROR_STATE,
+                            "%s: `out` belongs to other parameters; make it under the engine's",
+                            call);
     HX_AUTO hx_value *result = extend_into(call, engine, operands, out->tensor);
     if (!result)
         return NULL;

@@ -6,6 +6,9 @@ hx_value *hx_assign(hx_value *target, const hx_value *value)
 {
     if (!hx_check("assign", value, &hx_value_class) || !hx_check("assign", target, &hx_value_class))
         return NULL;
+    if (value->params->id != target->params->id)
+        return hx_fail_null(HX_ERROR_STATE, "assign: the value belongs to other parameters than "
+                                            "the target; keep it in a handle of its own");
     hx_value_replace(target, value);
     return target;
 }

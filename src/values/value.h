@@ -67,7 +67,7 @@ HX_CHECKED hx_status hx_check_ranges(const char *call, const hx_params *params,
 /* A copy in row-major order, on the same device. */
 HX_CHECKED hx_value *hx_value_pack(const hx_value *value);
 
-/* Commits an in-place call. Other handles on the old words keep them. */
+/* Commits an in-place call, under the same parameters. Other handles on the old words keep them. */
 void hx_value_replace(hx_value *value, const hx_value *replacement);
 
 /* With uninitialised words. */

@@ -180,6 +180,9 @@ static void other_kinds_symbols_and_secrets_are_refused(const scene *s)
     state.kind = HX_PLAINTEXT;
     HX_AUTO hx_value *plaintext = hx_value_wrap(s->on->params, &state, out->tensor);
     check_refused(s, s->all, plaintext, HX_ERROR_STATE, "must be a polynomial");
+    HX_AUTO hx_params *others = hx_params_from_config(&nested_64);
+    HX_AUTO hx_value *foreign = hx_value_wrap(others, &out->state, out->tensor);
+    check_refused(s, s->all, foreign, HX_ERROR_STATE, "other parameters");
 
     HX_AUTO hx_program *program = hx_program_create(s->on->params);
     HX_AUTO hx_value *symbol = hx_program_input(program, s->all);

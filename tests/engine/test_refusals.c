@@ -201,6 +201,7 @@ static void other_parameters(void **state)
     assert_bad_state(hx_encrypt(engine, v[PLAIN], foreign.public_key), text);
     assert_bad_state(hx_decrypt(engine, v[X], foreign.secret), text);
     assert_bad_state(hx_public_key(engine, foreign.secret), text);
+    assert_bad_state(hx_assign(v[X], v[FOREIGN]), text);
     assert_bad_state(hx_evaluation_keys(engine, NULL, 0, foreign.secret, HX_KEY_OPTIONS()), text);
 }
 

@@ -216,6 +216,9 @@ static void bad_tables_are_refused(void **state)
     uint64_t entries[] = {1, 1, on->oracle->primes[0], 1};
     HX_AUTO hx_tensor *row = hx_tensor_create(HX_UINT64, entries, (size_t[]){1, 2}, 2);
     HX_AUTO hx_tensor *square = hx_tensor_create(HX_UINT64, entries, (size_t[]){2, 2}, 2);
+    HX_AUTO hx_tensor *integers = hx_tensor_create(HX_INT64, entries, (size_t[]){2, 2}, 2);
+    assert_refused(!hx_crt_tables_from_matrix(params, ids, 2, ids, 2, integers, row), code,
+                   "is int64 [2, 2]");
     HX_AUTO hx_tensor *narrow = hx_tensor_create(HX_UINT32, entries, (size_t[]){1, 2}, 2);
     HX_AUTO hx_tensor *one = hx_tensor_create(HX_UINT64, entries, (size_t[]){1}, 1);
     HX_AUTO hx_tensor *prime = hx_tensor_create(HX_UINT64, entries + 2, (size_t[]){1}, 1);

@@ -260,6 +260,38 @@ static void a_tensor_may_span_more_than_2_to_the_32_words(void)
     check_far_words(memory->device, memory->data);
 }
 
+/* A column plus a row of ciphertexts. The last sums lie furthest into the result. */
+static void check_outer_sum(hx_device *device, size_t side)
+{
+    HX_AUTO hx_params *params = hx_params_from_config(&one_prime);
+    HX_AUTO hx_engine *engine = hx_engine_create(params);
+    const size_t entry = 2 * N, count = side * entry;
+    HX_LOCAL uint32_t *words = random_words(count);
+    HX_AUTO hx_buffer *memory = hx_buffer_upload(device, words, count * sizeof *words);
+    assert_made(memory);
+    HX_AUTO hx_value *row =
+        ciphertext_over(params, device, memory->data, side, (size_t[]){entry, N, N, 1});
+    HX_AUTO hx_value *column = hx_value_reshape(row, (size_t[]){side, 1}, 2);
+    HX_AUTO hx_value *sums = hx_add(engine, column, row);
+    for (size_t i = 0; i < side; i += side - 1) {
+        HX_AUTO hx_value *line = hx_value_select(sums, 0, i);
+        assert_made(line);
+        HX_LOCAL uint32_t *found = elements_of(line->tensor);
+        size_t wrong = 0;
+        for (size_t k = 0; k < count; k++)
+            wrong += found[k] != words[i * entry + k % entry] + words[k];
+        assert_int_equal(wrong, 0);
+    }
+}
+
+/* It takes 16 GiB, so only a real GPU gets the full size. */
+static void a_result_may_have_more_than_2_to_the_32_words(void)
+{
+    check_outer_sum(hx_host(), 5);
+    if (!cuda_is_standin())
+        check_outer_sum(open_gpu(), 1450);
+}
+
 /* The card starts full and gains room by steps, so that each allocation of the call fails in turn:
  * the key's copy, the tables, the result and the scratch. */
 static void an_engine_outlives_a_full_gpu(void)
@@ -300,6 +332,7 @@ int main(void)
         isolated_test(a_message_may_have_any_strides),
         isolated_test(a_batch_may_exceed_65535),
         isolated_test(a_tensor_may_span_more_than_2_to_the_32_words),
+        isolated_test(a_result_may_have_more_than_2_to_the_32_words),
         isolated_test(an_engine_outlives_a_full_gpu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,6 @@
 /* The `fusion` dialect. */
+#include "ir/unknown.h"
 #include "ops/rules.h"
-
-#include <string.h>
 
 size_t hx_one_for_each_output(const hx_invocation *call)
 {
@@ -17,10 +16,11 @@ static hx_status infer_region(const hx_invocation *call, hx_state *results)
     HX_TRY(hx_require(call, !body->constrains_ntt, "a body without NTT constraints or tables"));
     for (size_t i = 0; i < call->operand_count; i++) {
         const hx_state *type = hx_type_of(body, body->inputs.items[i]);
-        if (memcmp(call->operands[i], type, HX_LAYOUT_BYTES) != 0 ||
-            !hx_batch_equal(&call->operands[i]->batch, &type->batch))
+        if (type->unknown || !hx_state_fits(call->operands[i], type) ||
+            (type->scale != 0 && call->operands[i]->scale == 0))
             return hx_refuse(call, HX_ERROR_STATE,
-                             "operand %zu is not laid out as its body expects", i + 1);
+                             "operand %zu is not known to be in the state that its body expects",
+                             i + 1);
     }
     for (size_t i = 0; i < body->outputs.count; i++) {
         const hx_state *type = hx_type_of(body, body->outputs.items[i]);

@@ -14,10 +14,25 @@ static void an_operation_that_the_planner_lacks_is_refused(void **state)
     party_free(&p);
 }
 
+static void an_operand_at_another_scale_is_refused(void **state)
+{
+    (void)state;
+    party p = party_of_config(&exchanging_32);
+    const char *text =
+        "!x = !ckks.plaintext<depth = 0, domain = ntt, form = montgomery, scale = 1024.0>\n"
+        "!y = !ckks.plaintext<depth = 0, domain = ntt, form = montgomery, scale = "
+        "2048.0>\n" PROGRAM("^bb0(%x: !x): %y = 'fusion.region'(%x) ({"
+                            "  ^bb0(%a: !y): 'heliox.yield'(%a)"
+                            "}) 'heliox.yield'(%y)");
+    assert_refused(!try_ir(p.engine, text), HX_ERROR_STATE, "its body expects");
+    party_free(&p);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_operation_that_the_planner_lacks_is_refused),
+        cmocka_unit_test(an_operand_at_another_scale_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

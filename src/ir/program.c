@@ -2,10 +2,9 @@
 
 #include <string.h>
 
-/* Frees what a Program holds for an operation, but for its texts. */
+/* Frees what a Program holds for an operation, but for its texts and arguments. */
 static void clear_op(const hx_op *op)
 {
-    hx_free(op->attributes); /* and the operands after them */
     if (op->unknown)
         hx_free(op->unknown->results);
     hx_free(op->unknown);
@@ -21,6 +20,7 @@ static void destroy_program(void *object)
         clear_op(&program->ops.items[i]);
     for (size_t i = 0; i < program->materials.count; i++)
         hx_release(program->materials.items[i].value);
+    hx_arena_clear(&program->arguments);
     hx_free(program->values.items);
     hx_free(program->ops.items);
     hx_free(program->inputs.items);
@@ -196,19 +196,13 @@ static hx_status check_regions(const hx_program *program, const hx_op *op, unsig
     return HX_OK;
 }
 
-static bool keep_arguments(hx_op *op)
+static bool keep_arguments(hx_program *program, hx_op *op)
 {
-    size_t count = hx_op_attribute_count(op->def);
-    hx_attribute *attributes =
-        hx_allocate(1, count * sizeof *attributes + op->operand_count * sizeof(hx_id));
-    hx_id *operands = attributes ? (void *)(attributes + count) : NULL;
-    if (attributes && count > 0)
-        memcpy(attributes, op->attributes, count * sizeof *attributes);
-    if (operands && op->operand_count > 0)
-        memcpy(operands, op->operands, op->operand_count * sizeof *operands);
-    op->attributes = attributes;
-    op->operands = operands;
-    return attributes != NULL;
+    op->attributes = hx_arena_copy(&program->arguments, op->attributes,
+                                   hx_op_attribute_count(op->def) * sizeof *op->attributes);
+    op->operands =
+        hx_arena_copy(&program->arguments, op->operands, op->operand_count * sizeof *op->operands);
+    return op->attributes && op->operands;
 }
 
 /* Most results have their first operand's type, which is quicker to compare than to hash. */
@@ -232,7 +226,7 @@ hx_id hx_add_op(hx_program *program, const hx_op *op)
     for (size_t i = 0; i < inferred.result_count; i++)
         if (!add_result(program, &inferred.call, &inferred.results[i]))
             return HX_NONE;
-    if (!keep_arguments(&added))
+    if (!keep_arguments(program, &added))
         return HX_NONE;
     for (size_t i = 0; i < HX_MAX_REGIONS; i++)
         hx_retain(op->regions[i]);

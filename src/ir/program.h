@@ -4,6 +4,7 @@
 #ifndef HX_IR_PROGRAM_H
 #define HX_IR_PROGRAM_H
 
+#include "base/arena.h"
 #include "base/interner.h"
 #include "ir/operation.h"
 #include "values/value.h"
@@ -45,6 +46,7 @@ struct hx_program {
     hx_interner types;
     HX_ARRAY(const hx_state *) values; /* each one's type; equal types have one address */
     HX_ARRAY(hx_op) ops;
+    hx_arena arguments; /* their operands and attributes */
     hx_ids inputs, outputs;
     HX_ARRAY(hx_material) materials;
     hx_interner material_names; /* in step with `materials` */

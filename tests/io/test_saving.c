@@ -199,6 +199,12 @@ static void objects_without_a_file(void **state)
     HX_AUTO hx_value *symbol = hx_program_input(program, x);
     assert_refused(hx_save(symbol, "file", SAVE), HX_ERROR_STATE, "symbolic");
     assert_refused(hx_save(p.engine, "file", SAVE), HX_ERROR_ARGUMENT, "given an hx_engine");
+    HX_AUTO hx_value *key_symbol =
+        hx_as_value(hx_value_symbol(p.params, &p.public_key->value.state, program, 0));
+    assert_refused(hx_save(key_symbol, "file", SAVE), HX_ERROR_STATE, "symbolic");
+    HX_AUTO hx_values *listed_key =
+        hx_call(p.engine, "ckks.public_key", (const void *[]){p.secret}, 1, HX_CALL_OPTIONS());
+    assert_refused(hx_save(listed_key, "file", SAVE), HX_ERROR_STATE, "is a public key");
 
     HX_AUTO hx_tensor *slots = random_message(&p, SINGLE);
     HX_AUTO hx_value *message = hx_value_wrap(p.params, &(hx_state){.kind = HX_MESSAGE}, slots);

@@ -1,5 +1,7 @@
 #include "io/array.h"
 
+#include "ir/syntax.h"
+
 #include <string.h>
 
 /* These are part of the format. */
@@ -32,8 +34,9 @@ hx_extents hx_array_extents(const hx_state *state)
 json_t *hx_array_record(const char *kind, const hx_state *state)
 {
     if (state->kind == HX_TABLE)
-        return json_pack("{ss so sI}", "kind", kind, "primes", hx_json_basis(state->primes),
-                         "columns", (json_int_t)state->components);
+        return json_pack("{ss so sI ss*}", "kind", kind, "primes", hx_json_basis(state->primes),
+                         "columns", (json_int_t)state->components, "layout",
+                         hx_word_for(hx_layout_words, state->layout));
     return json_pack("{ss ss so}", "kind", kind, "dtype", dtypes[state->dtype], "shape",
                      hx_json_numbers(state->batch.shape, state->batch.rank));
 }
@@ -46,6 +49,8 @@ void hx_read_array_fields(hx_fields *fields, const hx_params *params, hx_state *
         hx_require_field(fields, "primes",
                          !hx_basis_is_empty(state->primes) &&
                              hx_basis_within(state->primes, hx_all_primes(params)));
+        if (hx_has_field(fields, "layout"))
+            state->layout = hx_field_choice(fields, "layout", hx_layout_words, HX_TABLE_LAYOUTS);
         hx_require_field(fields, "columns", state->components > 0);
         return;
     }

@@ -33,7 +33,8 @@ typedef enum hx_table_layout {
     HX_COMPACT_LAYOUT = 3,
     HX_RADIX4_LAYOUT = 5,
     HX_RADIX8_LAYOUT = 7,
-    HX_RADIX16_LAYOUT = 9
+    HX_RADIX16_LAYOUT = 9,
+    HX_TABLE_LAYOUTS = 11
 } hx_table_layout;
 
 static inline bool hx_is_inverse_layout(hx_table_layout layout)

@@ -150,6 +150,21 @@ static void tables(void **state)
     assert_same_results(program, loaded, source, p.keys);
 }
 
+static void tables_of_transforms(void **state)
+{
+    (void)state;
+    HX_AUTO hx_value *x = random_ciphertext(&p, 0, SINGLE);
+    HX_AUTO hx_compilation *done =
+        run_passes(p.engine, "lower,select-ntt{device=cpu}",
+                   PROGRAM("^b(%x: !fresh): %y = 'ckks.convert'(%x) {domain = 'coefficient', "
+                           "form = 'standard'} 'heliox.yield'(%y)"));
+    HX_AUTO hx_program *program = hx_program_clone(hx_compilation_program(done));
+    HX_AUTO hx_program *loaded = reloaded(hx_program_bind_tables(p.engine, program), SAVE);
+    assert_int_equal(loaded->materials.count, 1);
+    assert_identical(program->materials.items[0].value, loaded->materials.items[0].value);
+    assert_same_results(program, loaded, x, p.keys);
+}
+
 static void every_sample(void **state)
 {
     (void)state;
@@ -266,6 +281,7 @@ int main(void)
         cmocka_unit_test(a_bound_key_travels_along),
         cmocka_unit_test(tensors_of_each_dtype),
         cmocka_unit_test(tables),
+        cmocka_unit_test(tables_of_transforms),
         cmocka_unit_test(every_sample),
         cmocka_unit_test(operations_from_outside),
         cmocka_unit_test(never_a_secret),

@@ -69,7 +69,7 @@ static void every_stage(void **state)
     (void)state;
     require_mlir();
     const char *const texts[] = {circuit_sample, control_sample};
-    const char *const pipelines[] = {hx_default_passes(), "lower"};
+    const char *const pipelines[] = {hx_default_passes(), "lower,select-ntt{device=cpu}"};
     for (size_t i = 0; i < HX_COUNT(texts) * HX_COUNT(pipelines); i++) {
         HX_AUTO hx_compilation *done = run_passes(p.engine, pipelines[i % 2], texts[i / 2]);
         for (size_t pass = 0; pass < hx_compilation_passes(done); pass++)

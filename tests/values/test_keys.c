@@ -166,7 +166,7 @@ static void inventories_are_listed_and_merged(void **state)
     assert_refused(!hx_keys_get(empty, HX_ROTATION_KEY, 2), HX_ERROR_MISSING_KEY, "rotation 2");
     assert_refused(!hx_keys_get(merged, HX_CONJUGATION_KEY, 0), HX_ERROR_MISSING_KEY,
                    "conjugation");
-    assert_refused(!hx_keys_get(merged, HX_SECRET_KEY, 0), HX_ERROR_ARGUMENT, "kind 6");
+    assert_refused(!hx_keys_get(merged, HX_SECRET_KEY, 0), HX_ERROR_ARGUMENT, "kind 7");
     assert_refused(!hx_keys_get(merged, HX_RELINEARIZATION_KEY, 1), HX_ERROR_ARGUMENT, "step 1");
     assert_refused(!hx_keys_merge(p.keys, stranger.keys), HX_ERROR_STATE, "different key sets");
     party_free(&p);

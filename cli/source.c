@@ -113,7 +113,7 @@ bool open_source(source *from)
         return complain_of_library();
     const char *name = strcmp(from->path, "-") == 0 ? "<stdin>" : from->path;
     contents file = {0};
-    bool good = read_contents(from->path, name, &file) &&
+    bool good = read_contents(from->path, name, &file) && file.chars &&
                 (is_saved(&file) ? load(from, name, &file) : parse(from, name, &file));
     free(file.chars);
     return good;

@@ -18,54 +18,53 @@ static size_t number_in(const json_t *type, const char *list, size_t index)
     return (size_t)json_integer_value(json_array_get(json_object_get(type, list), index));
 }
 
-typedef struct array {
+typedef struct layout {
     size_t shape[HX_MAX_RANK], rank, count;
-    void *elements; /* with room for any dtype */
-} array;
+} layout;
 
-static void free_array(const array *a)
-{
-    free(a->elements);
-}
-
-/* The type's batch axes, then these. */
-static bool allocate(array *a, const json_t *type, const size_t *axes, size_t axis_count)
+/* Room for any dtype, shaped by the type's batch axes and then these. Complains on failure. */
+static void *allocate(layout *a, const json_t *type, const size_t *axes, size_t axis_count)
 {
     size_t batch_rank = json_array_size(json_object_get(type, "batch"));
-    a->count = 1;
-    for (a->rank = 0; a->rank < batch_rank + axis_count; a->rank++) {
-        size_t extent =
-            a->rank < batch_rank ? number_in(type, "batch", a->rank) : axes[a->rank - batch_rank];
-        if (extent > MAX_ELEMENTS / a->count)
-            return complain("bench: a value has over %zu elements; shrink its batch", MAX_ELEMENTS);
-        a->shape[a->rank] = extent;
-        a->count *= extent;
-    }
-    a->elements = calloc(a->count, 2 * sizeof(double));
-    return a->elements || complain("bench: out of memory for %zu elements", a->count);
+    *a = (layout){.rank = batch_rank + axis_count, .count = 1};
+    for (size_t axis = 0; axis < batch_rank; axis++)
+        a->shape[axis] = number_in(type, "batch", axis);
+    for (size_t axis = 0; axis < axis_count; axis++)
+        a->shape[batch_rank + axis] = axes[axis];
+    bool fits = true;
+    for (size_t axis = 0; axis < a->rank; axis++)
+        fits &= !__builtin_mul_overflow(a->count, a->shape[axis], &a->count);
+    void *elements = fits && a->count <= MAX_ELEMENTS ? calloc(a->count, 2 * sizeof(double)) : NULL;
+    if (!elements)
+        complain("bench: a value is too large for memory; shrink its batch");
+    return elements;
 }
 
-/* Reals are uniform in [-1, 1]. */
-static hx_tensor *random_numbers(run_arguments *made, const array *a, hx_dtype dtype)
+/* Reals are uniform in [-1, 1]. An axis of slots follows the batch axes, unless there are 0. */
+static hx_tensor *random_numbers(run_arguments *made, const json_t *type, hx_dtype dtype,
+                                 size_t slots)
 {
-    for (size_t i = 0; i < a->count * (dtype == HX_COMPLEX128 ? 2 : 1); i++) {
+    layout a;
+    void *elements = allocate(&a, type, &slots, slots > 0);
+    if (!elements)
+        return NULL;
+    for (size_t i = 0; i < a.count * (dtype == HX_COMPLEX128 ? 2 : 1); i++) {
         double real = 2 * erand48(made->seed) - 1;
         if (dtype == HX_INT64)
-            ((int64_t *)a->elements)[i] = made->integer;
+            ((int64_t *)elements)[i] = made->integer;
         else if (dtype == HX_FLOAT32)
-            ((float *)a->elements)[i] = (float)real;
+            ((float *)elements)[i] = (float)real;
         else
-            ((double *)a->elements)[i] = real;
+            ((double *)elements)[i] = real;
     }
-    return hx_tensor_create(dtype, a->elements, a->shape, a->rank);
+    hx_tensor *tensor = hx_tensor_create(dtype, elements, a.shape, a.rank);
+    free(elements);
+    return tensor;
 }
 
 static hx_value *random_tensor(run_arguments *made, const json_t *type)
 {
-    __attribute__((cleanup(free_array))) array numbers = {0};
-    if (!allocate(&numbers, type, NULL, 0))
-        return NULL;
-    HX_AUTO hx_tensor *tensor = random_numbers(made, &numbers, (hx_dtype)fact(type, "dtype"));
+    HX_AUTO hx_tensor *tensor = random_numbers(made, type, (hx_dtype)fact(type, "dtype"), 0);
     return hx_value_from_tensor(hx_engine_params(made->engine), tensor);
 }
 
@@ -74,8 +73,11 @@ static hx_value *random_polynomial(run_arguments *made, const json_t *type)
     const hx_params *params = hx_engine_params(made->engine);
     size_t ids[256], rows = json_array_size(json_object_get(type, "primes"));
     size_t n = 2 * hx_params_slots(params);
-    __attribute__((cleanup(free_array))) array words = {0};
-    if (rows > COUNT_OF(ids) || !allocate(&words, type, (size_t[]){1, rows, n}, 3))
+    layout words;
+    void *elements = rows > 0 && rows <= COUNT_OF(ids)
+                         ? allocate(&words, type, (size_t[]){1, rows, n}, 3)
+                         : NULL;
+    if (!elements)
         return NULL;
     for (size_t row = 0; row < rows; row++)
         ids[row] = number_in(type, "primes", row);
@@ -85,12 +87,13 @@ static hx_value *random_polynomial(run_arguments *made, const json_t *type)
         uint64_t word =
             (bits | (uint64_t)nrand48(made->seed)) % hx_params_prime(params, ids[i / n % rows]);
         if (wide)
-            ((uint64_t *)words.elements)[i] = word;
+            ((uint64_t *)elements)[i] = word;
         else
-            ((uint32_t *)words.elements)[i] = (uint32_t)word;
+            ((uint32_t *)elements)[i] = (uint32_t)word;
     }
     HX_AUTO hx_tensor *tensor =
-        hx_tensor_create(wide ? HX_UINT64 : HX_UINT32, words.elements, words.shape, words.rank);
+        hx_tensor_create(wide ? HX_UINT64 : HX_UINT32, elements, words.shape, words.rank);
+    free(elements);
     return hx_value_from_words(
         params, tensor,
         HX_VALUE_OPTIONS(.kind = HX_POLYNOMIAL, .domain = (hx_domain)fact(type, "domain"),
@@ -120,10 +123,7 @@ static hx_value *random_encoding(run_arguments *made, const json_t *type)
     hx_engine *engine = made->engine;
     size_t gap = (size_t)1 << fact(type, "log_gap");
     size_t slots = (hx_params_slots(hx_engine_params(engine)) + gap - 1) / gap;
-    __attribute__((cleanup(free_array))) array numbers = {0};
-    if (!allocate(&numbers, type, &slots, 1))
-        return NULL;
-    HX_AUTO hx_tensor *message = random_numbers(made, &numbers, HX_FLOAT64);
+    HX_AUTO hx_tensor *message = random_numbers(made, type, HX_FLOAT64, slots);
     hx_value *x =
         hx_encode(engine, message,
                   HX_ENCODE_OPTIONS(.depth = (unsigned)fact(type, "depth"), .slots = slots,

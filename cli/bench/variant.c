@@ -69,8 +69,9 @@ static double distance(const run_arguments *made, const hx_value *a, const hx_va
     HX_AUTO hx_tensor *one = slots_of(made, a);
     HX_AUTO hx_tensor *other = slots_of(made, b);
     double *x = elements_of(one), *y = elements_of(other);
-    double worst = x && y && hx_tensor_bytes(one) == hx_tensor_bytes(other) ? 0 : INFINITY;
-    for (size_t i = 0; isfinite(worst) && i < hx_tensor_bytes(one) / sizeof *x; i++)
+    bool comparable = x && y && hx_tensor_bytes(one) == hx_tensor_bytes(other);
+    double worst = comparable ? 0 : INFINITY;
+    for (size_t i = 0; comparable && i < hx_tensor_bytes(one) / sizeof *x; i++)
         worst = isnan(x[i] - y[i]) ? INFINITY : fmax(worst, fabs(x[i] - y[i]));
     free(x);
     free(y);

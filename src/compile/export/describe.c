@@ -91,10 +91,15 @@ static void clear_survey(survey *s)
     json_decref(s->steps);
 }
 
+static size_t fused_in(const hx_op *op)
+{
+    return op->regions[0] && op->def == &hx_op_fusion_region ? op->regions[0]->ops.count : 0;
+}
+
 static size_t transforms_in(const hx_op *op)
 {
     size_t count = hx_op_in_dialect(op->def, "ntt");
-    for (size_t i = 0; op->def == &hx_op_fusion_region && i < op->regions[0]->ops.count; i++)
+    for (size_t i = 0; i < fused_in(op); i++)
         count += transforms_in(&op->regions[0]->ops.items[i]);
     return count;
 }
@@ -110,11 +115,10 @@ static hx_status describe_steps(survey *s, const hx_routine *routine, int nestin
         bool controls = hx_op_in_dialect(op->def, "control") && op->regions[0];
         size_t kernels =
             routine->steps[i] && !controls ? hx_prepared_kernels(routine->steps[i]) : 0;
-        size_t fused = op->def == &hx_op_fusion_region ? op->regions[0]->ops.count : 0;
         hx_json_append(&s->steps,
                        json_pack("{s:s, s:s, s:I, s:I, s:I, s:i}", "operation", op->def->name,
                                  "implementation", implementation, "kernels", (json_int_t)kernels,
-                                 "fused", (json_int_t)fused, "transforms",
+                                 "fused", (json_int_t)fused_in(op), "transforms",
                                  (json_int_t)transforms_in(op), "nesting", nesting));
         for (size_t k = 0; controls && k < op->def->region_count; k++) {
             size_t described = s->seen.entries.count;

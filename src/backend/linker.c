@@ -1,5 +1,7 @@
 #include "backend/linker.h"
 
+#include "ir/unknown.h"
+
 void hx_linker_clear(hx_linker *linker)
 {
     for (size_t i = 0; i < linker->routines.count; i++)
@@ -32,13 +34,14 @@ hx_status hx_refuse_problems(const hx_linker *linker)
                    (int)list->length - 1, list->chars);
 }
 
-/* Whether the types say all that a preparation may depend on. */
+/* Whether the types say all that a preparation may depend on. A recipe states its results'
+ * scales, so it needs its operands'. */
 static bool is_known(const hx_invocation *call)
 {
     for (size_t i = 0; !call->def->own_signature && i < call->operand_count; i++) {
         const hx_state *type = call->operands[i];
         if (type->unknown & ~(call->regions[0] ? 0U : HX_UNKNOWN_BATCH) ||
-            (call->def->scale_sets_words && type->scale == 0))
+            ((call->def->scale_sets_words || call->def->recipe) && hx_lacks_scale(type)))
             return false;
     }
     return true;

@@ -1,6 +1,7 @@
 #include "compile/lowerings.h"
 
 #include "base/text.h"
+#include "ir/unknown.h"
 #include "ops/ntt.h"
 #include "ops/recipes.h"
 
@@ -70,9 +71,7 @@ const hx_lowering *hx_resolve_lowering(const hx_extensions *extensions, const hx
 
 static bool lacks_facts(const hx_state *type)
 {
-    bool has_scale = type->kind == HX_CIPHERTEXT || type->kind == HX_PLAINTEXT ||
-                     type->kind == HX_COMPRESSED_PLAINTEXT;
-    return type->unknown || (has_scale && type->scale == 0);
+    return type->unknown || hx_lacks_scale(type);
 }
 
 const char *hx_why_whole(const hx_program *program, const hx_op *op)

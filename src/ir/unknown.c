@@ -53,6 +53,12 @@ bool hx_can_be_type(const hx_state *type)
     return (type->unknown & ~allowed) == 0;
 }
 
+bool hx_lacks_scale(const hx_state *type)
+{
+    return type->scale == 0 && (type->kind == HX_CIPHERTEXT || type->kind == HX_PLAINTEXT ||
+                                type->kind == HX_COMPRESSED_PLAINTEXT);
+}
+
 void hx_meet(hx_state *common, const hx_state *other)
 {
     bool same_depth =

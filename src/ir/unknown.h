@@ -14,6 +14,9 @@ void hx_forget(hx_state *state, unsigned facts);
 /* Whether a value of its kind may lack the facts that it lacks. */
 bool hx_can_be_type(const hx_state *type);
 
+/* Whether it is of a kind that has a scale, and that is unknown. */
+bool hx_lacks_scale(const hx_state *type);
+
 /* Keeps in `common` only the facts that `other` has too, and agrees with. */
 void hx_meet(hx_state *common, const hx_state *other);
 

@@ -1,6 +1,8 @@
-/* Fusion regions that no pass would write, as text may hold them. */
+/* Fusion regions and types that no pass would write, as text may hold them. */
 #include "support/ir.h"
 #include "support/party.h"
+
+#define ANY_SCALE "!ckks.ciphertext<depth = 0, components = 2, domain = ntt, form = montgomery>"
 
 static void an_operation_that_the_planner_lacks_is_refused(void **state)
 {
@@ -28,11 +30,30 @@ static void an_operand_at_another_scale_is_refused(void **state)
     party_free(&p);
 }
 
+/* It is linked before Eager has prepared the same call. */
+static void an_operand_of_unknown_scale_runs(void **state)
+{
+    (void)state;
+    party p = party_of_config(&exchanging_32);
+    HX_AUTO hx_program *program = parse_ir(
+        p.engine, PROGRAM("^bb0(%x: " ANY_SCALE "): %y = 'ckks.negate'(%x) 'heliox.yield'(%y)"));
+    HX_AUTO hx_plan *plan = hx_compile(p.engine, program);
+    assert_made(plan);
+    HX_AUTO hx_runner *runner = hx_runner_create(plan, hx_device_get("cpu"));
+    HX_AUTO hx_value *x = random_ciphertext(&p, 0, SINGLE);
+    HX_AUTO hx_values *outputs = hx_run(runner, (const hx_value *[]){x}, 1, p.keys);
+    assert_made(outputs);
+    HX_AUTO hx_value *expected = hx_negate(p.engine, x);
+    assert_true(same_value(hx_values_at(outputs, 0), expected));
+    party_free(&p);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_operation_that_the_planner_lacks_is_refused),
         cmocka_unit_test(an_operand_at_another_scale_is_refused),
+        cmocka_unit_test(an_operand_of_unknown_scale_runs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

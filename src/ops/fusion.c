@@ -24,6 +24,7 @@ static hx_status infer_region(const hx_invocation *call, hx_state *results)
     }
     for (size_t i = 0; i < body->outputs.count; i++) {
         const hx_state *type = hx_type_of(body, body->outputs.items[i]);
+        HX_TRY(hx_require(call, !hx_lacks_scale(type), "results whose scales are known"));
         hx_take_layout(&results[i], type);
         if (!hx_batch_equal(&type->batch, &results[i].batch))
             return hx_refuse(call, HX_ERROR_STATE, "result %zu has the batch shape %s, not %s",

@@ -44,6 +44,9 @@ static void obstacles_stay_outside(void **state)
                   "other.thing: left outside");
     check_outside(ON("!ckks.ciphertext<depth = 0, components = 2>", PART, "%a"), 0,
                   "facts of an operand are unknown");
+    check_outside(ON("!ckks.ciphertext<depth = 0, components = 2, domain = ntt, form = montgomery>",
+                     "%a = 'ckks.negate'(%x)", "%a"),
+                  0, "the scale of a result is unknown");
     check_outside(ON("!fresh", "%a = 'ckks.negate'(%x)", "%a"), 0, "no implementation takes it");
 }
 

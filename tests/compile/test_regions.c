@@ -48,12 +48,24 @@ static void an_operand_of_unknown_scale_runs(void **state)
     party_free(&p);
 }
 
+static void a_result_without_a_scale_is_refused(void **state)
+{
+    (void)state;
+    party p = party_of_config(&exchanging_32);
+    const char *text = PROGRAM("^bb0(%x: !fresh): %y = 'fusion.region'(%x) ({"
+                               "  ^bb0(%a: " ANY_SCALE "): 'heliox.yield'(%a)"
+                               "}) 'heliox.yield'(%y)");
+    assert_refused(!try_ir(p.engine, text), HX_ERROR_STATE, "whose scales are known");
+    party_free(&p);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_operation_that_the_planner_lacks_is_refused),
         cmocka_unit_test(an_operand_at_another_scale_is_refused),
         cmocka_unit_test(an_operand_of_unknown_scale_runs),
+        cmocka_unit_test(a_result_without_a_scale_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,7 @@
  * CKKS operation. Whatever is read outside a region stays among its results. */
 #include "backend/registry.h"
 #include "compile/uses.h"
+#include "ir/unknown.h"
 
 #include <string.h>
 
@@ -65,6 +66,9 @@ static const char *obstacle(const hx_program *program, const hx_op *op, const hx
         if (states[k]->unknown || (op->def->scale_sets_words && states[k]->scale == 0))
             return "facts of an operand are unknown";
     }
+    for (hx_id r = 0; r < op->result_count; r++)
+        if (hx_lacks_scale(hx_type_of(program, op->first_result + r)))
+            return "the scale of a result is unknown";
     hx_invocation call = hx_invocation_of(program->params, op, states);
     for (size_t k = 0; k < op->operand_count; k++)
         for (size_t r = 0; r < op->result_count; r++)

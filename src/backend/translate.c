@@ -246,6 +246,25 @@ static hx_status build_graph(const translator *t)
     return HX_OK;
 }
 
+/* A kernel reads only polynomials, and writes all N words of each row. */
+static hx_status check_ports(const hx_program *program)
+{
+    for (size_t i = 0; i < program->inputs.count; i++) {
+        const hx_state *type = hx_type_of(program, program->inputs.items[i]);
+        if (type->kind == HX_TABLE || hx_basis_is_empty(type->primes))
+            return hx_fail(HX_ERROR_STATE,
+                           "lift-fused: a region cannot take a %s; leave out operand %zu",
+                           hx_kind_name(type->kind), i + 1);
+    }
+    for (size_t i = 0; i < program->outputs.count; i++)
+        if (hx_type_of(program, program->outputs.items[i])->kind == HX_COMPRESSED_PLAINTEXT)
+            return hx_fail(HX_ERROR_STATE,
+                           "lift-fused: a region cannot give a compressed plaintext; use its "
+                           "operand in place of result %zu",
+                           i + 1);
+    return HX_OK;
+}
+
 static void destroy_translation(void *object)
 {
     hx_translation *translation = object;
@@ -261,7 +280,7 @@ hx_translation *hx_translate(const hx_program *program)
     HX_AUTO hx_translation *out = hx_object_create(&translation_class, sizeof *out);
     HX_AUTO hx_graph *graph = hx_graph_create(program->params);
     HX_LOCAL size_t *first = hx_allocate(program->values.count + 1, sizeof *first);
-    if (!out || !graph || !first)
+    if (!out || !graph || !first || check_ports(program) != HX_OK)
         return NULL;
     for (hx_id id = 0; id < program->values.count; id++)
         first[id + 1] = first[id] + hx_type_of(program, id)->components;

@@ -59,6 +59,28 @@ static void a_result_without_a_scale_is_refused(void **state)
     party_free(&p);
 }
 
+#define PASSED_ON(type)                                       \
+    PROGRAM("^bb0(%x: " type "): %y = 'fusion.region'(%x) ({" \
+            "  ^bb0(%a: " type "): 'heliox.yield'(%a)"        \
+            "}) 'heliox.yield'(%y)")
+
+static void what_a_kernel_cannot_pass_on_is_refused(void **state)
+{
+    (void)state;
+    static const char *const texts[] = {
+        PASSED_ON("!ckks.compressed_plaintext<depth = 0, scale = default, domain = ntt, "
+                  "form = montgomery, gap = 64>"),
+        PASSED_ON("tensor<4xf64>"),
+        PASSED_ON("!rns.table<primes = '0', columns = 4>"),
+    };
+    party p = party_of_config(&exchanging_32);
+    for (size_t i = 0; i < HX_COUNT(texts); i++) {
+        HX_AUTO hx_program *program = parse_ir(p.engine, texts[i]);
+        assert_refused(!hx_link(p.engine, program), HX_ERROR_STATE, "a region cannot");
+    }
+    party_free(&p);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -66,6 +88,7 @@ int main(void)
         cmocka_unit_test(an_operand_at_another_scale_is_refused),
         cmocka_unit_test(an_operand_of_unknown_scale_runs),
         cmocka_unit_test(a_result_without_a_scale_is_refused),
+        cmocka_unit_test(what_a_kernel_cannot_pass_on_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -112,6 +112,7 @@ static hx_program *rewrite(const hx_program *program, const hx_pass_context *con
     hx_rewriter rewriter = {.context = context,
                             .regions = regions,
                             .in_region = program != regions->outermost,
+                            .outermost = regions->outermost,
                             .from = program,
                             .to = to,
                             .ids = ids,

@@ -7,6 +7,7 @@
 
 struct hx_rewriter {
     const hx_pass_context *context; /* NULL for a plain copy */
+    const hx_program *outermost;    /* `from`, or the Program that it is a region of */
     const hx_program *from;
     hx_program *to;
     hx_id *ids;                    /* in `to`, by value of `from`; HX_NONE until it has one */

@@ -127,6 +127,39 @@ static void the_first_implementation_that_matches_gets_the_region(void **state)
            "%f")));
 }
 
+#define MOVED "%y = 'control.transfer'(%x) {device = 'cpu:portable'} "
+#define SWITCHED "%y = 'ckks.switch_key'(%x, %s) "
+#define PARTS(a, b) "%a = 'rns.extract'(" a ") {index = 0} %b = 'rns.extract'(" b ") {index = 0} "
+#define YIELD_BOTH "'heliox.yield'(%a, %b)"
+#define WITH(body) \
+    PROGRAM("^bb0(%x: !fresh, %z: !fresh, %p: !plain, %s: !ckks.switching_key<>): " body)
+#define IN_A_FUNCTION(change)                                                    \
+    FUNCTION("f", "^bb0(%u: !fresh, %v: !fresh): " PARTS("%u", "%v") YIELD_BOTH) \
+    WITH(change "%a, %b = 'control.call'(%x, %y) {callee = @f}" YIELD_BOTH)
+
+static void values_that_may_differ_in_device_or_key_set_stay_apart(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *text;
+        size_t regions;
+    } cases[] = {
+        {IN_A_FUNCTION("%y = 'ckks.negate'(%x) "), 1},
+        {IN_A_FUNCTION(MOVED), 2},
+        {IN_A_FUNCTION(SWITCHED), 2},
+        {WITH(MOVED PARTS("%y", "%p") YIELD_BOTH), 2},
+        {WITH(SWITCHED PARTS("%x", "%z") YIELD_BOTH), 2},
+        {WITH(SWITCHED PARTS("%y", "%z") "%c = 'rns.add'(%a, %b) 'heliox.yield'(%c)"), 1},
+        {WITH(MOVED "%m = 'heliox.material'() {name = 'm'} : () -> !plain " PARTS(
+             "%y", "%m") "%c = 'rns.add'(%a, %b) 'heliox.yield'(%c)"),
+         1},
+    };
+    for (size_t i = 0; i < HX_COUNT(cases); i++) {
+        HX_AUTO hx_compilation *done = run_passes(p.engine, "fuse", cases[i].text);
+        assert_int_equal(counted(done, "regions"), cases[i].regions);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -135,6 +168,7 @@ int main(void)
         cmocka_unit_test(an_operation_without_dependencies_stays_outside),
         cmocka_unit_test(named_implementations_are_assigned),
         cmocka_unit_test(the_first_implementation_that_matches_gets_the_region),
+        cmocka_unit_test(values_that_may_differ_in_device_or_key_set_stay_apart),
     };
     p = party_of_config(&nested_32);
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
  * grows too large ends where a value has just been packed, so as not to cut through what was one
  * CKKS operation. Whatever is read outside a region stays among its results. */
 #include "backend/registry.h"
+#include "compile/families.h"
 #include "compile/uses.h"
 #include "ir/unknown.h"
 
@@ -16,9 +17,10 @@ typedef struct fuser {
     hx_rewriter *rewriter;
     const hx_registry *registry;
     HX_ARRAY(const char *) matchers; /* in the caller's order; NULL is the default */
-    const uint32_t *last_readers, *eras;
-    hx_id *inner;  /* by value: its id in the body being built, or HX_NONE */
-    hx_ids inputs; /* of that body */
+    const uint32_t *last_readers;
+    hx_id *families[HX_TRAIT_COUNT]; /* NULL where all values are alike */
+    hx_id *inner;                    /* by value: its id in the body being built, or HX_NONE */
+    hx_ids inputs;                   /* of that body */
 } fuser;
 
 static const hx_state *result_type(const hx_program *program, size_t op)
@@ -116,30 +118,47 @@ static size_t small_end(const hx_program *program, size_t first, size_t end)
     return end;
 }
 
-/* A region runs as one batch, under one key set: all that escapes must have the shape that all its
- * values broadcast to. Returns `end` if that holds, and otherwise an earlier end to try. */
+/* Of a value that goes with any family, and escapes: it would take the region's key set or device,
+ * and may yet meet another. */
+#define UNATTACHED (HX_NONE - 1)
+
+/* Whether the operation is of the families of the region so far, which it then adds to. */
+static bool joins_families(const fuser *f, const hx_op *op, size_t end, hx_id *region)
+{
+    for (size_t trait = 0; trait < HX_TRAIT_COUNT; trait++) {
+        if (!f->families[trait])
+            continue;
+        hx_id own = f->families[trait][op->first_result];
+        if (own == HX_NONE && escapes(f, op, end))
+            own = UNATTACHED;
+        if (region[trait] == HX_NONE)
+            region[trait] = own;
+        if (own != HX_NONE && own != region[trait])
+            return false;
+    }
+    return true;
+}
+
+/* A region runs as one batch, under one key set and on one device: all that escapes must have the
+ * shape that all its values broadcast to. Returns `end` if that holds, and otherwise an earlier end
+ * to try. */
 static size_t uniform_end(const fuser *f, size_t first, size_t end)
 {
     const hx_program *program = f->rewriter->from;
     hx_batch batch = {0};
-    uint32_t era = 0;
+    hx_id families[HX_TRAIT_COUNT] = {HX_NONE, HX_NONE};
     size_t last_result = first; /* the end after the latest value that escapes */
     for (size_t i = first; i < end; i++) {
         const hx_op *op = &program->ops.items[i];
         const hx_batch *own = &result_type(program, i)->batch;
-        uint32_t own_era = f->eras[op->first_result];
-        /* It would take the region's key set, and may yet meet another. */
-        if (own_era == 0 && program->changes_key_set && escapes(f, op, end))
-            own_era = UINT32_MAX;
         hx_batch wider = batch;
         bool fits = hx_batch_broadcast(&wider, own) &&
                     (last_result == first || hx_batch_equal(&wider, &batch)) &&
                     (!escapes(f, op, end) || hx_batch_equal(&wider, own)) &&
-                    (era == 0 || own_era == 0 || era == own_era);
+                    joins_families(f, op, end, families);
         if (!fits)
             return last_result > first ? last_result : i;
         batch = wider;
-        era = HX_MAX(era, own_era);
         if (escapes(f, op, end))
             last_result = i + 1;
     }
@@ -162,31 +181,6 @@ static hx_status match(const fuser *f, const char *matcher, size_t first, size_t
             break;
     }
     return HX_OK;
-}
-
-static bool has_key_set(const hx_program *program, hx_id id)
-{
-    hx_kind kind = hx_type_of(program, id)->kind;
-    return kind == HX_CIPHERTEXT || kind == HX_POLYNOMIAL || hx_is_key(kind);
-}
-
-/* Values of one era are of one key set and on one device. What comes from outside with a key set
- * is of era 1, each change of either starts another, and 0 goes with any. */
-static void find_eras(const hx_program *program, uint32_t *eras)
-{
-    uint32_t latest = 1;
-    for (size_t i = 0; i < program->inputs.count; i++)
-        eras[program->inputs.items[i]] = has_key_set(program, program->inputs.items[i]);
-    for (size_t i = 0; i < program->materials.count; i++)
-        eras[program->materials.items[i].id] = has_key_set(program, program->materials.items[i].id);
-    for (size_t i = 0; i < program->ops.count; i++) {
-        const hx_op *op = &program->ops.items[i];
-        uint32_t era = hx_op_changes_key_set(op) || hx_op_effects(op) == HX_TRANSFER ? ++latest : 0;
-        for (size_t k = 0; k < op->operand_count; k++)
-            era = HX_MAX(era, eras[op->operands[k]]);
-        for (hx_id r = 0; r < op->result_count; r++)
-            eras[op->first_result + r] = era;
-    }
 }
 
 /* ---- Building regions ---- */
@@ -325,25 +319,38 @@ static hx_status read_matchers(fuser *f)
     return names ? HX_OK : hx_failure();
 }
 
+static hx_status find_families(fuser *f)
+{
+    for (hx_trait trait = 0; trait < HX_TRAIT_COUNT; trait++) {
+        if (!hx_trait_varies(f->rewriter->outermost, trait))
+            continue;
+        f->families[trait] = hx_find_families(f->rewriter->from, trait);
+        if (!f->families[trait])
+            return hx_failure();
+    }
+    return HX_OK;
+}
+
 static hx_status fuse(hx_rewriter *rewriter)
 {
     const hx_program *program = rewriter->from;
     HX_LOCAL uint32_t *last_readers = hx_last_readers(program);
     HX_LOCAL hx_id *inner = hx_allocate(program->values.count, sizeof *inner);
-    HX_LOCAL uint32_t *eras = hx_allocate(program->values.count, sizeof *eras);
-    if (!last_readers || !inner || !eras)
+    if (!last_readers || !inner)
         return hx_failure();
     for (size_t id = 0; id < program->values.count; id++)
         inner[id] = HX_NONE;
-    find_eras(program, eras);
     fuser f = {.rewriter = rewriter,
                .registry = hx_backend_registry(rewriter->context->engine->backend),
                .last_readers = last_readers,
-               .eras = eras,
                .inner = inner};
     hx_status status = read_matchers(&f);
     if (status == HX_OK)
+        status = find_families(&f);
+    if (status == HX_OK)
         status = add_all(&f);
+    for (size_t trait = 0; trait < HX_TRAIT_COUNT; trait++)
+        hx_free(f.families[trait]);
     hx_free((void *)f.matchers.items);
     hx_free(f.inputs.items);
     return status;

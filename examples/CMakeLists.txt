@@ -23,7 +23,7 @@ if(HELIOX_TESTS)
                    -P ${PROJECT_SOURCE_DIR}/tests/examples/installed.cmake)
   add_test(NAME examples/first_circuit COMMAND first_circuit)
   target_sources(examples_digits PRIVATE ${PROJECT_SOURCE_DIR}/tests/cli/program.c)
-  target_compile_definitions(examples_digits PRIVATE PROGRAM="$<TARGET_FILE:digits>"
+  target_compile_definitions(examples_digits PRIVATE COMMAND_PATH="$<TARGET_FILE:digits>"
                                                      ROOT="${PROJECT_SOURCE_DIR}")
   target_link_libraries(examples_digits PRIVATE digits_data)
   add_dependencies(examples_digits digits)

@@ -1,5 +1,7 @@
 #include "backend/translate.h"
 
+#include <string.h>
+
 typedef struct translator {
     const hx_program *program;
     hx_graph *graph;
@@ -230,6 +232,10 @@ static hx_status build_graph(const translator *t)
             return hx_fail(HX_ERROR_STATE,
                            "lift-fused: a region cannot hold %s; move it out of the region",
                            op->def->name);
+        if (op->implementation && strcmp(op->implementation, "lift-fused") != 0)
+            return hx_fail(HX_ERROR_STATE,
+                           "lift-fused: %s is assigned to %.64s; move it out of the region",
+                           op->def->name, op->implementation);
         *nodes_of(t, op->first_result) = rule_for(op->def)(t, op);
         if (*nodes_of(t, op->first_result) == HX_NONE)
             return hx_failure();

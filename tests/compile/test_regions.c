@@ -81,6 +81,21 @@ static void what_a_kernel_cannot_pass_on_is_refused(void **state)
     party_free(&p);
 }
 
+#define INVERSE_IN_A_REGION(inner, outer)                                        \
+    PROGRAM("^bb0(%x: !fresh): %y = 'fusion.region'(%x) ({ ^bb0(%a: !fresh):"    \
+            "  %b = 'rns.extract'(%a) {index = 0} %c = 'ntt.inverse'(%b) " inner \
+            "'heliox.yield'(%c) }) " outer " 'heliox.yield'(%y)")
+
+static void an_assignment_in_a_region_is_not_overruled(void **state)
+{
+    (void)state;
+    party p = party_of_config(&exchanging_32);
+    HX_AUTO hx_program *program =
+        parse_ir(p.engine, INVERSE_IN_A_REGION("{implementation = 'mine'}", ""));
+    assert_refused(!hx_link(p.engine, program), HX_ERROR_STATE, "is assigned to mine");
+    party_free(&p);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -89,6 +104,7 @@ int main(void)
         cmocka_unit_test(an_operand_of_unknown_scale_runs),
         cmocka_unit_test(a_result_without_a_scale_is_refused),
         cmocka_unit_test(what_a_kernel_cannot_pass_on_is_refused),
+        cmocka_unit_test(an_assignment_in_a_region_is_not_overruled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -122,6 +122,8 @@ hx_status hx_backend_check(const hx_backend *backend, const hx_invocation *call)
 
 hx_prepared *hx_prepare_with_regions(hx_linker *linker, const hx_invocation *call)
 {
+    if (hx_backend_check(linker->backend, call) != HX_OK)
+        return NULL;
     HX_AUTO hx_prepared *prepared = prepare(linker->backend, call);
     if (!prepared || !prepared->implementation->execute_regions)
         return hx_take(&prepared);

@@ -96,6 +96,16 @@ static void an_assignment_in_a_region_is_not_overruled(void **state)
     party_free(&p);
 }
 
+static void ntt_constraints_on_a_region_are_refused(void **state)
+{
+    (void)state;
+    party p = party_of_config(&exchanging_32);
+    HX_AUTO hx_program *program = parse_ir(
+        p.engine, INVERSE_IN_A_REGION("", "{ntt_algorithm = 'radix2_compact', ntt_width = 8}"));
+    assert_refused(!hx_link(p.engine, program), HX_ERROR_STATE, "fusion.region");
+    party_free(&p);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -105,6 +115,7 @@ int main(void)
         cmocka_unit_test(a_result_without_a_scale_is_refused),
         cmocka_unit_test(what_a_kernel_cannot_pass_on_is_refused),
         cmocka_unit_test(an_assignment_in_a_region_is_not_overruled),
+        cmocka_unit_test(ntt_constraints_on_a_region_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -26,6 +26,21 @@ HX_API const hx_params *hx_program_params(const hx_program *program); /* borrowe
 /* Adds an input with the state of `example`, but of any key set, and returns its symbol. */
 HX_API HX_CHECKED hx_value *hx_program_input(hx_program *program, const hx_value *example);
 
+typedef struct hx_input_options {
+    size_t size;
+    bool any_depth; /* of a plaintext or ciphertext; and so any scale */
+    bool any_scale;
+    bool any_domain, any_form; /* of anything but a tensor */
+    bool any_components;       /* of a ciphertext */
+    bool any_batch;            /* or any shape of a tensor */
+} hx_input_options;
+#define HX_INPUT_OPTIONS(...) HX_OPTIONS(hx_input_options, __VA_ARGS__)
+
+/* The same with some facts left unknown, which its symbol gives as 0. What depends on them is
+ * checked and prepared in each run, and is neither lowered nor fused. */
+HX_API HX_CHECKED hx_value *hx_program_open_input(hx_program *program, const hx_value *example,
+                                                  const hx_input_options *options);
+
 /* Adds a symbol to the outputs. In place: returns `program` itself, or NULL. */
 HX_API HX_CHECKED hx_program *hx_program_output(hx_program *program, const hx_value *value);
 

@@ -70,6 +70,13 @@ HX_API HX_CHECKED hx_value *hx_encode(hx_engine *engine, const hx_tensor *messag
 HX_API HX_CHECKED hx_tensor *hx_decode(hx_engine *engine, const hx_value *plaintext);
 HX_API HX_CHECKED hx_tensor *hx_decode_complex(hx_engine *engine, const hx_value *plaintext);
 
+/* The same with the message as a value, so that they can be recorded; see tensor.h. `dtype` is
+ * HX_FLOAT64 or HX_COMPLEX128. */
+HX_API HX_CHECKED hx_value *hx_encode_value(hx_engine *engine, const hx_value *message,
+                                            const hx_encode_options *options);
+HX_API HX_CHECKED hx_value *hx_decode_value(hx_engine *engine, const hx_value *plaintext,
+                                            hx_dtype dtype);
+
 /* Takes a secret or a public key. The ciphertext is in NTT/Montgomery form, on the plaintext's
  * device. */
 HX_API HX_CHECKED hx_value *hx_encrypt(hx_engine *engine, const hx_value *plaintext,

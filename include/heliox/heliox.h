@@ -13,7 +13,9 @@
 #define HELIOX_HELIOX_H
 
 #include <heliox/base.h>
+#include <heliox/callable.h>
 #include <heliox/compile.h>
+#include <heliox/control.h>
 #include <heliox/crt.h>
 #include <heliox/device.h>
 #include <heliox/engine.h>

@@ -12,7 +12,7 @@ typedef enum hx_kind {
     HX_COMPRESSED_PLAINTEXT = 2, /* a polynomial in X^gap, stored in N/gap words to a row */
     HX_CIPHERTEXT = 3,
     HX_POLYNOMIAL = 4, /* one bare RNS polynomial; see rns.h */
-    HX_MESSAGE = 5,    /* slots in the clear */
+    HX_TENSOR = 5,     /* ordinary numbers, such as a message; see tensor.h */
     HX_TABLE = 6,      /* numbers that an operation reads, such as a CRT matrix */
     HX_SECRET_KEY = 7,
     HX_PUBLIC_KEY = 8,
@@ -20,9 +20,8 @@ typedef enum hx_kind {
     HX_ROTATION_KEY = 10,
     HX_CONJUGATION_KEY = 11,
     HX_SWITCHING_KEY = 12, /* from one key set to another */
-    HX_TENSOR = 13, /* ordinary numbers, of the `tensor` dialect; a host scalar is one of rank 0 */
-    HX_SECRET_TENSOR = 14, /* numbers yet to be given a ciphertext, of the `semantic` dialect */
-    HX_OPAQUE = 15         /* of a type that was read from text, and that Heliox does not know */
+    HX_SECRET_TENSOR = 13, /* numbers yet to be given a ciphertext, of the `semantic` dialect */
+    HX_OPAQUE = 14         /* of a type that was read from text, and that Heliox does not know */
 } hx_kind;
 
 typedef enum hx_domain {
@@ -102,6 +101,7 @@ HX_API HX_CHECKED hx_value *hx_value_reshape(const hx_value *value, const size_t
 HX_API HX_CHECKED hx_value *hx_value_stack(const hx_value *const *values, size_t count,
                                            size_t axis);
 
+/* On a symbol, it records a transfer. */
 HX_API HX_CHECKED hx_value *hx_value_to(const hx_value *value, hx_device *device);
 
 /* Ordinary numbers as a value of the kind HX_TENSOR, and back; see tensor.h. Both share the memory.

@@ -284,8 +284,7 @@ static bool is_laid_out(const hx_value *operand)
         return false;
     if (operand->state.kind == HX_TABLE && hx_tensor_span(tensor) != hx_tensor_bytes(tensor))
         return false;
-    if (operand->state.kind == HX_MESSAGE || operand->state.kind == HX_TENSOR ||
-        operand->state.kind == HX_TABLE)
+    if (operand->state.kind == HX_TENSOR || operand->state.kind == HX_TABLE)
         return (uintptr_t)tensor->data % element == 0;
     size_t offsets = (uintptr_t)tensor->data;
     for (size_t axis = 0; axis < last; axis++)
@@ -352,7 +351,9 @@ static hx_status execute_on_host(hx_prepared *prepared, hx_execution *run)
     HX_TRY(execute(prepared, run));
     for (size_t i = 0; i < hx_result_count(run->call); i++) {
         const hx_value *result = run->results[i];
-        if (result->state.kind == HX_MESSAGE || result->tensor->buffer->secrecy == HX_SECRET)
+        bool was_decoded = result->state.kind == HX_TENSOR && moved->count > 0 &&
+                           moved->items[0]->state.kind != HX_TENSOR;
+        if (was_decoded || result->tensor->buffer->secrecy == HX_SECRET)
             continue;
         run->results[i] = hx_value_move(result, home);
         hx_release(result);

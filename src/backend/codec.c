@@ -2,8 +2,6 @@
 #include "backend/implementation.h"
 #include "ops/catalogue.h"
 
-#include <string.h>
-
 static bool supports(const hx_op_def *def)
 {
     return def == &hx_op_ckks_encode || def == &hx_op_ckks_decode;
@@ -31,17 +29,11 @@ static hx_status encode(const hx_encoder *encoder, const hx_execution *run)
 static hx_status decode(const hx_encoder *encoder, const hx_execution *run)
 {
     const hx_value *plaintext = run->operands[0];
-    const hx_batch *batch = &plaintext->state.batch;
-    size_t shape[HX_MAX_RANK];
-    memcpy(shape, batch->shape, sizeof batch->shape);
-    shape[batch->rank] = run->call->params->n / 2;
-    HX_AUTO hx_tensor *slots = hx_tensor_allocate(
-        run->device, (hx_dtype)run->call->attributes[0].integer, shape, batch->rank + 1, HX_PUBLIC);
-    run->results[0] = hx_value_wrap(run->call->params, &run->states[0], slots);
+    run->results[0] = hx_value_allocate(run->call->params, &run->states[0], run->device, HX_PUBLIC);
     if (!run->results[0])
         return hx_failure();
-    hx_coding coding = {slots, plaintext->tensor, shape[batch->rank], plaintext->state.scale,
-                        plaintext->state.primes};
+    hx_coding coding = {run->results[0]->tensor, plaintext->tensor, run->call->params->n / 2,
+                        plaintext->state.scale, plaintext->state.primes};
     return hx_encoder_decode(encoder, &coding);
 }
 

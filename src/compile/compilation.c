@@ -1,4 +1,5 @@
 /* Running a pipeline, and reading its reports. */
+#include "compile/plan.h"
 #include "compile/rewriter.h"
 
 #include <string.h>
@@ -89,12 +90,17 @@ hx_program *hx_program_transform(hx_engine *engine, const hx_program *program, c
     return compilation ? hx_retain(compilation->program) : NULL;
 }
 
+hx_plan *hx_compile_by(hx_engine *engine, const hx_program *program, const char *passes)
+{
+    HX_AUTO hx_program *transformed = hx_program_transform(engine, program, passes);
+    return hx_link(engine, hx_program_bind_tables(engine, transformed));
+}
+
 hx_plan *hx_compile(hx_engine *engine, const hx_program *program)
 {
-    if (!hx_check_program("compile", engine, program))
-        return NULL;
-    HX_AUTO hx_program *transformed = hx_program_transform(engine, program, hx_default_passes());
-    return hx_link(engine, hx_program_bind_tables(engine, transformed));
+    return hx_check_program("compile", engine, program)
+               ? hx_compile_by(engine, program, hx_default_passes())
+               : NULL;
 }
 
 const hx_program *hx_compilation_program(const hx_compilation *compilation)

@@ -12,4 +12,7 @@ struct hx_plan {
 
 extern const hx_class hx_plan_class;
 
+/* hx_compile, with another pipeline. */
+HX_CHECKED hx_plan *hx_compile_by(hx_engine *engine, const hx_program *program, const char *passes);
+
 #endif

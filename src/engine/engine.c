@@ -45,9 +45,9 @@ const hx_params *hx_engine_params(const hx_engine *engine)
 static hx_status record_or_run(hx_engine *engine, const hx_inference *inferred,
                                const hx_value *const *operands, hx_value **results)
 {
-    for (size_t i = 0; i < inferred->call.operand_count; i++)
-        if (operands[i]->program)
-            return hx_record(operands[i]->program, inferred, operands, results);
+    hx_program *program = hx_recording_program(operands, inferred->call.operand_count);
+    if (program)
+        return hx_record(program, inferred, operands, results);
     HX_AUTO hx_prepared *prepared = hx_backend_prepare(engine->backend, &inferred->call);
     if (!prepared)
         return hx_failure();

@@ -1,51 +1,35 @@
 /* The public calls between messages, plaintexts and ciphertexts. */
 #include "engine/engine.h"
 
-#include <string.h>
-
-static hx_value *wrap_message(const hx_params *params, const hx_tensor *message)
-{
-    if (message->dtype != HX_FLOAT64 && message->dtype != HX_COMPLEX128)
-        return hx_fail_null(HX_ERROR_ARGUMENT,
-                            "encode: the message holds words; make it HX_FLOAT64 or HX_COMPLEX128");
-    if (message->rank == 0 || message->rank - 1 > HX_MAX_BATCH_RANK)
-        return hx_fail_null(
-            HX_ERROR_ARGUMENT,
-            "encode: the message has %zu axes; it needs one of slots, after at most "
-            "%d batch axes",
-            message->rank, HX_MAX_BATCH_RANK);
-    hx_state state = {.kind = HX_MESSAGE, .batch.rank = message->rank - 1};
-    if (message->shape[state.batch.rank] > params->n / 2)
-        return hx_fail_null(HX_ERROR_ARGUMENT,
-                            "encode: the message has %zu values, and there are %zu slots; split it "
-                            "along a batch axis",
-                            message->shape[state.batch.rank], params->n / 2);
-    memcpy(state.batch.shape, message->shape, state.batch.rank * sizeof *message->shape);
-    return hx_value_wrap(params, &state, message);
-}
-
-hx_value *hx_encode(hx_engine *engine, const hx_tensor *message, const hx_encode_options *options)
+hx_value *hx_encode_value(hx_engine *engine, const hx_value *message,
+                          const hx_encode_options *options)
 {
     hx_encode_options read;
     if (!hx_check("encode", engine, &hx_engine_class) ||
-        !hx_check("encode", message, &hx_tensor_class) ||
+        !hx_check("encode", message, &hx_value_class) ||
         hx_read_options("encode", options, &read, sizeof read) != HX_OK)
         return NULL;
     if (read.domain != 0 && read.domain != HX_NTT_DOMAIN && read.domain != HX_COEFFICIENT_DOMAIN)
         return hx_fail_null(HX_ERROR_ARGUMENT, "encode: %d is not an hx_domain", (int)read.domain);
-    HX_AUTO const hx_value *slots = wrap_message(engine->params, message);
-    if (!slots)
-        return NULL;
     hx_attribute target[] = {[HX_TARGET_DEPTH] = hx_integer(read.depth),
                              [HX_TARGET_SCALE] = hx_real(read.scale),
                              [HX_ENCODE_SLOTS] = hx_integer((int64_t)read.slots)};
-    HX_AUTO hx_value *plaintext = hx_dispatch_one(engine, &hx_op_ckks_encode, &slots, 1, target);
+    HX_AUTO hx_value *plaintext = hx_dispatch_one(engine, &hx_op_ckks_encode, &message, 1, target);
     HX_AUTO hx_value *whole = read.domain == HX_COEFFICIENT_DOMAIN
                                   ? hx_take(&plaintext)
                                   : hx_to_ntt_domain(engine, plaintext);
     if (!whole || !read.compressed)
         return hx_take(&whole);
     return hx_compress(engine, whole, read.slots > 0 ? engine->params->n / 2 / read.slots : 1);
+}
+
+hx_value *hx_encode(hx_engine *engine, const hx_tensor *message, const hx_encode_options *options)
+{
+    if (!hx_check("encode", engine, &hx_engine_class) ||
+        !hx_check("encode", message, &hx_tensor_class))
+        return NULL;
+    HX_AUTO hx_value *value = hx_wrap_numbers("encode", engine->params, message);
+    return hx_encode_value(engine, value, options);
 }
 
 /* Anything that cannot be decoded goes on as it is, for the operation to refuse. */
@@ -59,7 +43,7 @@ static const hx_value *standard_coefficients(hx_engine *engine, const hx_value *
     return hx_convert(engine, whole, HX_COEFFICIENT_DOMAIN, HX_STANDARD_FORM);
 }
 
-static hx_tensor *decode(hx_engine *engine, const hx_value *plaintext, hx_dtype dtype)
+hx_value *hx_decode_value(hx_engine *engine, const hx_value *plaintext, hx_dtype dtype)
 {
     if (!hx_check("decode", engine, &hx_engine_class) ||
         !hx_check("decode", plaintext, &hx_value_class))
@@ -68,8 +52,14 @@ static hx_tensor *decode(hx_engine *engine, const hx_value *plaintext, hx_dtype 
     if (!coefficients)
         return NULL;
     hx_attribute attribute = hx_integer(dtype);
-    HX_AUTO hx_value *slots =
-        hx_dispatch_one(engine, &hx_op_ckks_decode, &coefficients, 1, &attribute);
+    return hx_dispatch_one(engine, &hx_op_ckks_decode, &coefficients, 1, &attribute);
+}
+
+static hx_tensor *decode(hx_engine *engine, const hx_value *plaintext, hx_dtype dtype)
+{
+    if (!hx_check_concrete("decode", plaintext))
+        return NULL;
+    HX_AUTO hx_value *slots = hx_decode_value(engine, plaintext, dtype);
     return slots ? hx_retain(slots->tensor) : NULL;
 }
 

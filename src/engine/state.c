@@ -21,10 +21,15 @@ hx_value *hx_align(hx_engine *engine, const hx_value *ciphertext, const hx_value
         return NULL;
     const hx_state *from = &ciphertext->state;
     const hx_state *to = &other->state;
-    if (to->kind == HX_POLYNOMIAL || to->params != engine->params->id)
+    if (hx_is_tensor(to->kind) || to->kind == HX_POLYNOMIAL || to->params != engine->params->id)
         return hx_fail_null(HX_ERROR_STATE,
                             "align: the %s has no depth and scale under this engine's parameters",
                             hx_kind_name(to->kind));
+    if ((from->unknown | to->unknown) & HX_UNKNOWN_DEPTH || to->scale == 0 ||
+        (from->kind == HX_CIPHERTEXT && from->scale == 0))
+        return hx_fail_null(HX_ERROR_STATE,
+                            "align: a depth or scale is not known until the Program runs; name "
+                            "them with hx_to_depth");
     if (!hx_scales_equal(from->scale, to->scale) || !hx_basis_within(to->primes, from->primes))
         return hx_to_depth(engine, ciphertext, to->depth, to->scale);
     return from->depth == to->depth ? hx_reinterpret_scale(engine, ciphertext, to->scale)

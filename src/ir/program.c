@@ -21,6 +21,9 @@ static void destroy_program(void *object)
     for (size_t i = 0; i < program->materials.count; i++)
         hx_release(program->materials.items[i].value);
     hx_arena_clear(&program->arguments);
+    for (size_t i = 0; i < program->functions.count; i++)
+        hx_release(program->functions.items[i]);
+    hx_free(program->functions.items);
     hx_free(program->values.items);
     hx_free(program->ops.items);
     hx_free(program->inputs.items);

@@ -40,6 +40,15 @@ typedef struct hx_material {
 
 typedef HX_ARRAY(hx_id) hx_ids;
 
+/* Where a Program stands while bodies of control flow are recorded; see engine/capture.h. Nothing
+ * in it is owned. */
+typedef struct hx_recording {
+    hx_program *open_body;      /* which takes the operations on this Program's symbols meanwhile */
+    hx_program *enclosing;      /* of a body that is open */
+    struct hx_imports *imports; /* likewise */
+    bool has_ended;
+} hx_recording;
+
 struct hx_program {
     hx_object object;
     const hx_params *params;
@@ -59,6 +68,8 @@ struct hx_program {
     hx_effects effects;   /* of all its operations; unknown if they have several kinds */
     bool changes_key_set; /* one of its operations does */
     bool constrains_ntt;  /* one of them has an NTT constraint, or an optional table */
+    hx_recording recording;
+    HX_ARRAY(hx_program *) functions; /* recorded at any level, for later calls to share */
 };
 
 extern const hx_class hx_program_class;
@@ -71,6 +82,9 @@ static inline const hx_state *hx_type_of(const hx_program *program, hx_id id)
 /* What the operation's definition says, or what its regions do. Passes ask these. */
 hx_effects hx_op_effects(const hx_op *op);
 bool hx_op_changes_key_set(const hx_op *op);
+
+/* Whether two Programs without materials have the same name, types and operations. */
+bool hx_same_body(const hx_program *a, const hx_program *b);
 
 /* Calls that add something return HX_NONE on failure, or when given HX_NONE. Types do not keep a
  * key set, so that one Program serves many. */

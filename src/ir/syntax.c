@@ -12,7 +12,7 @@ const char *const hx_kind_words[] = {
     [HX_COMPRESSED_PLAINTEXT] = "compressed_plaintext",
     [HX_CIPHERTEXT] = "ciphertext",
     [HX_POLYNOMIAL] = "polynomial",
-    [HX_MESSAGE] = "message",
+    [HX_TENSOR] = "", /* written as MLIR writes one */
     [HX_TABLE] = "table",
     [HX_SECRET_KEY] = "secret_key",
     [HX_PUBLIC_KEY] = "public_key",
@@ -254,7 +254,7 @@ void hx_print_type(hx_text *text, const hx_params *params, const hx_state *type)
         print_key_facts(text, type);
     else if (type->kind == HX_TABLE)
         print_table_facts(text, type);
-    else if (type->kind != HX_MESSAGE)
+    else
         print_value_facts(text, params, type);
     if (type->unknown & HX_UNKNOWN_BATCH)
         hx_print(fact(text, "batch"), "?");

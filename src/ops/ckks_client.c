@@ -56,8 +56,19 @@ static hx_status infer_compress(const hx_invocation *call, hx_state *result)
     return HX_OK;
 }
 
+static bool is_message_dtype(int64_t dtype)
+{
+    return dtype == HX_FLOAT64 || dtype == HX_COMPLEX128;
+}
+
 static hx_status infer_encode(const hx_invocation *call, hx_state *result)
 {
+    hx_dtype dtype = call->operands[0]->dtype;
+    if (!is_message_dtype(dtype))
+        return hx_refuse(call, HX_ERROR_ARGUMENT,
+                         "the message is of %s; make it HX_FLOAT64 or HX_COMPLEX128",
+                         hx_dtype_names[dtype]);
+    HX_TRY(hx_drop_slot_axis(call, result));
     int64_t depth = call->attributes[HX_TARGET_DEPTH].integer;
     HX_TRY(hx_require_depth(call, depth));
     uint64_t slots = (uint64_t)call->attributes[HX_ENCODE_SLOTS].integer;
@@ -71,7 +82,10 @@ static hx_status infer_encode(const hx_invocation *call, hx_state *result)
 
 static hx_status infer_decode(const hx_invocation *call, hx_state *result)
 {
-    result->kind = HX_MESSAGE;
+    int64_t dtype = call->attributes[0].integer;
+    if (!is_message_dtype(dtype))
+        return hx_refuse(call, HX_ERROR_ARGUMENT, "%s", "the dtype must be float64 or complex128");
+    hx_add_slot_axis(result, HX_TENSOR, (hx_dtype)dtype, call->params->n / 2);
     HX_TRY(hx_require_domain(call, 0, HX_COEFFICIENT_DOMAIN));
     return hx_require_form(call, 0, HX_STANDARD_FORM);
 }
@@ -153,7 +167,7 @@ const hx_op_def hx_op_ckks_compress = {
 const hx_op_def hx_op_ckks_encode = {
     .name = "ckks.encode",
     .summary = "The coefficients that hold a message at a scale, repeated every `slots` slots.",
-    .operands = {HX_KIND(HX_MESSAGE)},
+    .operands = {HX_A_TENSOR},
     .attributes = {{.name = "depth", .type = HX_INTEGER, .per_call = true},
                    {.name = "scale", .type = HX_REAL, .per_call = true},
                    {.name = "slots", .type = HX_INTEGER, .per_call = true}},

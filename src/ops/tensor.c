@@ -34,8 +34,9 @@ hx_status hx_infer_roll(const hx_invocation *call, hx_state *result)
 hx_status hx_drop_slot_axis(const hx_invocation *call, hx_state *result)
 {
     hx_batch *batch = &result->batch;
-    HX_TRY(
-        hx_require(call, batch->rank > 0, "a tensor with an axis of slots, and this has 0 axes"));
+    if (batch->rank == 0)
+        return hx_refuse(call, HX_ERROR_ARGUMENT, "%s",
+                         "the message has 0 axes; it needs one of slots");
     size_t slots = call->params->n / 2;
     if (batch->shape[batch->rank - 1] > slots)
         return hx_refuse(call, HX_ERROR_ARGUMENT,

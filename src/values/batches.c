@@ -4,34 +4,40 @@
 #include <inttypes.h>
 #include <string.h>
 
+static size_t axes_after_batch(const hx_state *state)
+{
+    return state->kind == HX_TENSOR ? 0 : HX_WORD_AXES;
+}
+
 /* A value in this state but for the batch, which is that of `words`. It has no origin, since a
  * seed goes by the entries' places. */
 static hx_value *rearranged(const hx_params *params, hx_state state, const hx_tensor *words)
 {
     if (!words)
         return NULL;
-    state.batch = hx_batch_of(words->shape, words->rank - HX_WORD_AXES);
+    state.batch = hx_batch_of(words->shape, words->rank - axes_after_batch(&state));
     return hx_value_wrap(params, &state, words);
 }
 
 /* Gives the words a batch shape that has as many entries as their own. */
-static hx_tensor *with_batch(const hx_tensor *words, const hx_batch *batch)
+static hx_tensor *with_batch(const hx_value *value, const hx_batch *batch)
 {
+    const hx_tensor *words = value->tensor;
+    size_t kept = axes_after_batch(&value->state);
     size_t shape[HX_MAX_RANK];
     memcpy(shape, batch->shape, sizeof batch->shape);
-    memcpy(shape + batch->rank, words->shape + words->rank - HX_WORD_AXES,
-           HX_WORD_AXES * sizeof *shape);
-    return hx_tensor_reshape(words, shape, batch->rank + HX_WORD_AXES);
+    memcpy(shape + batch->rank, words->shape + words->rank - kept, kept * sizeof *shape);
+    return hx_tensor_reshape(words, shape, batch->rank + kept);
 }
 
-/* Only these kinds have batch axes followed by those of words. */
+/* Only these kinds have batch axes. */
 static bool check_batched(const char *call, const hx_value *value)
 {
     return hx_check_concrete(call, value) &&
-           ((value->state.kind >= HX_PLAINTEXT && value->state.kind <= HX_POLYNOMIAL) ||
+           ((value->state.kind >= HX_PLAINTEXT && value->state.kind <= HX_TENSOR) ||
             hx_fail_false(HX_ERROR_STATE,
                           "%s: the value is a %s, which has no batch axes; give a plaintext, a "
-                          "ciphertext or a polynomial",
+                          "ciphertext, a polynomial or a tensor",
                           call, hx_kind_name(value->state.kind)));
 }
 
@@ -41,12 +47,13 @@ static bool check_axis(const char *call, const hx_value *value, size_t axis)
            hx_check_index(call, "batch axis", axis, value->state.batch.rank);
 }
 
-static bool check_rank(const char *call, size_t rank)
+static bool check_rank(const char *call, const hx_state *state, size_t rank)
 {
-    return rank <= HX_MAX_BATCH_RANK ||
+    size_t most = state->kind == HX_TENSOR ? HX_MAX_TENSOR_RANK : HX_MAX_BATCH_RANK;
+    return rank <= most ||
            hx_fail_false(HX_ERROR_ARGUMENT,
-                         "%s: a value can have %d batch axes, not %zu; join some of them", call,
-                         HX_MAX_BATCH_RANK, rank);
+                         "%s: a value can have %zu batch axes, not %zu; join some of them", call,
+                         most, rank);
 }
 
 hx_value *hx_value_slice(const hx_value *value, size_t axis, size_t start, size_t count,
@@ -85,7 +92,7 @@ static bool has_entries(const hx_batch *batch, size_t entries)
 hx_value *hx_value_reshape(const hx_value *value, const size_t *shape, size_t rank)
 {
     const char *call = "value_reshape";
-    if (!check_batched(call, value) || !check_rank(call, rank) ||
+    if (!check_batched(call, value) || !check_rank(call, &value->state, rank) ||
         (rank > 0 && !hx_check_pointer(call, "the shape", shape)))
         return NULL;
     hx_batch batch = hx_batch_of(shape, rank);
@@ -95,7 +102,7 @@ hx_value *hx_value_reshape(const hx_value *value, const size_t *shape, size_t ra
                             "%s: batch shape %s cannot become %s; the extents must multiply to %zu",
                             call, hx_batch_text(&value->state.batch).chars,
                             hx_batch_text(&batch).chars, entries);
-    HX_AUTO hx_tensor *words = with_batch(value->tensor, &batch);
+    HX_AUTO hx_tensor *words = with_batch(value, &batch);
     return rearranged(value->params, value->state, words);
 }
 
@@ -105,7 +112,8 @@ static hx_status check_alike(const hx_value *first, const hx_value *value, size_
     if (a->params != b->params)
         return hx_fail(HX_ERROR_STATE,
                        "value_stack: values 0 and %zu belong to different parameters", index);
-    if (memcmp(a, b, HX_LAYOUT_BYTES) != 0 || !hx_scales_equal(a->scale, b->scale) ||
+    if (memcmp(a, b, HX_LAYOUT_BYTES) != 0 ||
+        (a->scale != b->scale && !hx_scales_equal(a->scale, b->scale)) ||
         !hx_batch_equal(&a->batch, &b->batch))
         return hx_fail(HX_ERROR_STATE,
                        "value_stack: value 0 is %s, and value %zu is %s; bring them to one state, "
@@ -155,7 +163,7 @@ hx_value *hx_value_stack(const hx_value *const *values, size_t count, size_t axi
     hx_state state;
     hx_secrecy secrecy = HX_PUBLIC;
     if (agree(values, count, &state, &secrecy) != HX_OK ||
-        !check_rank(call, state.batch.rank + 1) ||
+        !check_rank(call, &state, state.batch.rank + 1) ||
         !hx_check_index(call, "batch axis", axis, state.batch.rank + 1))
         return NULL;
     const hx_tensor *first = values[0]->tensor;

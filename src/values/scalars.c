@@ -41,15 +41,21 @@ hx_status hx_read_host_scalar(const char *call, const char *role, const hx_value
     return hx_tensor_read(value->tensor, number, sizeof *number);
 }
 
+hx_status hx_read_trips(const hx_value *trips, int64_t *count)
+{
+    HX_TRY(hx_read_host_scalar("for", "count", trips, count));
+    if (*count < 0)
+        return hx_fail(HX_ERROR_ARGUMENT, "for: the count is %" PRId64 ", and must be 0 or more",
+                       *count);
+    return HX_OK;
+}
+
 hx_values *hx_repeat(const hx_value *trips, const hx_value *const *carried, size_t count,
                      hx_trip *trip, const void *context)
 {
     int64_t end;
-    if (hx_read_host_scalar("for", "count", trips, &end) != HX_OK)
+    if (hx_read_trips(trips, &end) != HX_OK)
         return NULL;
-    if (end < 0)
-        return hx_fail_null(HX_ERROR_ARGUMENT,
-                            "for: the count is %" PRId64 ", and must be 0 or more", end);
     HX_LOCAL const hx_value **arguments = hx_allocate(count + 1, sizeof(hx_value *));
     HX_AUTO hx_values *current = arguments ? hx_values_share(carried, count) : NULL;
     for (int64_t i = 0; current && i < end; i++) {

@@ -20,7 +20,6 @@ const char *hx_kind_name(hx_kind kind)
         [HX_RELINEARIZATION_KEY] = "relinearization key",
         [HX_ROTATION_KEY] = "rotation key",
         [HX_POLYNOMIAL] = "polynomial",
-        [HX_MESSAGE] = "message",
         [HX_TABLE] = "table",
         [HX_COMPRESSED_PLAINTEXT] = "compressed plaintext",
         [HX_CONJUGATION_KEY] = "conjugation key",

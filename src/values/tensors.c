@@ -1,9 +1,8 @@
 /* Ordinary tensors as values. */
 #include "values/value.h"
 
-hx_value *hx_value_from_tensor(const hx_params *params, const hx_tensor *tensor)
+hx_value *hx_wrap_numbers(const char *call, const hx_params *params, const hx_tensor *tensor)
 {
-    const char *call = "value_from_tensor";
     if (!hx_check(call, params, &hx_params_class) || !hx_check(call, tensor, &hx_tensor_class))
         return NULL;
     if (tensor->dtype == HX_UINT32 || tensor->dtype == HX_UINT64)
@@ -19,6 +18,11 @@ hx_value *hx_value_from_tensor(const hx_params *params, const hx_tensor *tensor)
                       .params = params->id,
                       .batch = hx_batch_of(tensor->shape, tensor->rank)};
     return hx_value_wrap(params, &state, tensor);
+}
+
+hx_value *hx_value_from_tensor(const hx_params *params, const hx_tensor *tensor)
+{
+    return hx_wrap_numbers("value_from_tensor", params, tensor);
 }
 
 hx_tensor *hx_value_tensor(const hx_value *value)

@@ -123,13 +123,6 @@ bool hx_check_concrete(const char *call, const hx_value *value)
                           call));
 }
 
-hx_value *hx_value_to(const hx_value *value, hx_device *device)
-{
-    if (!hx_check_concrete("value_to", value) || !hx_check("value_to", device, &hx_device_class))
-        return NULL;
-    return hx_value_move(value, device);
-}
-
 hx_key *hx_key_to(const hx_key *key, hx_device *device)
 {
     if (!hx_check("key_to", key, &hx_key_class) || !hx_check("key_to", device, &hx_device_class))

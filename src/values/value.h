@@ -19,7 +19,7 @@ struct hx_value {
     hx_object object;
     const hx_params *params;
     hx_state state;
-    hx_tensor *tensor; /* [batch..., component, row, N], or a message's slots; NULL if symbolic */
+    hx_tensor *tensor; /* [batch..., component, row, N], or a tensor's numbers; NULL if symbolic */
     void *program;     /* of a symbol */
     uint32_t id;       /* in that Program */
     hx_origin origin;
@@ -52,6 +52,10 @@ HX_CHECKED hx_value *hx_value_wrap(const hx_params *params, const hx_state *stat
                                    const hx_tensor *tensor);
 HX_CHECKED hx_value *hx_value_symbol(const hx_params *params, const hx_state *state, void *program,
                                      uint32_t id);
+/* hx_value_from_tensor, on behalf of `call`. */
+HX_CHECKED hx_value *hx_wrap_numbers(const char *call, const hx_params *params,
+                                     const hx_tensor *tensor);
+
 /* Another handle: on the same words or symbol, or on a copy where the device needs one. */
 HX_CHECKED hx_value *hx_value_share(const hx_value *value);
 HX_CHECKED hx_value *hx_value_move(const hx_value *value, hx_device *device);

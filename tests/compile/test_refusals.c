@@ -86,7 +86,6 @@ static void symbols_have_no_words(void **state)
     assert_refused(!hx_value_words(symbol), HX_ERROR_STATE, "symbolic");
     assert_refused(!hx_value_device(symbol), HX_ERROR_STATE, "symbolic");
     assert_refused(!hx_value_slice(symbol, 0, 0, 1, 1), HX_ERROR_STATE, "symbolic");
-    assert_refused(!hx_value_to(symbol, hx_device_get("cpu")), HX_ERROR_STATE, "symbolic");
     assert_refused(!hx_decode(engine, symbol), HX_ERROR_STATE, "symbolic");
 }
 

@@ -207,8 +207,8 @@ static void objects_without_a_file(void **state)
     assert_refused(hx_save(listed_key, "file", SAVE), HX_ERROR_STATE, "is a public key");
 
     HX_AUTO hx_tensor *slots = random_message(&p, SINGLE);
-    HX_AUTO hx_value *message = hx_value_wrap(p.params, &(hx_state){.kind = HX_MESSAGE}, slots);
-    assert_refused(hx_save(message, "file", SAVE), HX_ERROR_STATE, "'message' has no file");
+    HX_AUTO hx_value *message = hx_value_from_tensor(p.params, slots);
+    assert_refused(hx_save(message, "file", SAVE), HX_ERROR_STATE, "'tensor' has no file");
 
     party other = party_of_config(&nested_64);
     HX_AUTO hx_values *mixed = hx_values_create(2);

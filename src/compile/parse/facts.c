@@ -44,7 +44,7 @@ static const struct {
     [DIGITS] = {"digits", HX_A_KEY_WITH_DIGITS},
     [COLUMNS] = {"columns", HX_KIND(HX_TABLE)},
     [LAYOUT] = {"layout", HX_KIND(HX_TABLE)},
-    [BATCH] = {"batch", ENCODED | HX_A_POLYNOMIAL | HX_KIND(HX_MESSAGE)},
+    [BATCH] = {"batch", ENCODED | HX_A_POLYNOMIAL},
 };
 
 typedef struct written {
@@ -257,7 +257,7 @@ hx_status hx_read_facts(hx_parser *parser, const char *at, hx_state *type)
         HX_TRY(hx_read_dictionary(w.lexer, "<>", keys, &given, read_fact, &w));
     if (type->kind == HX_TABLE && (!w.at[PRIMES] || !w.at[COLUMNS]))
         return hx_fail_at(w.lexer, at, "a table needs its primes and its columns");
-    if (type->kind == HX_TABLE || type->kind == HX_MESSAGE)
+    if (type->kind == HX_TABLE)
         return HX_OK;
     return hx_is_key(type->kind) ? settle_key(&w, at) : settle_value(&w);
 }

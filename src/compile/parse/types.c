@@ -97,7 +97,8 @@ static hx_status refuse_name(const hx_lexer *lexer, const char *word, size_t len
     memcpy(name, word, HX_MIN(length, sizeof name - 1));
     hx_guess guess = {.name = name};
     for (int kind = HX_PLAINTEXT; hx_kind_words[kind]; kind++)
-        hx_consider(&guess, hx_kind_words[kind]);
+        if (kind != HX_TENSOR)
+            hx_consider(&guess, hx_kind_words[kind]);
     hx_consider(&guess, "secret");
     int kind = hx_value_for(hx_kind_words, guess.best, strlen(guess.best));
     return hx_fail_at(lexer, lexer->token.at, "there is no type %.*s; did you mean !%s.%s?",
@@ -134,7 +135,7 @@ hx_status hx_read_type(hx_parser *parser, hx_state *type)
         return read_spelt(parser, type);
     size_t length = name.length - (size_t)(word - name.at);
     int kind = hx_value_for(hx_kind_words, word, length);
-    if (kind < 0 || !within(name, hx_dialect_of((hx_kind)kind)))
+    if (kind < 0 || kind == HX_TENSOR || !within(name, hx_dialect_of((hx_kind)kind)))
         return refuse_name(lexer, word, length);
     type->kind = (hx_kind)kind;
     hx_advance(lexer);

@@ -141,7 +141,7 @@ static hx_program *capture(const hx_callable *callable, const request *r)
     }
     hx_callback circuit = {"callable", callable->engine, r->keys, callable->circuit,
                            callable->context};
-    if (!program || !symbols || hx_record_circuit(program, &circuit, symbols) != HX_OK)
+    if (!program || !symbols || hx_record_callback(program, &circuit, symbols) != HX_OK)
         return NULL;
     return hx_take(&program);
 }

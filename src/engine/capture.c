@@ -111,12 +111,6 @@ hx_status hx_check_recordable(const char *call, const char *role, size_t index,
     return HX_OK;
 }
 
-hx_value *hx_symbol_of(hx_program *program, hx_id id)
-{
-    return id == HX_NONE ? NULL
-                         : hx_value_symbol(program->params, hx_type_of(program, id), program, id);
-}
-
 hx_status hx_record(hx_program *program, const hx_inference *inferred,
                     const hx_value *const *operands, hx_value **results)
 {

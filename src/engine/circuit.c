@@ -9,8 +9,8 @@ hx_values *hx_invoke(const hx_callback *callback, const hx_value *const *argumen
     return hx_check(callback->call, results, &hx_values_class) ? hx_take(&results) : NULL;
 }
 
-hx_status hx_record_circuit(hx_program *program, const hx_callback *callback,
-                            const hx_values *symbols)
+hx_status hx_record_callback(hx_program *program, const hx_callback *callback,
+                             const hx_values *symbols)
 {
     HX_AUTO hx_values *results = hx_invoke(callback, hx_values_items(symbols), symbols->count);
     if (!results)

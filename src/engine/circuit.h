@@ -19,7 +19,7 @@ HX_CHECKED hx_values *hx_invoke(const hx_callback *callback, const hx_value *con
                                 size_t count);
 
 /* Calls it on a Program's input symbols, and makes its results the outputs. */
-HX_CHECKED hx_status hx_record_circuit(hx_program *program, const hx_callback *callback,
-                                       const hx_values *symbols);
+HX_CHECKED hx_status hx_record_callback(hx_program *program, const hx_callback *callback,
+                                        const hx_values *symbols);
 
 #endif

@@ -76,7 +76,7 @@ static hx_status record_region(builder *b, size_t number, const hx_callback *cal
     b->imports.first_input = symbols->count;
     body->recording = (hx_recording){.enclosing = b->program, .imports = &b->imports};
     b->program->recording.open_body = body;
-    hx_status status = hx_record_circuit(body, callback, symbols);
+    hx_status status = hx_record_callback(body, callback, symbols);
     b->program->recording.open_body = NULL;
     body->recording = (hx_recording){.has_ended = true};
     return status;

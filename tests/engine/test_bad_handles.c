@@ -521,6 +521,86 @@ static void of_transforms_and_extensions(void **state)
         hx_crt_extend_into_tensor(handle(engine), handle(source), handle(tables), handle(words)));
 }
 
+static void of_ordinary_numbers(void **state)
+{
+    (void)state;
+    hx_engine *engine = p.engine;
+    const hx_encode_options *options = HX_ENCODE_OPTIONS();
+    HX_AUTO hx_value *t = hx_value_from_tensor(p.params, message);
+    check_maker(hx_value_from_tensor(handle(p.params), handle(message)));
+    check_maker(hx_value_tensor(handle(t)));
+    check_query(hx_value_dtype(handle(t)));
+    check_maker(hx_integer_scalar(handle(p.params), 1));
+    check_maker(hx_real_scalar(handle(p.params), HX_FLOAT32, 1));
+    check_maker(hx_tensor_add(handle(engine), handle(t), handle(t)));
+    check_maker(hx_tensor_subtract(handle(engine), handle(t), handle(t)));
+    check_maker(hx_tensor_multiply(handle(engine), handle(t), handle(t)));
+    check_maker(hx_tensor_negate(handle(engine), handle(t)));
+    check_maker(hx_tensor_roll(handle(engine), handle(t), 1));
+    check_maker(hx_tensor_convert(handle(engine), handle(t), HX_FLOAT32));
+    check_maker(hx_tensor_compare(handle(engine), handle(t), HX_LESS, handle(t)));
+    check_maker(hx_encode_value(handle(engine), handle(t), pointer(options)));
+    check_maker(hx_decode_value(handle(engine), handle(plain), HX_FLOAT64));
+}
+
+static hx_values *last_argument(hx_engine *engine, const hx_keys *keys,
+                                const hx_value *const *arguments, size_t count, void *context)
+{
+    (void)engine, (void)keys, (void)context;
+    return hx_values_of(&arguments[count - 1], 1);
+}
+
+/* Marks an argument that is a function. */
+static hx_circuit *function(void)
+{
+    return pointer(x) ? last_argument : NULL;
+}
+
+static void of_control_flow_and_callables(void **state)
+{
+    (void)state;
+    hx_engine *engine = p.engine;
+    const hx_callable_options *options = HX_CALLABLE_OPTIONS();
+    HX_AUTO hx_value *one = hx_integer_scalar(p.params, 1);
+    HX_AUTO hx_callable *callable = hx_callable_create(engine, last_argument, NULL, options);
+    check_maker(hx_values_of(pointer(LIST(handle(x))), 1));
+    check_maker(hx_for(handle(engine), handle(one), pointer(LIST(handle(x))), 1, handle(p.keys),
+                       function(), NULL));
+    check_maker(hx_if(handle(engine), handle(one), pointer(LIST(handle(x))), 1, handle(p.keys),
+                      function(), function(), NULL));
+    check_maker(hx_call_function(handle(engine), pointer("f"), pointer(LIST(handle(x))), 1,
+                                 handle(p.keys), function(), NULL));
+    check_maker(hx_callable_create(handle(engine), function(), NULL, pointer(options)));
+    check_maker(hx_callable_prepare(handle(callable), pointer(LIST(handle(x))), 1, handle(p.keys)));
+    check_maker(hx_callable_run(handle(callable), pointer(LIST(handle(x))), 1, handle(p.keys)));
+    check_query(hx_callable_hits(handle(callable)));
+    check_query(hx_callable_specializations(handle(callable)));
+}
+
+static void of_materials(void **state)
+{
+    (void)state;
+    const hx_input_options *options = HX_INPUT_OPTIONS();
+    HX_AUTO hx_program *program = hx_program_create(p.params);
+    HX_AUTO hx_value *symbol = hx_program_material(program, "x", x);
+    HX_AUTO hx_keys *keys = hx_keys_create((const hx_key *[]){rotation}, 1);
+    HX_AUTO hx_value *rotated = hx_rotate(p.engine, symbol, 2, keys);
+    HX_AUTO hx_plan *plan = hx_link(p.engine, hx_program_output(program, rotated));
+    HX_AUTO hx_runner *runner = hx_runner_create(plan, cpu);
+    check_maker(hx_program_open_input(handle(program), handle(x), pointer(options)));
+    check_maker(hx_program_material(handle(program), pointer("x"), handle(x)));
+    check_query(hx_program_material_count(handle(program)));
+    check_query(hx_program_material_name(handle(program), 0));
+    check_query(hx_program_is_bound(handle(program), pointer("x")));
+    check_status(hx_program_unbind(handle(program), pointer("x")));
+    check_status(hx_program_bind(handle(program), pointer("x"), handle(x)));
+    check_status(hx_program_bind_key(handle(program), pointer("rotation.2"), handle(rotation)));
+    check_status(hx_runner_bind(handle(runner), pointer("x"), handle(x)));
+    check_status(hx_runner_bind_key(handle(runner), pointer("rotation.2"), handle(rotation)));
+    check_maker(hx_link_problems(handle(p.engine), handle(program)));
+    check_query(hx_plan_program(handle(plan)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -532,6 +612,9 @@ int main(void)
         cmocka_unit_test(of_operations),
         cmocka_unit_test(of_the_compiler),
         cmocka_unit_test(of_files),
+        cmocka_unit_test(of_ordinary_numbers),
+        cmocka_unit_test(of_control_flow_and_callables),
+        cmocka_unit_test(of_materials),
         cmocka_unit_test(of_views),
         cmocka_unit_test(of_inventories),
         cmocka_unit_test(of_transforms_and_extensions),

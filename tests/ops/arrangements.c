@@ -17,17 +17,25 @@ const arrangement arrangements[ARRANGEMENTS] = {
 };
 // clang-format on
 
-static bool has_batch_axes(hx_kind kind)
+static bool has_batch_axes(const hx_state *state)
 {
-    return kind != 0 && kind <= HX_MESSAGE;
+    return state->kind != 0 && state->kind <= HX_TENSOR && !hx_is_scalar(state);
+}
+
+hx_state in_batch(hx_state one, hx_batch shape)
+{
+    for (size_t axis = 0; axis < one.batch.rank; axis++)
+        shape.shape[shape.rank++] = one.batch.shape[axis];
+    one.batch = shape;
+    return one;
 }
 
 static hx_batch batch_of(const arrangement *how, const example *e, size_t operand)
 {
-    if (!has_batch_axes(e->operands[operand].kind))
+    if (!has_batch_axes(&e->operands[operand]))
         return (hx_batch){0};
     for (size_t earlier = 0; earlier < operand; earlier++)
-        if (has_batch_axes(e->operands[earlier].kind))
+        if (has_batch_axes(&e->operands[earlier]))
             return how->others;
     return how->first;
 }
@@ -36,7 +44,7 @@ hx_batch result_batch(const arrangement *how, const example *e)
 {
     size_t batched = 0;
     for (size_t i = 0; i < MAX_OPERANDS; i++)
-        batched += has_batch_axes(e->operands[i].kind);
+        batched += has_batch_axes(&e->operands[i]);
     return batched == 0 ? (hx_batch){0} : batched == 1 ? how->first : how->result;
 }
 
@@ -62,8 +70,7 @@ size_t draw_at(const arrangement *how, const example *e, size_t operand, size_t 
 
 size_t source_of(const arrangement *how, const example *e, size_t operand)
 {
-    for (size_t i = 0; how->aliased && has_batch_axes(e->operands[operand].kind) && i < operand;
-         i++)
+    for (size_t i = 0; how->aliased && has_batch_axes(&e->operands[operand]) && i < operand; i++)
         if (same_state(&e->operands[i], &e->operands[operand]))
             return i;
     return operand;
@@ -99,7 +106,7 @@ static void fill_rows(const hx_tensor *layout, const arrangement *how, size_t en
     }
 }
 
-static placed place_secret(const bench *b, const hx_state *state, const hx_tensor *words,
+static placed place_on_cpu(const bench *b, const hx_state *state, const hx_tensor *words,
                            hx_device *device)
 {
     hx_tensor *memory = hx_tensor_to(words, device->kind == HX_DEVICE_CPU ? device : hx_host());
@@ -110,8 +117,8 @@ placed place(const bench *b, const arrangement *how, const example *e, size_t op
              hx_tensor *const draws[DRAWS], hx_device *device)
 {
     hx_state state = e->operands[operand];
-    if (state.kind == HX_SECRET_KEY)
-        return place_secret(b, &state, draws[0], device);
+    if (state.kind == HX_SECRET_KEY || hx_is_scalar(&state))
+        return place_on_cpu(b, &state, draws[0], device);
     state.batch = batch_of(how, e, operand);
     hx_tensor layout;
     size_t span = lay_out(&layout, how, &state.batch, draws[0]);
@@ -129,6 +136,7 @@ placed place(const bench *b, const arrangement *how, const example *e, size_t op
         hx_tensor_wrap(device, layout.dtype, (char *)memory->data + how->padding * element,
                        layout.shape, layout.rank, HX_WRAP_OPTIONS(.strides = layout.strides));
     assert_made(words);
+    state = in_batch(e->operands[operand], state.batch);
     return (placed){hx_value_wrap(b->p.params, &state, words), memory, image};
 }
 

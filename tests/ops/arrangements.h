@@ -27,6 +27,9 @@ size_t source_of(const arrangement *how, const example *e, size_t operand);
 
 hx_batch result_batch(const arrangement *how, const example *e);
 
+/* The state of a batch of such entries. */
+hx_state in_batch(hx_state one, hx_batch shape);
+
 /* An operand, and all the memory that it lies in. */
 typedef struct placed {
     hx_value *value;

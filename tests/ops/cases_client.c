@@ -169,16 +169,16 @@ static hx_tensor *draw_real(const bench *b, const example *e, size_t operand)
 
 static hx_tensor *draw_three_complex(const bench *b, const example *e, size_t operand)
 {
-    HX_AUTO hx_tensor *numbers = draw_real(b, e, operand);
-    return hx_tensor_create(HX_COMPLEX128, numbers->data, (size_t[]){3}, 1);
+    HX_AUTO hx_tensor *reals = draw_real(b, e, operand);
+    return hx_tensor_create(HX_COMPLEX128, reals->data, (size_t[]){3}, 1);
 }
 
 static void encodings(bench *b)
 {
-    hx_state message = {.kind = HX_MESSAGE};
+    hx_state message = numbers(b, HX_FLOAT64, b->p.slots);
     CHECK(b, .operands = {message}, .attributes = {hx_integer(2), hx_real(0x1p30)},
           .results = {at_scale(in_coefficients(plaintext(b, 2)), 0x1p30)}, .draw = draw_real);
-    CHECK(b, .operands = {message},
+    CHECK(b, .operands = {numbers(b, HX_COMPLEX128, 3)},
           .attributes = {hx_integer(b->p.last_depth), [HX_ENCODE_SLOTS] = hx_integer(8)},
           .results = {in_coefficients(plaintext(b, b->p.last_depth))}, .draw = draw_three_complex);
     CHECK(b, .operands = {message}, .attributes = {hx_integer(0), hx_real(0x1p100)},
@@ -206,11 +206,11 @@ static void judge_encoding(const entry *at, const hx_tensor *found)
 
 static void decodings(bench *b)
 {
-    hx_state message = {.kind = HX_MESSAGE, .params = b->p.params->id};
     CHECK(b, .operands = {in_coefficients(plaintext(b, 0))},
-          .attributes = {hx_integer(HX_COMPLEX128)}, .results = {message});
+          .attributes = {hx_integer(HX_COMPLEX128)},
+          .results = {numbers(b, HX_COMPLEX128, b->p.slots)});
     CHECK(b, .operands = {at_scale(in_coefficients(plaintext(b, b->p.last_depth)), 3)},
-          .attributes = {hx_integer(HX_FLOAT64)}, .results = {message});
+          .attributes = {hx_integer(HX_FLOAT64)}, .results = {numbers(b, HX_FLOAT64, b->p.slots)});
 }
 
 /* Slot j is x(zeta^(5^j)) over the scale. */

@@ -32,7 +32,8 @@ typedef struct example {
 
     /* One batch entry of an operand, where random words will not do; else NULL. */
     hx_tensor *(*draw)(const bench *b, const struct example *e, size_t operand);
-    hx_program *(*body)(const bench *b, const hx_value *const *operands); /* of a region */
+    hx_program *(*body)(const bench *b, const hx_value *const *operands);      /* of a region */
+    hx_program *(*otherwise)(const bench *b, const hx_value *const *operands); /* of a second */
 } example;
 
 /* One batch entry of a use of the operation. */
@@ -59,7 +60,7 @@ typedef struct conformance_case {
 
 /* Each list ends with a case of no operation. */
 extern const conformance_case arithmetic_cases[], client_cases[], key_switch_cases[], state_cases[],
-    rns_cases[], basis_cases[];
+    rns_cases[], basis_cases[], tensor_cases[], control_cases[];
 
 void check_example(bench *b, const example *e);
 
@@ -75,6 +76,7 @@ hx_state ciphertext(const bench *b, unsigned depth);
 hx_state plaintext(const bench *b, unsigned depth);
 hx_state compressed(const bench *b, unsigned depth, unsigned log_gap);
 hx_state polynomial(const bench *b, hx_basis primes);
+hx_state numbers(const bench *b, hx_dtype dtype, size_t length); /* a scalar for a length of 0 */
 hx_state key(const bench *b, hx_kind kind, int step, unsigned depth);
 
 hx_state of_three(hx_state ciphertext); /* components */

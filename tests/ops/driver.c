@@ -38,7 +38,7 @@ static size_t listed(const hx_state *states, size_t most)
 static void draw_operand(trial *t, size_t operand)
 {
     const hx_state *state = &t->e->operands[operand];
-    for (size_t d = 0; d < (state->kind <= HX_MESSAGE ? DRAWS : 1); d++) {
+    for (size_t d = 0; d < (state->kind <= HX_TENSOR ? DRAWS : 1); d++) {
         hx_tensor *words = t->e->draw ? t->e->draw(t->b, t->e, operand) : NULL;
         t->draws[operand][d] = words = words ? words : random_words(t->b, state);
         assert_made(words);
@@ -96,12 +96,14 @@ static void check_entry(trial *t, const entry *at, size_t r, const hx_tensor *fo
 static void check_result(trial *t, const arrangement *how, size_t r, const hx_value *result,
                          const hx_device *home)
 {
-    hx_state expected = t->e->results[r];
-    expected.batch = result_batch(how, t->e);
+    hx_batch shape = result_batch(how, t->e);
+    hx_state expected = in_batch(t->e->results[r], shape);
     if (!same_state(&result->state, &expected))
         fail_msg("%s: result %zu is %s, and must be %s", t->where, r + 1,
                  hx_state_text(&result->state).chars, hx_state_text(&expected).chars);
-    if (expected.kind == HX_MESSAGE || result->tensor->buffer->secrecy == HX_SECRET)
+    if (t->b->of->def == &hx_op_control_transfer)
+        home = hx_device_get(t->e->attributes[0].word);
+    if (t->b->of->def == &hx_op_ckks_decode || result->tensor->buffer->secrecy == HX_SECRET)
         assert_int_equal(result->tensor->device->kind, HX_DEVICE_CPU);
     else
         assert_ptr_equal(result->tensor->device, home);
@@ -109,9 +111,9 @@ static void check_result(trial *t, const arrangement *how, size_t r, const hx_va
     HX_AUTO hx_tensor *words = hx_tensor_to(result->tensor, hx_host());
     if (!words)
         fail_with_error(t->where, __FILE__, __LINE__);
-    size_t axes = expected.batch.rank;
+    size_t axes = shape.rank;
     assert_memory_equal(words->shape, expected.batch.shape, axes * sizeof(size_t));
-    for (size_t index = 0; index < hx_batch_size(&expected.batch); index++) {
+    for (size_t index = 0; index < hx_batch_size(&shape); index++) {
         HX_AUTO hx_tensor *found = hx_tensor_wrap(
             hx_host(), words->dtype, hx_tensor_entry(words, axes, index), words->shape + axes,
             words->rank - axes, HX_WRAP_OPTIONS(.strides = words->strides + axes));
@@ -128,18 +130,18 @@ static void check_run(trial *t, const arrangement *how, const hx_implementation 
                    hx_state_text(&t->e->results[0]).chars, how->name, implementation->name,
                    device->name);
     HX_AUTO hx_program *body = t->e->body ? t->e->body(t->b, operands) : NULL;
+    HX_AUTO hx_program *otherwise = t->e->otherwise ? t->e->otherwise(t->b, operands) : NULL;
     hx_op op = {.def = t->b->of->def,
                 .operand_count = t->operand_count,
                 .attributes = t->e->attributes,
-                .regions = {body},
+                .regions = {body, otherwise},
                 .implementation = implementation->name};
     HX_AUTO hx_values *results = hx_dispatch(t->b->p.engine, &op, operands);
     if (!results)
         fail_with_error(t->where, __FILE__, __LINE__);
     assert_int_equal(results->count, t->result_count);
     for (size_t r = 0; r < results->count; r++)
-        check_result(t, how, r, results->items[r],
-                     t->operand_count > 0 ? operands[0]->tensor->device : hx_host());
+        check_result(t, how, r, results->items[r], hx_device_of(operands, t->operand_count));
 }
 
 static void check_arrangement(trial *t, const arrangement *how, hx_device *device)

@@ -52,6 +52,14 @@ hx_state compressed(const bench *b, unsigned depth, unsigned log_gap)
     return state;
 }
 
+hx_state numbers(const bench *b, hx_dtype dtype, size_t length)
+{
+    return (hx_state){.kind = HX_TENSOR,
+                      .dtype = dtype,
+                      .params = b->p.params->id,
+                      .batch = hx_batch_of(&length, length > 0)};
+}
+
 hx_state key(const bench *b, hx_kind kind, int step, unsigned depth)
 {
     const hx_params *params = b->p.params;

@@ -29,7 +29,8 @@ static const struct chain {
 static case_list all_cases(void)
 {
     const conformance_case *const files[] = {arithmetic_cases, client_cases, key_switch_cases,
-                                             state_cases,      rns_cases,    basis_cases};
+                                             state_cases,      rns_cases,    basis_cases,
+                                             tensor_cases,     control_cases};
     case_list cases = {0};
     for (size_t i = 0; i < HX_COUNT(files); i++)
         for (const conformance_case *c = files[i]; c->def && cases.count < MAX_CASES; c++)
@@ -45,12 +46,9 @@ static const conformance_case *case_of(const case_list *cases, const hx_op_def *
     return NULL;
 }
 
-/* Operations that nothing runs need no case, nor do those on ordinary numbers and regions, which
- * the oracle does not model. Their tests count as skipped. */
+/* Operations that nothing runs need no case. Their tests count as skipped. */
 static bool needs_a_case(const hx_op_def *def)
 {
-    if (hx_op_in_dialect(def, "tensor") || hx_op_in_dialect(def, "control"))
-        return false;
     for (size_t i = 0; i < hx_builtin_registry.implementation_count; i++)
         if (hx_builtin_registry.implementations[i]->supports(def))
             return true;

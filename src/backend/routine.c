@@ -99,7 +99,7 @@ static hx_value *fetch(const frame *f, hx_id id, hx_device *device)
     if (!device || plan->mobility == HX_PLACED || value->tensor->device == device ||
         hx_is_scalar(&value->state))
         return hx_retain(value);
-    if (plan->mobility == HX_MATERIAL)
+    if (plan->mobility == HX_MATERIAL && f->supply)
         return f->supply->elsewhere(f->supply->context, plan->material, device);
     return hx_value_move(value, device);
 }
@@ -168,7 +168,7 @@ hx_status hx_routine_run(const hx_routine *routine, const hx_value *const *input
     const frame f = {routine, supply, values->items};
     for (size_t i = 0; i < program->inputs.count; i++)
         f.values[program->inputs.items[i]] = hx_retain(inputs[i]);
-    for (size_t i = 0; i < program->materials.count; i++)
+    for (size_t i = 0; supply && i < program->materials.count; i++)
         f.values[program->materials.items[i].id] = hx_retain(supply->values[i]);
     for (uint32_t i = 0; i < program->ops.count; i++) {
         HX_TRY(run_step(&f, &program->ops.items[i], routine->steps[i]));
@@ -193,7 +193,7 @@ hx_values *hx_run_region(const hx_routine *region, const hx_value *const *inputs
                                 hx_state_text(type).chars);
     }
     HX_AUTO hx_values *outputs = hx_values_create(program->outputs.count);
-    if (!outputs || hx_routine_run(region, inputs, &(hx_supply){0}, outputs->items) != HX_OK)
+    if (!outputs || hx_routine_run(region, inputs, NULL, outputs->items) != HX_OK)
         return NULL;
     return hx_take(&outputs);
 }

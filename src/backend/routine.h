@@ -41,8 +41,8 @@ typedef struct hx_supply {
     void *context;
 } hx_supply;
 
-/* The caller has checked that inputs and materials fit their types. `outputs` come as NULL, and the
- * caller releases them on failure. */
+/* The caller has checked that inputs and materials fit their types; a region has no supply.
+ * `outputs` come as NULL, and the caller releases them on failure. */
 HX_CHECKED hx_status hx_routine_run(const hx_routine *routine, const hx_value *const *inputs,
                                     const hx_supply *supply, hx_value **outputs);
 

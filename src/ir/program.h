@@ -83,6 +83,11 @@ static inline const hx_state *hx_type_of(const hx_program *program, hx_id id)
 hx_effects hx_op_effects(const hx_op *op);
 bool hx_op_changes_key_set(const hx_op *op);
 
+static inline bool hx_may_transfer(const hx_program *program)
+{
+    return program->effects != HX_PURE && program->effects != HX_RANDOM;
+}
+
 /* Whether two Programs without materials have the same name, types and operations. */
 bool hx_same_body(const hx_program *a, const hx_program *b);
 

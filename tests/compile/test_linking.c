@@ -176,8 +176,9 @@ static CIRCUIT(there_and_weigh)
     HX_AUTO hx_value *constant =
         hx_value_is_symbolic(there) ? hx_retain(weights) : hx_value_to(weights, context);
     HX_AUTO hx_value *far = first_of(weigh(engine, keys, VALUES(there), constant));
+    HX_AUTO hx_value *keyless = hx_to_coefficient_domain(engine, in[1]);
     HX_AUTO hx_value *near = hx_negate(engine, here);
-    return hx_values_of(VALUES(far, near));
+    return hx_values_of(VALUES(far, keyless, near));
 }
 
 static void operations_follow_a_transfer(void **state)
@@ -191,12 +192,13 @@ static void operations_follow_a_transfer(void **state)
         if (devices[i]->kind != HX_DEVICE_CPU && cuda_is_standin())
             continue; /* the conformance test has the copy, and the rest would cost it many kernels
                        */
-        HX_AUTO hx_program *program = capture_circuit(&p, there_and_weigh, devices[i], VALUES(x));
+        HX_AUTO hx_program *program =
+            capture_circuit(&p, there_and_weigh, devices[i], VALUES(x, others));
         assert_int_equal(count_operations(program, "control.transfer"), 1);
-        assert_runs_as(&replicating, program, there_and_weigh, devices[i], VALUES(x));
+        assert_runs_as(&replicating, program, there_and_weigh, devices[i], VALUES(x, others));
         HX_AUTO hx_plan *plan = hx_compile(p.engine, program);
         if (devices[i] != hx_value_device(x))
-            assert_refused(!run_plan(&p, plan, VALUES(x)), HX_ERROR_STATE, "hx_keys_to");
+            assert_refused(!run_plan(&p, plan, VALUES(x, others)), HX_ERROR_STATE, "hx_keys_to");
     }
 }
 

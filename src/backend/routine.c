@@ -24,7 +24,7 @@ static void find_mobile_values(const hx_program *program, hx_value_plan *values)
     }
     for (size_t i = 0; i < program->ops.count; i++) {
         const hx_op *op = &program->ops.items[i];
-        bool mobile = hx_op_effects(op) == HX_PURE || hx_op_effects(op) == HX_RANDOM;
+        bool mobile = !hx_may_transfer(hx_op_effects(op));
         for (size_t k = 0; k < op->operand_count; k++)
             mobile &= values[op->operands[k]].mobility != HX_PLACED;
         for (hx_id r = 0; mobile && r < op->result_count; r++)

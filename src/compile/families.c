@@ -1,13 +1,8 @@
 #include "compile/families.h"
 
-static bool may_move(hx_effects effects)
-{
-    return effects != HX_PURE && effects != HX_RANDOM;
-}
-
 bool hx_trait_varies(const hx_program *program, hx_trait trait)
 {
-    return trait == HX_BY_KEY_SET ? program->changes_key_set : may_move(program->effects);
+    return trait == HX_BY_KEY_SET ? program->changes_key_set : hx_may_transfer(program->effects);
 }
 
 static bool has_trait(const hx_program *program, hx_id id, hx_trait trait)
@@ -24,7 +19,7 @@ static bool mixes(const hx_op *op, hx_trait trait)
     if (op->def->own_signature)
         return true;
     return trait == HX_BY_KEY_SET ? hx_op_changes_key_set(op)
-                                  : may_move(hx_op_effects(op)) || op->def->on_host;
+                                  : hx_may_transfer(hx_op_effects(op)) || op->def->on_host;
 }
 
 /* Union-find, with path halving. */

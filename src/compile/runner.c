@@ -126,7 +126,7 @@ static hx_status gather_materials(request *r, const hx_value **materials)
 {
     const hx_program *program = r->program;
     const hx_values *constants = r->runner->constants;
-    hx_device *place = hx_may_transfer(program) ? NULL : r->runner->device;
+    hx_device *place = hx_may_transfer(program->effects) ? NULL : r->runner->device;
     HX_LOCAL hx_key_name *names = hx_allocate(constants->count, sizeof *names);
     HX_LOCAL const hx_value **found = hx_allocate(constants->count, sizeof(hx_value *));
     if (!names || !found)

@@ -83,9 +83,9 @@ static inline const hx_state *hx_type_of(const hx_program *program, hx_id id)
 hx_effects hx_op_effects(const hx_op *op);
 bool hx_op_changes_key_set(const hx_op *op);
 
-static inline bool hx_may_transfer(const hx_program *program)
+static inline bool hx_may_transfer(hx_effects effects)
 {
-    return program->effects != HX_PURE && program->effects != HX_RANDOM;
+    return effects != HX_PURE && effects != HX_RANDOM;
 }
 
 /* Whether two Programs without materials have the same name, types and operations. */

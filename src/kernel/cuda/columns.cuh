@@ -283,6 +283,15 @@ HX_INLINE void lift_targets(team_context &t, const lift_context &lift,
             write_target(t, x[r], job.target, records[r]);
 }
 
+/* One barrier would do. But where a team's barrier follows a block's, compute-sanitizer's racecheck
+ * (CUDA 13.0) reports races that are not there; a second one is free, and keeps that tool of use.
+ */
+HX_INLINE void sync_teams()
+{
+    __syncthreads();
+    __syncthreads();
+}
+
 HX_INLINE void lift_rows(team_context &t, const hx_cuda_column_job &job, unsigned first,
                          unsigned end)
 {
@@ -293,7 +302,7 @@ HX_INLINE void lift_rows(team_context &t, const hx_cuda_column_job &job, unsigne
     for (unsigned i = threadIdx.x; i < (job.source_count + end) * lift.record_words;
          i += blockDim.x)
         records[i] = __ldg(table + i);
-    __syncthreads();
+    sync_teams();
 
     for (unsigned k = t.team; k < job.source_count; k += t.teams) {
         word x[held];
@@ -303,10 +312,10 @@ HX_INLINE void lift_rows(team_context &t, const hx_cuda_column_job &job, unsigne
         for (unsigned g = 0; g < held / 4; g++)
             term[g * team_threads] = pack(x + 4 * g);
     }
-    __syncthreads();
+    sync_teams();
     for (unsigned position = threadIdx.x; position < tile_quads; position += blockDim.x)
         make_terms(lift, job, terms + position);
-    __syncthreads();
+    sync_teams();
     for (unsigned target = first + t.team * HX_AT_ONCE; target < end;
          target += t.teams * HX_AT_ONCE)
         lift_targets(t, lift, job, target, end);

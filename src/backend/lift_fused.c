@@ -206,8 +206,9 @@ static hx_status execute(const void *loaded, const hx_execution *run)
     for (size_t i = 0; i < hx_result_count(run->call); i++) {
         hx_kind kind = run->states[i].kind;
         bool encrypted = kind == HX_CIPHERTEXT || kind == HX_PUBLIC_KEY || hx_switches_keys(kind);
+        hx_secrecy secrecy = kind == HX_SECRET_KEY ? HX_SECRET : run->secrecy;
         run->results[i] = hx_value_allocate(params, &run->states[i], run->device,
-                                            encrypted ? HX_PUBLIC : run->secrecy);
+                                            encrypted ? HX_PUBLIC : secrecy);
         if (!run->results[i])
             return hx_failure();
     }

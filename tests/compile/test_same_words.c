@@ -93,6 +93,20 @@ static void the_smallest_preset_at_every_depth(void **state)
     fleet_free(&f);
 }
 
+/* The other tests have 2^10, and the presets 2^13 to 2^16. */
+static void the_other_ring_sizes_at_every_depth(void **state)
+{
+    (void)state;
+    const unsigned sizes[] = {11, 12, 17};
+    for (size_t i = 0; i < HX_COUNT(sizes); i++) {
+        fleet f = fleet_create(party_of_config(
+            HX_CONFIG(.log_n = sizes[i], .depth = 2, .digits = 2, .insecure = true)));
+        for (unsigned depth = 0; depth <= f.p.last_depth; depth++)
+            check_depth(&f, depth, SINGLE, EAGER_AND_COMPILED, REAL_DEVICES);
+        fleet_free(&f);
+    }
+}
+
 static unsigned long share, share_count;
 
 static void every_preset_on_a_real_gpu(void **state)
@@ -182,6 +196,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         on_each_chain(small_rings_at_every_depth),
         cmocka_unit_test(the_smallest_preset_at_every_depth),
+        cmocka_unit_test(the_other_ring_sizes_at_every_depth),
         on_each_chain(random_programs),
         on_chain(one_runner_serves_two_key_sets, exchanging_32),
     };

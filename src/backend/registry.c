@@ -22,8 +22,7 @@ const hx_implementation *hx_registry_candidate(const hx_registry *registry, cons
 
 static const char *assigned_name(const hx_registry *registry, const hx_op_def *def)
 {
-    const char *added =
-        hx_extensions_find(registry->extensions, HX_EXTENSION_DEFAULT, def->name, HX_DEFAULT_NAME);
+    const char *added = hx_extensions_default(registry->extensions, def->name);
     if (added)
         return added;
     for (size_t i = 0; i < registry->assignment_count; i++) {

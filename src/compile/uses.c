@@ -24,9 +24,10 @@ hx_use *hx_find_uses(const hx_program *program)
     return uses;
 }
 
-bool hx_is_assigned(const hx_op *op)
+bool hx_is_assigned(const hx_rewriter *rewriter, const hx_op *op)
 {
-    return op->implementation || op->lowering;
+    return op->implementation || op->lowering ||
+           hx_extensions_default(rewriter->context->engine->extensions, op->def->name);
 }
 
 /* A Program's equal texts have one address. */

@@ -20,8 +20,9 @@ static inline bool hx_has_one_use(const hx_use *use)
     return use->reads == 1 && !use->returned;
 }
 
-/* Whether it names an implementation or a lowering, which another operation may not have. */
-bool hx_is_assigned(const hx_op *op);
+/* Whether it names an implementation or a lowering, or has a default from the engine's extensions.
+ * Another operation may not have those. */
+bool hx_is_assigned(const hx_rewriter *rewriter, const hx_op *op);
 
 /* Of two operations of one Program. */
 bool hx_same_choices(const hx_op *a, const hx_op *b);

@@ -44,3 +44,8 @@ const void *hx_extensions_find(const hx_extensions *extensions, hx_extension_kin
     }
     return NULL;
 }
+
+const char *hx_extensions_default(const hx_extensions *extensions, const char *operation)
+{
+    return hx_extensions_find(extensions, HX_EXTENSION_DEFAULT, operation, HX_DEFAULT_NAME);
+}

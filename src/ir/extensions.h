@@ -43,4 +43,7 @@ HX_CHECKED hx_status hx_extensions_insert(hx_extensions *extensions, const hx_ex
 const void *hx_extensions_find(const hx_extensions *extensions, hx_extension_kind kind,
                                const char *operation, const char *name);
 
+/* The implementation that the set makes an operation's default, or NULL. */
+const char *hx_extensions_default(const hx_extensions *extensions, const char *operation);
+
 #endif

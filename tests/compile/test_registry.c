@@ -122,6 +122,26 @@ static void a_recorded_assignment_lasts_through_the_default_passes(void **state)
     assert_refused(!hx_link(p.engine, compiled), HX_ERROR_ARGUMENT, "assigned to a");
 }
 
+static void an_engine_s_default_lasts_through_the_default_passes(void **state)
+{
+    (void)state;
+    static const char *const operations[] = {"ckks.relinearize", "ckks.rescale", "ntt.inverse"};
+    for (size_t i = 0; i < HX_COUNT(operations); i++) {
+        HX_AUTO hx_extensions *set = hx_extensions_create();
+        assert_ok(add_implementation(set, .operation = operations[i], .name = "hot",
+                                     .execute = fail_loudly));
+        assert_ok(hx_extensions_assign(set, operations[i], "hot"));
+        HX_AUTO hx_engine *engine = engine_of(set);
+        HX_AUTO hx_program *program = parse_ir(
+            engine, PROGRAM("^bb0(%x: !fresh): %k = 'heliox.material'() {name = 'k'} : () -> !relin"
+                            " %a = 'ckks.square'(%x) %b = 'ckks.relinearize'(%a, %k)"
+                            " %c = 'ckks.rescale'(%b) %d = 'rns.extract'(%c) {index = 0}"
+                            " %e = 'ntt.inverse'(%d) 'heliox.yield'(%e)"));
+        HX_AUTO hx_program *compiled = hx_program_transform(engine, program, hx_default_passes());
+        assert_refused(!run_linked(engine, compiled), HX_ERROR_DEVICE, "hot: the board is at 104");
+    }
+}
+
 static void a_failure_is_not_retried(void **state)
 {
     (void)state;
@@ -327,6 +347,7 @@ int main(void)
         cmocka_unit_test(without_an_assignment_there_must_be_one_candidate),
         cmocka_unit_test(a_builtin_default_holds_until_another_is_assigned),
         cmocka_unit_test(a_recorded_assignment_lasts_through_the_default_passes),
+        cmocka_unit_test(an_engine_s_default_lasts_through_the_default_passes),
         cmocka_unit_test(a_failure_is_not_retried),
         cmocka_unit_test(all_missing_resources_are_listed),
         cmocka_unit_test(a_layout_is_prepared_once_and_when_linking),

@@ -25,7 +25,7 @@ hx_status hx_extensions_assign(hx_extensions *extensions, const char *operation,
     const hx_op_def *def = addition ? hx_require_operation(call, extensions, operation) : NULL;
     if (!def || !hx_check_pointer(call, "the implementation", implementation))
         return hx_failure();
-    if (hx_extensions_find(extensions, HX_EXTENSION_DEFAULT, def->name, HX_DEFAULT_NAME))
+    if (hx_extensions_default(extensions, def->name))
         return hx_fail(HX_ERROR_ARGUMENT, "%s: %s has been given a default already; keep one", call,
                        def->name);
     hx_registry registry = hx_builtin_registry;

@@ -53,13 +53,14 @@ static bool has_relations(const hx_invocation *call, size_t result, size_t opera
 }
 
 /* NULL if there is none. `states` has room for the operands'. */
-static const char *obstacle(const hx_program *program, const hx_op *op, const hx_state **states)
+static const char *obstacle(const hx_rewriter *rewriter, const hx_op *op, const hx_state **states)
 {
+    const hx_program *program = rewriter->from;
     if (hx_op_effects(op) != HX_PURE || hx_op_changes_key_set(op))
         return "it has effects, or changes the key set";
     if (op->regions[0] || op->operand_count == 0 || op->result_count == 0)
         return "it has regions, or lacks operands or results";
-    if (hx_is_assigned(op))
+    if (hx_is_assigned(rewriter, op))
         return "it is assigned";
     if (op->ntt_algorithm || op->ntt_width)
         return "its transforms are constrained";
@@ -80,9 +81,10 @@ static const char *obstacle(const hx_program *program, const hx_op *op, const hx
 }
 
 /* The first operation from `first` on that has an obstacle, or else the number of operations. */
-static hx_status next_obstacle(const hx_program *program, size_t first, size_t *index,
+static hx_status next_obstacle(const hx_rewriter *rewriter, size_t first, size_t *index,
                                const char **reason)
 {
+    const hx_program *program = rewriter->from;
     const hx_state **states = NULL;
     size_t capacity = 0;
     hx_status status = HX_OK;
@@ -90,7 +92,7 @@ static hx_status next_obstacle(const hx_program *program, size_t first, size_t *
         const hx_op *op = &program->ops.items[*index];
         if (!hx_reserve((void *)&states, &capacity, op->operand_count, sizeof(hx_state *)))
             status = hx_failure();
-        if (status != HX_OK || (*reason = obstacle(program, op, states)))
+        if (status != HX_OK || (*reason = obstacle(rewriter, op, states)))
             break;
     }
     hx_free((void *)states);
@@ -295,7 +297,7 @@ static hx_status add_all(fuser *f)
     for (size_t next = 0; next < program->ops.count; next++) {
         size_t limit;
         const char *reason = NULL;
-        HX_TRY(next_obstacle(program, next, &limit, &reason));
+        HX_TRY(next_obstacle(f->rewriter, next, &limit, &reason));
         while (next < limit)
             HX_TRY(add_next(f, &next, limit));
         if (reason)

@@ -3,12 +3,14 @@
 #include "compile/uses.h"
 
 /* NULL if there is none. */
-static const char *obstacle(const hx_use *uses, const hx_op *relinearize, const hx_op *rescale)
+static const char *obstacle(const hx_rewriter *rewriter, const hx_use *uses,
+                            const hx_op *relinearize, const hx_op *rescale)
 {
     const hx_use *between = &uses[relinearize->first_result];
     if (!hx_has_one_use(between))
         return "the relinearized value has another use";
-    if (hx_is_assigned(relinearize) || !hx_same_choices(relinearize, rescale))
+    if (hx_is_assigned(rewriter, relinearize) || hx_is_assigned(rewriter, rescale) ||
+        !hx_same_choices(relinearize, rescale))
         return "they are assigned, or their choices differ";
     if (between->unknowns != uses[rescale->first_result].unknowns)
         return "an operation of unknown effects is between them";
@@ -24,7 +26,7 @@ static const hx_op *partner(const hx_rewriter *rewriter, const hx_use *uses, con
     if (reader->def != &hx_op_ckks_rescale)
         return NULL;
     hx_report *report = rewriter->context->report;
-    const char *reason = obstacle(uses, op, reader);
+    const char *reason = obstacle(rewriter, uses, op, reader);
     if (reason)
         hx_decide(report, "kept", "relinearize and rescale: kept apart, as %s", reason);
     else

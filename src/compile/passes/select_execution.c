@@ -17,11 +17,6 @@ typedef struct verdict {
     const char *reason;
 } verdict;
 
-static bool has_outside_default(const selector *s, const hx_op_def *def)
-{
-    return hx_extensions_find(s->extensions, HX_EXTENSION_DEFAULT, def->name, HX_DEFAULT_NAME);
-}
-
 /* Whether it could join a region, as it is or once lowered. */
 static bool is_fusible(const selector *s, size_t index)
 {
@@ -30,7 +25,7 @@ static bool is_fusible(const selector *s, size_t index)
     const hx_op *op = &s->program->ops.items[index];
     if (hx_op_effects(op) != HX_PURE || hx_constrains_ntt(op) || hx_why_whole(s->program, op))
         return false;
-    if (!op->lowering && has_outside_default(s, op->def))
+    if (!op->lowering && hx_extensions_default(s->extensions, op->def->name))
         return false;
     return hx_can_translate(op->def) || hx_find_lowering(s->extensions, op->def, op->lowering);
 }
@@ -47,7 +42,7 @@ static verdict judge(const selector *s, size_t index)
         return (verdict){true, "no implementation runs it whole"};
     if (hx_constrains_ntt(op))
         return (verdict){!hx_is_transform(op->def), "it has NTT constraints"};
-    if (has_outside_default(s, op->def))
+    if (hx_extensions_default(s->extensions, op->def->name))
         return (verdict){false, "the engine's extensions assign it"};
     if (!hx_find_lowering(s->extensions, op->def, NULL))
         return (verdict){false, "it has no default lowering"};

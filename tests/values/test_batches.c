@@ -160,16 +160,27 @@ static void shapes_are_checked(void **state)
     party_free(&p);
 }
 
-static void an_ordinary_tensor_has_no_batch(void **state)
+static void assert_numbers(hx_value *made, size_t rank, const double *expected, size_t count)
+{
+    HX_AUTO const hx_value *value = made;
+    HX_AUTO hx_tensor *tensor = hx_value_tensor(value);
+    double found[8];
+    assert_ok(hx_tensor_read(tensor, found, sizeof found));
+    assert_int_equal(hx_value_batch_rank(value), rank);
+    assert_int_equal(hx_tensor_bytes(tensor), count * sizeof *found);
+    assert_memory_equal(found, expected, count * sizeof *found);
+}
+
+static void all_axes_of_an_ordinary_tensor_are_batch_axes(void **state)
 {
     HX_AUTO hx_params *params = hx_params_from_config(*state);
     HX_AUTO hx_tensor *numbers = hx_tensor_vector((double[]){1, 2, 3, 4}, 4);
     HX_AUTO const hx_value *x = hx_value_from_tensor(params, numbers);
-    const char *text = "is a tensor";
-    assert_refused(!hx_value_slice(x, 0, 0, 2, 1), HX_ERROR_STATE, text);
-    assert_refused(!hx_value_select(x, 0, 1), HX_ERROR_STATE, text);
-    assert_refused(!hx_value_reshape(x, (size_t[]){2, 2}, 2), HX_ERROR_STATE, text);
-    assert_refused(!hx_value_stack(&x, 1, 0), HX_ERROR_STATE, text);
+    assert_numbers(hx_value_slice(x, 0, 1, 2, 2), 1, (double[]){2, 4}, 2);
+    assert_numbers(hx_value_select(x, 0, 1), 0, (double[]){2}, 1);
+    assert_numbers(hx_value_reshape(x, (size_t[]){2, 2}, 2), 2, (double[]){1, 2, 3, 4}, 4);
+    assert_numbers(hx_value_stack((const hx_value *[]){x, x}, 2, 1), 2,
+                   (double[]){1, 1, 2, 2, 3, 3, 4, 4}, 8);
 }
 
 int main(void)
@@ -181,7 +192,7 @@ int main(void)
         on_chain(copies_of_a_secret_are_secret, exchanging_32),
         on_chain(only_equal_states_stack, exchanging_32),
         on_chain(shapes_are_checked, exchanging_32),
-        on_chain(an_ordinary_tensor_has_no_batch, exchanging_32),
+        on_chain(all_axes_of_an_ordinary_tensor_are_batch_axes, exchanging_32),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -35,7 +35,7 @@ static hx_status execute(const void *loaded, const hx_execution *run)
         return hx_refuse(
             run->call, HX_ERROR_STATE,
             "the plaintext is not a polynomial in X^%zu; encode it with at most %zu slots", gap,
-            HX_MAX(params->n / 2 / gap, 1));
+            HX_MAX(params->n / 2 >> state->log_gap, 1));
     return HX_OK;
 }
 

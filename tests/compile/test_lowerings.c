@@ -267,11 +267,11 @@ static void the_default_pipeline_adds_no_rescale_or_relinearization(void **state
     assert_int_equal(left(done, "rns.rounding") + left(done, "rns.lift"), 0);
 
     /* One rescale after the sum would save three divisions, and change words. */
-    HX_AUTO hx_compilation *kept =
-        run_passes(engine_of(state), hx_default_passes(),
-                   PROGRAM("^bb0(%u: !fresh, %v: !fresh): %x = 'ckks.square'(%u) %y = 'ckks.square'(%v)"
-"%a = 'ckks.rescale'(%x)"
-                           "%b = 'ckks.rescale'(%y) %s = 'ckks.add'(%a, %b) 'heliox.yield'(%s)"));
+    HX_AUTO hx_compilation *kept = run_passes(
+        engine_of(state), hx_default_passes(),
+        PROGRAM("^bb0(%u: !fresh, %v: !fresh): %x = 'ckks.square'(%u) %y = 'ckks.square'(%v)"
+                "%a = 'ckks.rescale'(%x)"
+                "%b = 'ckks.rescale'(%y) %s = 'ckks.add'(%a, %b) 'heliox.yield'(%s)"));
     assert_int_equal(left(kept, "rns.rounding"), 6);
 }
 

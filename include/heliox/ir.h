@@ -54,7 +54,7 @@ HX_API size_t hx_ir_output_count(const hx_program *program);
 HX_API hx_id hx_ir_output(const hx_program *program, size_t index);
 
 /* A symbol for the hx_value_* queries, even of a key. It is no part of the Program. An unknown
- * scale, domain, form or number of components is 0, and an unknown depth has no rows. */
+ * domain, form or number of components is 0, and an unknown depth has no rows. */
 HX_API HX_CHECKED hx_value *hx_ir_type(const hx_program *program, hx_id id);
 
 /* The operation whose result it is; HX_IR_NONE without an error for an input or a material. */

@@ -46,8 +46,8 @@ typedef struct hx_value hx_value;
 
 HX_API const hx_params *hx_value_params(const hx_value *value); /* borrowed */
 HX_API hx_kind hx_value_kind(const hx_value *value);
-HX_API unsigned hx_value_depth(const hx_value *value);
-HX_API double hx_value_scale(const hx_value *value);
+HX_API unsigned hx_value_depth(const hx_value *value); /* INT_MAX for a symbol that lacks one */
+HX_API double hx_value_scale(const hx_value *value);   /* likewise infinite; no call takes either */
 HX_API hx_domain hx_value_domain(const hx_value *value);
 HX_API hx_form hx_value_form(const hx_value *value);
 HX_API size_t hx_value_components(const hx_value *value);

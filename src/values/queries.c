@@ -1,6 +1,9 @@
 /* What values and keys say of themselves. */
 #include "values/value.h"
 
+#include <limits.h>
+#include <math.h>
+
 /* What a bad handle answers. */
 static const hx_state nothing;
 
@@ -33,12 +36,15 @@ hx_kind hx_value_kind(const hx_value *value)
 
 unsigned hx_value_depth(const hx_value *value)
 {
-    return state_of("value_depth", value)->depth;
+    const hx_state *state = state_of("value_depth", value);
+    return state->unknown & HX_UNKNOWN_DEPTH ? INT_MAX : state->depth;
 }
 
 double hx_value_scale(const hx_value *value)
 {
-    return state_of("value_scale", value)->scale;
+    const hx_state *state = state_of("value_scale", value);
+    bool has_one = state->kind >= HX_PLAINTEXT && state->kind <= HX_CIPHERTEXT;
+    return has_one && state->scale == 0 ? INFINITY : state->scale;
 }
 
 hx_domain hx_value_domain(const hx_value *value)

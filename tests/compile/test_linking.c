@@ -162,6 +162,12 @@ static void an_open_input_takes_what_it_leaves_unknown_and_no_more(void **state)
     HX_AUTO hx_program *program = hx_program_create(p.params);
     HX_AUTO hx_value *open = hx_program_open_input(program, x, HX_INPUT_OPTIONS(.any_depth = true));
     assert_refused(!hx_align(p.engine, x, open), HX_ERROR_STATE, "not known");
+    assert_refused(!hx_to_depth(p.engine, x, hx_value_depth(open) + 1, 0), HX_ERROR_ARGUMENT,
+                   "no depth");
+    HX_AUTO hx_value *unscaled =
+        hx_program_open_input(program, x, HX_INPUT_OPTIONS(.any_scale = true));
+    assert_refused(!hx_reinterpret_scale(p.engine, unscaled, 2 * hx_value_scale(unscaled)),
+                   HX_ERROR_ARGUMENT, "finite");
     assert_refused(
         !hx_program_open_input(program, weights, HX_INPUT_OPTIONS(.any_components = true)),
         HX_ERROR_ARGUMENT, "plaintext");

@@ -4,6 +4,7 @@
 #include "backend/registry.h"
 #include "engine/engine.h"
 
+#include <float.h>
 #include <string.h>
 
 static hx_status fail_loudly(hx_site *site, void *context)
@@ -207,7 +208,7 @@ typedef struct preparations {
 static hx_status note_depth(hx_site *site, void **prepared, void *context)
 {
     preparations *all = context;
-    assert_true(hx_value_scale(hx_site_operand(site, 0)) == 0);
+    assert_true(hx_value_scale(hx_site_operand(site, 0)) > DBL_MAX);
     /* This would wait forever if preparing held the engine's lock. */
     HX_AUTO hx_value *negative = hx_negate(hx_site_engine(site), x);
     assert_made(negative);

@@ -108,6 +108,8 @@ hx_status hx_site_describe(hx_site *site, size_t result, size_t like, const hx_c
         !hx_check_index(call, "operand", like, site->operands->count))
         return hx_failure();
     HX_TRY(hx_read_options(call, changes, &read, sizeof read));
+    if (!knows_scales(site->call))
+        read.scale = 0;
     hx_state state = site->described[result];
     hx_take_layout(&state, site->call->operands[like]);
     const char *fault = fault_in(&read, state.kind, &state.batch);

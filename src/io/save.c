@@ -70,8 +70,10 @@ static hx_status check_savable(const hx_contents *contents, size_t index)
     const char *call = contents->file.call;
     const hx_value *value = contents->values[index];
     const char *kind = hx_kind_name(value->state.kind);
-    if (!value->tensor && !hx_check_concrete(call, value))
+    if (!value->tensor) {
+        (void)hx_check_concrete(call, value);
         return hx_failure();
+    }
     if (hx_is_key(value->state.kind) && contents->kind == HX_VALUES_FILE)
         return hx_fail(HX_ERROR_STATE, "%s: item %zu of the list is a %s; save it by itself", call,
                        index, kind);

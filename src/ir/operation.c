@@ -115,8 +115,9 @@ static hx_status check_signature(const hx_invocation *call)
                          : def->table_optional ? " or one fewer"
                                                : "",
                          count);
-    for (size_t i = 0; i < count; i++) {
-        unsigned kinds = def->operands[i < listed ? i : fixed + (i - fixed) % def->repeats];
+    for (size_t i = 0, next = 0; i < count; i++) {
+        unsigned kinds = def->operands[next];
+        next = next + 1 < listed ? next + 1 : fixed;
         if (!(kinds & HX_KIND(call->operands[i]->kind)))
             return refuse_kind(call, i, kinds);
     }

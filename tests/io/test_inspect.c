@@ -90,12 +90,14 @@ static void no_output_depends_on_a_secrets_words(void **state)
     FORGERY other = forgery_of(p.secret);
     memset(other.data, 0, offset_of(json_object_get(other.header, "item.0"), 1));
     sum_up(&other);
-    HX_LOCAL char *table = strdup(output_of(run_program("inspect --verify secret")));
-    HX_LOCAL char *list = strdup(output_of(run_program("inspect --verify --json secret")));
+    char *table = strdup(output_of(run_program("inspect --verify secret")));
+    char *list = strdup(output_of(run_program("inspect --verify --json secret")));
     assert_contains(table, "secret_key file");
     write_file("secret", other.bytes, other.size);
     assert_string_equal(output_of(run_program("inspect --verify secret")), table);
     assert_string_equal(output_of(run_program("inspect --verify --json secret")), list);
+    free(table);
+    free(list);
 }
 
 static void bad_files_and_arguments(void **state)

@@ -60,6 +60,7 @@ oracle_value oracle_mod_up(const oracle_poly *x, const oracle_key *key)
 
 oracle_value oracle_key_product(oracle_value digits, const oracle_key *key)
 {
+    oracle_require(digits.count > 0, "a digit");
     oracle_basis wide = digits.at[0]->basis;
     const oracle_poly *zero = oracle_zero(digits.at[0]->ring, wide);
     oracle_value y = {2, {zero, zero}};

@@ -92,8 +92,9 @@ static hx_view random_strides(size_t n, size_t rows, size_t entries)
 uint64_t *lazy_words(const oracle_poly *x, const oracle_poly *excess)
 {
     const oracle_ring *ring = x->ring;
-    uint64_t *words = hx_allocate(ring->prime_count * ring->n, sizeof *words), *word = words;
+    uint64_t *words = hx_allocate(ring->prime_count * ring->n, sizeof *words);
     assert_made(words);
+    uint64_t *word = words;
     oracle_to_words(words, x);
     for (unsigned id = 0; excess && id < ring->prime_count; id++)
         for (size_t k = 0; x->basis & ORACLE_PRIME(id) && k < ring->n; k++)

@@ -19,6 +19,7 @@ LAYERS = (
     "engine",
     "circuits",
     "compile",
+    "semantic",
     "io",
     "dist",
 )

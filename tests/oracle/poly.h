@@ -35,7 +35,13 @@ typedef struct oracle_poly {
     mpz_t at[];
 } oracle_poly;
 
-void oracle_require(bool condition, const char *what);
+_Noreturn void oracle_give_up(const char *needed);
+
+static inline void oracle_require(bool condition, const char *what)
+{
+    if (!condition)
+        oracle_give_up(what);
+}
 
 /* ---- ring.c ---- */
 

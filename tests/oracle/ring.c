@@ -3,12 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-void oracle_require(bool condition, const char *what)
+void oracle_give_up(const char *needed)
 {
-    if (!condition) {
-        (void)fprintf(stderr, "the oracle needs %s\n", what);
-        abort();
-    }
+    (void)fprintf(stderr, "the oracle needs %s\n", needed);
+    abort();
 }
 
 /* A non-residue to the power (q - 1)/2N has order 2N, and its odd powers are all that do. */

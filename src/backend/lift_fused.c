@@ -1,6 +1,7 @@
 /* `lift-fused`: a fusion region, an operation's recipe or one RNS operation, planned as a whole.
  * Its kernels go through lifts, divisions and automorphisms without changing a word. */
-#include "backend/implementation.h"
+#include "backend/lift_fused.h"
+
 #include "backend/sampler.h"
 #include "backend/translate.h"
 
@@ -66,12 +67,12 @@ static void *prepare(const hx_invocation *call)
     return program ? hx_translate(program) : NULL;
 }
 
-static size_t kernel_count(const void *prepared)
+size_t hx_planned_kernel_count(const void *prepared)
 {
     return ((const hx_translation *)prepared)->schedule->stages.count;
 }
 
-static void *load(const void *prepared, hx_services *services, hx_device *device)
+void *hx_planned_load(const void *prepared, hx_services *services, hx_device *device)
 {
     HX_AUTO loaded_region *region = hx_object_create(&loaded_class, sizeof *region);
     if (!region)
@@ -199,7 +200,7 @@ static hx_status run_batch(const loaded_region *region, const hx_execution *run,
     return HX_OK;
 }
 
-static hx_status execute(const void *loaded, const hx_execution *run)
+hx_status hx_planned_execute(const void *loaded, const hx_execution *run)
 {
     const loaded_region *region = loaded;
     const hx_params *params = run->call->params;
@@ -233,7 +234,5 @@ const hx_implementation hx_lift_fused = {
     .supports = supports,
     .match_fusion = match_fusion,
     .prepare = prepare,
-    .load = load,
-    .execute = execute,
-    .kernel_count = kernel_count,
+    HX_PLANNED_MEMBERS,
 };

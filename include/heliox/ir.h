@@ -18,7 +18,13 @@ typedef enum hx_attribute_type {
     HX_REAL = 2,
     HX_PRIMES = 3,
     HX_IDENTITY = 4, /* 64 random bits */
-    HX_WORD = 5      /* a short text */
+    HX_WORD = 5,     /* a short text */
+
+    /* Only the `semantic` dialect has these, and hx_ir_attribute_text reads them. */
+    HX_STRING = 6,
+    HX_STRINGS = 7,
+    HX_EXTENTS = 8,
+    HX_DENSE = 9 /* a tensor of float64 */
 } hx_attribute_type;
 
 /* Zero is the cautious value. */

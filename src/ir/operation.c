@@ -38,6 +38,14 @@ hx_attribute hx_word(const char *word)
     return attribute;
 }
 
+hx_attribute hx_borrowed(const void *data, size_t bytes)
+{
+    hx_attribute attribute = hx_primes(HX_NO_PRIMES);
+    attribute.data = data;
+    attribute.bytes = bytes;
+    return attribute;
+}
+
 const char *hx_op_short_name(const hx_op_def *def)
 {
     return strchr(def->name, '.') + 1;

@@ -13,6 +13,11 @@
 #define HX_MAX_REGIONS 2
 #define HX_MAX_NESTING 32 /* of regions */
 
+typedef struct hx_dense {
+    hx_batch shape;
+    double numbers[]; /* row-major */
+} hx_dense;
+
 /* Compared as bytes, so make one with hx_integer and its kin, which zero the rest. */
 typedef union hx_attribute {
     hx_basis primes;
@@ -20,6 +25,18 @@ typedef union hx_attribute {
     double real;
     uint64_t identity;
     char word[sizeof(hx_basis)];
+
+    /* Data that lie elsewhere. A Program keeps one copy of each, so within it equal data have equal
+     * bytes here. */
+    struct {
+        union {
+            const void *data;
+            const char *string; /* or several, each with its NUL */
+            const hx_batch *shape;
+            const hx_dense *dense;
+        };
+        size_t bytes;
+    };
 } hx_attribute;
 
 typedef struct hx_attribute_def {
@@ -94,6 +111,12 @@ hx_attribute hx_real(double real);
 hx_attribute hx_primes(hx_basis primes);
 hx_attribute hx_identity(uint64_t identity);
 hx_attribute hx_word(const char *word); /* cut to fit, with its NUL */
+hx_attribute hx_borrowed(const void *data, size_t bytes);
+
+static inline bool hx_lies_elsewhere(hx_attribute_type type)
+{
+    return type >= HX_STRING;
+}
 
 /* The name without its dialect, as messages give it. */
 const char *hx_op_short_name(const hx_op_def *def);

@@ -144,6 +144,41 @@ void hx_print_primes(hx_text *text, hx_basis primes)
     hx_print(text, "\"");
 }
 
+static void print_strings(hx_text *text, const char *strings, size_t bytes)
+{
+    hx_print(text, "[");
+    for (size_t at = 0; at < bytes; at += strlen(strings + at) + 1) {
+        hx_print(text, "%s", at > 0 ? ", " : "");
+        hx_print_string(text, strings + at);
+    }
+    hx_print(text, "]");
+}
+
+/* The `count` numbers that make up one entry of the axes before `axis`. */
+static void print_nested(hx_text *text, const hx_batch *shape, size_t axis, const double *numbers,
+                         size_t count)
+{
+    if (axis == shape->rank) {
+        hx_print_real(text, *numbers);
+        return;
+    }
+    size_t each = count / shape->shape[axis];
+    for (size_t i = 0; i < shape->shape[axis]; i++) {
+        hx_print(text, "%s", i > 0 ? ", " : "[");
+        print_nested(text, shape, axis + 1, numbers + i * each, each);
+    }
+    hx_print(text, "]");
+}
+
+static void print_dense(hx_text *text, const hx_dense *dense)
+{
+    hx_print(text, "dense<");
+    print_nested(text, &dense->shape, 0, dense->numbers, hx_batch_size(&dense->shape));
+    hx_print(text, "> : ");
+    hx_print_type(text, NULL,
+                  &(hx_state){.kind = HX_TENSOR, .dtype = HX_FLOAT64, .batch = dense->shape});
+}
+
 void hx_print_attribute(hx_text *text, const hx_attribute_def *def, const hx_attribute *value)
 {
     switch (def->type) {
@@ -164,6 +199,18 @@ void hx_print_attribute(hx_text *text, const hx_attribute_def *def, const hx_att
         break;
     case HX_IDENTITY:
         hx_print(text, "\"%016" PRIx64 "\"", value->identity);
+        break;
+    case HX_STRING:
+        hx_print_string(text, value->string);
+        break;
+    case HX_STRINGS:
+        print_strings(text, value->string, value->bytes);
+        break;
+    case HX_EXTENTS:
+        hx_print(text, "%s", hx_batch_text(value->shape).chars);
+        break;
+    case HX_DENSE:
+        print_dense(text, value->dense);
         break;
     }
 }

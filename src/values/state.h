@@ -26,6 +26,12 @@ enum {
     HX_UNKNOWN_BATCH = 16
 };
 
+/* Each sample of a batch has its own such tensor; axis 0 is the rows of a table. */
+enum {
+    HX_BY_SAMPLE = 1,
+    HX_BY_ROW = 2
+};
+
 /* Whose twiddles a table holds. Each forward layout is followed by its inverse. */
 typedef enum hx_table_layout {
     HX_NO_LAYOUT = 0, /* it is not a transform's */
@@ -53,6 +59,7 @@ typedef struct hx_state {
     union {
         int32_t step;           /* of a rotation key, as hx_normal_step gives it */
         hx_table_layout layout; /* of a table */
+        uint32_t varies;        /* of a tensor in a semantic Program: HX_BY_SAMPLE, HX_BY_ROW */
     };
     uint32_t log_gap; /* of a compressed plaintext: the NTT repeats each stored word 2^log_gap
                        * times, and the coefficients have zeros between them */

@@ -194,6 +194,8 @@ static void print_attribute(hx_text *text, const hx_op *op, size_t index, const 
     case HX_WORD:
         hx_c_string(text, value->word, strlen(value->word));
         break;
+    default: /* of the `semantic` dialect, which cannot be linked */
+        break;
     }
 }
 

@@ -1,0 +1,81 @@
+/* The `semantic` dialect: what is computed on secret numbers, apart from how they are encrypted.
+ * Its values are tensors of float64, secret or ordinary, and a type's `varies` gives its role. */
+#ifndef HX_OPS_SEMANTIC_H
+#define HX_OPS_SEMANTIC_H
+
+#include "ir/program.h"
+
+/* Each has one result. The comments give the attributes. */
+typedef enum hx_semantic_code {
+    HX_SEM_INPUT,    /* name, low, high, columns; its operand is an input of the Program */
+    HX_SEM_OUTPUT,   /* name; its result is an output of the Program */
+    HX_SEM_CONSTANT, /* value */
+    HX_SEM_ADD,
+    HX_SEM_SUBTRACT,
+    HX_SEM_MULTIPLY,
+    HX_SEM_NEGATE,
+    HX_SEM_BROADCAST,      /* shape, table */
+    HX_SEM_RESHAPE,        /* shape */
+    HX_SEM_SLICE,          /* axis, start, count, step */
+    HX_SEM_CONCATENATE,    /* axis */
+    HX_SEM_ROLL,           /* axis, shift */
+    HX_SEM_SUM,            /* axis */
+    HX_SEM_CUMULATIVE_SUM, /* axis */
+    HX_SEM_MEAN,           /* axis */
+    HX_SEM_MATMUL,
+    HX_SEM_POLYNOMIAL, /* coefficients */
+    HX_SEM_CHEBYSHEV,  /* coefficients, low, high */
+
+    /* Expansion leaves none of the rest on a secret. */
+    HX_SEM_POWER,        /* exponent */
+    HX_SEM_APPLY,        /* function */
+    HX_SEM_SIGN,         /* gap */
+    HX_SEM_CUSTOM,       /* coefficients, low, high, error */
+    HX_SEM_ASSERT_RANGE, /* low, high */
+    HX_SEM_CODES
+} hx_semantic_code;
+
+// clang-format off
+enum { HX_SEM_NAME, HX_SEM_LOWS, HX_SEM_HIGHS, HX_SEM_COLUMNS };       /* input, output */
+enum { HX_SEM_SHAPE, HX_SEM_TABLE };                                   /* broadcast, reshape */
+enum { HX_SEM_AXIS, HX_SEM_START, HX_SEM_COUNT, HX_SEM_STEP };         /* all with an axis */
+enum { HX_SEM_SHIFT = HX_SEM_AXIS + 1 };                               /* roll */
+enum { HX_SEM_COEFFICIENTS, HX_SEM_LOW, HX_SEM_HIGH, HX_SEM_ERROR };   /* series */
+enum { HX_SEM_ASSERTED_LOW, HX_SEM_ASSERTED_HIGH };                    /* assert_range */
+// clang-format on
+
+extern const hx_op_def *const hx_semantic_ops[HX_SEM_CODES];
+
+/* HX_SEM_CODES for any other operation. */
+hx_semantic_code hx_semantic_code_of(const hx_op_def *def);
+
+/* The `axis` attribute of an operation on a tensor of this rank, counted from the first. */
+static inline size_t hx_semantic_axis(const hx_attribute *attributes, size_t rank)
+{
+    int64_t axis = attributes[HX_SEM_AXIS].integer;
+    return (size_t)(axis < 0 ? axis + (int64_t)rank : axis);
+}
+
+static inline bool hx_is_secret(const hx_state *type)
+{
+    return type->kind == HX_SECRET_TENSOR;
+}
+
+static inline bool hx_per_sample(const hx_state *type)
+{
+    return type->varies & HX_BY_SAMPLE;
+}
+
+/* Whether axis 0 is a table's rows. Its extent is then the most that a run may have. */
+static inline bool hx_has_rows(const hx_state *type)
+{
+    return type->varies & HX_BY_ROW;
+}
+
+/* The entries of one row of a table, or all those of any other tensor. */
+static inline size_t hx_entry_count(const hx_state *type)
+{
+    return hx_batch_size(&type->batch) / (hx_has_rows(type) ? type->batch.shape[0] : 1);
+}
+
+#endif

@@ -14,6 +14,7 @@
 
 #include <heliox/base.h>
 #include <heliox/callable.h>
+#include <heliox/circuits.h>
 #include <heliox/compile.h>
 #include <heliox/control.h>
 #include <heliox/crt.h>

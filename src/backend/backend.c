@@ -125,6 +125,10 @@ hx_prepared *hx_prepare_with_regions(hx_linker *linker, const hx_invocation *cal
     if (hx_backend_check(linker->backend, call) != HX_OK)
         return NULL;
     HX_AUTO hx_prepared *prepared = prepare(linker->backend, call);
+    if (prepared && prepared->implementation->prepare_linked) {
+        prepared->neutral = prepared->implementation->prepare_linked(linker, call);
+        return prepared->neutral ? hx_take(&prepared) : NULL;
+    }
     if (!prepared || !prepared->implementation->execute_regions)
         return hx_take(&prepared);
     for (size_t i = 0; i < call->def->region_count; i++) {
@@ -315,7 +319,8 @@ static hx_status execute(hx_prepared *prepared, hx_execution *run)
     const hx_invocation *call = run->call;
     run->secrecy = call->def->effects == HX_RANDOM ? HX_SECRET : HX_PUBLIC;
     bool laid_out = true;
-    for (size_t i = 0; i < call->operand_count; i++) {
+    for (size_t i = 0; !prepared->implementation->takes_any_operands && i < call->operand_count;
+         i++) {
         const hx_tensor *tensor = run->operands[i]->tensor;
         if (tensor->device != run->device)
             return hx_refuse(call, HX_ERROR_STATE,

@@ -48,14 +48,19 @@ typedef struct hx_implementation {
     void *(*prepare_outside)(const struct hx_implementation *self, hx_backend *backend,
                              const hx_invocation *call);
 
+    /* Instead of either, for one whose operation has a region that it links at run time. */
+    void *(*prepare_linked)(hx_linker *linker, const hx_invocation *call);
+
     /* An object that runs what was prepared on one device. Threads will share it. May be NULL too.
      */
     void *(*load)(const void *prepared, hx_services *services, hx_device *device);
 
     hx_status (*execute)(const void *loaded, const hx_execution *run);
 
-    /* Instead of that, for one that runs its regions with hx_run_region. Its operands come as they
-     * are, from any device. */
+    bool takes_any_operands; /* `execute` gets them as they are: any strides, any devices */
+
+    /* Instead of `execute`, for one that runs its regions with hx_run_region. Its operands come as
+     * they are, from any device. */
     hx_status (*execute_regions)(const void *loaded, const hx_execution *run,
                                  const hx_routine *const *regions);
 

@@ -5,9 +5,14 @@
 #include "backend/routine.h"
 #include "base/tally.h"
 
-/* All zero but for the backend, to begin with. */
+/* Lowers and fuses a body whose facts have become known, for these implementations. */
+typedef hx_program *hx_late_compiler(hx_backend *backend, const hx_program *body,
+                                     const char *implementations);
+
+/* All zero but for the backend, and any late compiler, to begin with. */
 struct hx_linker {
     hx_backend *backend;
+    hx_late_compiler *late_compiler;
     hx_interner programs;            /* by address, so that a function is linked once */
     HX_ARRAY(hx_routine *) routines; /* in step with those */
     hx_tally problems;

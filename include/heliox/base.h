@@ -30,8 +30,9 @@ typedef enum hx_status {
     HX_ERROR_SECURITY = 4,    /* parameters over the security budget, or a secret put at risk */
     HX_ERROR_DEVICE = 5,      /* no such device, or it failed */
     HX_ERROR_MEMORY = 6,
-    HX_ERROR_SYSTEM = 7, /* the operating system refused a file, a thread or randomness */
-    HX_ERROR_FORMAT = 8  /* a file that is damaged, of another kind, or of a newer version */
+    HX_ERROR_SYSTEM = 7,   /* the operating system refused a file, a thread or randomness */
+    HX_ERROR_FORMAT = 8,   /* a file that is damaged, of another kind, or of a newer version */
+    HX_ERROR_CANCELLED = 9 /* a progress callback said to stop */
 } hx_status;
 
 /* This thread's latest error. A call that succeeds leaves it as it was. */
@@ -58,6 +59,13 @@ HX_API const char *hx_text_chars(const hx_text *text); /* valid as long as the t
  * else the CPUs the process may run on; a count of 0 restores it. No word depends on the count. */
 HX_API HX_CHECKED hx_status hx_set_threads(unsigned count);
 HX_API unsigned hx_threads(void);
+
+/* A long call reports to this, on the caller's thread, that `done` of the `total` parts of a step
+ * are finished; a total of 0 is unknown. Answering false ends the call with HX_ERROR_CANCELLED. */
+typedef struct hx_progress {
+    bool (*report)(const char *step, size_t done, size_t total, void *context); /* or NULL */
+    void *context;
+} hx_progress;
 
 HX_API const char *hx_version(void);
 

@@ -12,9 +12,11 @@
 #ifndef HELIOX_HELIOX_H
 #define HELIOX_HELIOX_H
 
+#include <heliox/automatic.h>
 #include <heliox/base.h>
 #include <heliox/callable.h>
 #include <heliox/circuits.h>
+#include <heliox/client.h>
 #include <heliox/compile.h>
 #include <heliox/control.h>
 #include <heliox/crt.h>

@@ -6,6 +6,7 @@
 static void destroy_plan(void *object)
 {
     hx_plan *plan = object;
+    hx_release(plan->terms);
     hx_release(plan->routine);
     hx_release(plan->program);
 }

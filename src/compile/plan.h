@@ -8,6 +8,7 @@ struct hx_plan {
     hx_object object;
     const hx_program *program; /* a copy, since the caller may go on recording */
     const hx_routine *routine;
+    const struct hx_terms *terms; /* of a plan from the automatic compiler; else NULL */
 };
 
 extern const hx_class hx_plan_class;

@@ -5,6 +5,7 @@
 
 static void clear_stage(const hx_stage *stage)
 {
+    hx_free(stage->uses.items);
     if (stage->kind == HX_LINE_STAGE)
         hx_free(stage->lines.instructions);
     else
@@ -71,6 +72,35 @@ static hx_status write_column_stage(const hx_stage_writer *writer, const hx_node
     return HX_OK;
 }
 
+static bool add_use(hx_place_uses *uses, hx_place_use use)
+{
+    for (size_t i = 0; i < uses->count; i++)
+        if (uses->items[i].place == use.place) {
+            uses->items[i].rows = hx_basis_union(uses->items[i].rows, use.rows);
+            return true;
+        }
+    return use.place == HX_NONE || hx_append(uses, use);
+}
+
+static hx_status list_uses(hx_stage *stage)
+{
+    bool listed = true;
+    for (size_t i = 0; stage->kind == HX_LINE_STAGE && i < stage->lines.count; i++) {
+        const hx_instruction *at = &stage->lines.instructions[i];
+        bool writes = at->opcode == HX_STORE || at->opcode == HX_INVERSE_LINES;
+        listed &= add_use(&stage->uses, (hx_place_use){at->place, writes, at->rows});
+    }
+    for (size_t i = 0; stage->kind == HX_COLUMN_STAGE && i < stage->columns.count; i++) {
+        const hx_column_job *job = &stage->columns.jobs[i];
+        hx_basis sources = job->lift ? HX_NO_PRIMES : job->rows;
+        for (unsigned k = 0; job->lift && k < job->lift->source_count; k++)
+            sources = hx_basis_with(sources, job->lift->sources[k].prime);
+        listed &= add_use(&stage->uses, (hx_place_use){job->source, false, sources});
+        listed &= add_use(&stage->uses, (hx_place_use){job->target, true, job->rows});
+    }
+    return listed ? HX_OK : hx_failure();
+}
+
 /* Appends the stage unless nothing reads its results. */
 static hx_status write_stage(const hx_stage_writer *writer, const hx_node *nodes, size_t count)
 {
@@ -87,7 +117,7 @@ static hx_status write_stage(const hx_stage_writer *writer, const hx_node *nodes
         length = stage.lines.count;
     }
     if (status == HX_OK && length > 0) {
-        if (hx_append(&writer->schedule->stages, stage))
+        if (list_uses(&stage) == HX_OK && hx_append(&writer->schedule->stages, stage))
             return HX_OK;
         status = hx_failure();
     }

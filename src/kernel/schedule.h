@@ -84,9 +84,18 @@ typedef enum hx_stage_kind {
     HX_COLUMN_STAGE
 } hx_stage_kind;
 
+typedef struct hx_place_use {
+    uint32_t place;
+    bool writes;
+    hx_basis rows;
+} hx_place_use;
+
+typedef HX_ARRAY(hx_place_use) hx_place_uses;
+
 /* No stage reads memory that it writes. */
 typedef struct hx_stage {
     hx_stage_kind kind;
+    hx_place_uses uses; /* each place once */
     union {
         hx_line_stage lines;
         hx_column_stage columns;

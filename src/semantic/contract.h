@@ -10,30 +10,31 @@
 
 #include <heliox/automatic.h>
 
-#define HX_MAX_VIEW_RANK HX_MAX_RANK
-
 typedef enum hx_view_source {
     HX_VIEW_NUMBERS = 0,   /* the port's own */
     HX_VIEW_ROW_MASK = 1,  /* for each row of a table: 1 if the run has it, and otherwise 0 */
     HX_VIEW_ROW_WEIGHT = 2 /* that, over the rows of the run */
 } hx_view_source;
 
-/* Numbers as they lie in ciphertexts. Entry (i[0], i[1], ...) of a view is number
- * offset + sum of i[a] * strides[a], in row-major order. It has the place sum of i[a] * e[0] * ...
- * * e[a - 1], where e is each extent rounded up to a power of two.
+#define HX_MAX_VIEW_RANK HX_MAX_RANK
+
+/* Numbers as they lie in ciphertexts. Entry (i[0], i[1], ...) is number offset + the sum of
+ * i[a] * strides[a], in row-major order, and has the place sum of i[a] * p[a]. Here p[0] is 1, and
+ * p[a + 1] is p[a] * extents[a], rounded up to a power of two or, past the width, to a multiple of
+ * that.
  *
- * Ciphertext place / width has it at position place % width, and places that no entry has hold 0.
- * Fewer than `width` places repeat. Sample s has slot position * lanes + s, and all that repeats
+ * Block place / width has it at position place % width, and places that no entry has hold 0. Fewer
+ * places than the width repeat. Sample s has slot position * lanes + s, and all that repeats
  * through the slots. A missing sample or row is a copy of the first, and so stays in every range.
  */
-typedef struct hx_view {
+typedef struct hx_slot_view {
     hx_view_source source;
     unsigned depth; /* at whose default scale it is */
     size_t offset;
     size_t rank;
     size_t extents[HX_MAX_VIEW_RANK];
     int64_t strides[HX_MAX_VIEW_RANK]; /* 0 to broadcast */
-} hx_view;
+} hx_slot_view;
 
 struct hx_port {
     hx_object object; /* hx_client_create sets it */
@@ -46,7 +47,7 @@ struct hx_port {
     size_t range_count; /* 1, or one for each column */
 
     /* An input has any number, all of HX_VIEW_NUMBERS. An output has one, with each number once. */
-    const hx_view *views;
+    const hx_slot_view *views;
     size_t view_count;
 };
 
@@ -63,7 +64,7 @@ typedef struct hx_contract {
 
     const hx_port *inputs, *outputs;
     size_t input_count, output_count;
-    const hx_view *row_views; /* which the server fills, from the rows of the run */
+    const hx_slot_view *row_views; /* which the server fills, from the rows of the run */
     size_t row_view_count;
     const hx_needed_key *keys; /* by kind, and then by step */
     size_t key_count;

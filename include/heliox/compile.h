@@ -7,7 +7,8 @@
  *     HX_AUTO hx_runner *runner = hx_runner_create(plan, device);
  *     HX_AUTO hx_values *results = hx_run(runner, &input, 1, keys);
  *
- * No pass changes a word: a plan gives exactly what the same calls give eagerly. */
+ * Runners are in runner.h. No pass changes a word: a plan gives exactly what the same calls give
+ * eagerly. */
 #ifndef HELIOX_COMPILE_H
 #define HELIOX_COMPILE_H
 
@@ -102,25 +103,6 @@ HX_API const hx_program *hx_plan_program(const hx_plan *plan); /* borrowed */
 /* The passes over memory that one run makes; on a GPU, each is a kernel. Each region counts as run
  * once, and an operation on types with unknown facts counts for nothing. */
 HX_API size_t hx_plan_kernels(const hx_plan *plan);
-
-/* A plan on one device, with its materials moved there and its kernels built. It serves one thread
- * at a time. */
-typedef struct hx_runner hx_runner;
-
-HX_API HX_CHECKED hx_runner *hx_runner_create(const hx_plan *plan, hx_device *device);
-
-/* Replaces a material in this runner alone, under the rules of hx_program_bind. Nothing is compiled
- * again, and a failure changes nothing. */
-HX_API HX_CHECKED hx_status hx_runner_bind(hx_runner *runner, const char *name,
-                                           const hx_value *value);
-HX_API HX_CHECKED hx_status hx_runner_bind_key(hx_runner *runner, const char *name,
-                                               const hx_key *key);
-
-/* Inputs and keys must be of one key set, and in the captured states. They must be on the runner's
- * device, but for scalars, and for keys that are used after a transfer. Every missing key is named
- * before anything runs. */
-HX_API HX_CHECKED hx_values *hx_run(hx_runner *runner, const hx_value *const *inputs, size_t count,
-                                    const hx_keys *keys);
 
 HX_END_DECLARATIONS
 #endif

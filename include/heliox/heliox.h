@@ -30,6 +30,7 @@
 #include <heliox/params.h>
 #include <heliox/passes.h>
 #include <heliox/rns.h>
+#include <heliox/runner.h>
 #include <heliox/semantic.h>
 #include <heliox/tensor.h>
 #include <heliox/values.h>

@@ -4,6 +4,8 @@
 
 #include "backend/routine.h"
 
+#include <heliox/runner.h>
+
 struct hx_plan {
     hx_object object;
     const hx_program *program; /* a copy, since the caller may go on recording */

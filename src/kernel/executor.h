@@ -12,9 +12,11 @@ typedef struct hx_executor {
      * load with the same tables, and run the same loaded schedule, at once. */
     void *(*load)(void *tables, const hx_schedule *schedule);
 
-    /* Runs every stage on `batch` entries, given a view of each place. Any further memory that it
-     * needs has this secrecy. */
-    hx_status (*run)(const void *loaded, const hx_view *places, size_t batch, hx_secrecy secrecy);
+    /* As hx_kernel_function and hx_kernel_workspace. Each may be NULL, for none. */
+    hx_cuda_function *(*function)(const void *loaded, size_t stage);
+    size_t (*workspace)(const void *loaded, size_t batch, unsigned threads);
+
+    hx_status (*run)(const void *loaded, const hx_stage_call *call);
 
     /* A batch runs in pieces of at most this many entries, and, unless one entry alone needs more,
      * this much scratch memory. */

@@ -17,6 +17,7 @@ struct hx_kernel {
     hx_ring *ring;
     const hx_schedule *schedule;
     void *loaded;
+    atomic_bool built;
 };
 
 static void destroy_ring(void *object)
@@ -62,36 +63,98 @@ hx_kernel *hx_kernel_load(hx_ring *ring, const hx_schedule *schedule)
     return kernel->loaded ? hx_take(&kernel) : NULL;
 }
 
-hx_status hx_kernel_run(const hx_kernel *kernel, const hx_view *ports, size_t batch,
-                        hx_secrecy secrecy)
+const hx_schedule *hx_kernel_schedule(const hx_kernel *kernel)
 {
-    const hx_schedule *schedule = kernel->schedule;
+    return kernel->schedule;
+}
+
+hx_cuda_function *hx_kernel_function(const hx_kernel *kernel, size_t stage)
+{
     const hx_executor *executor = kernel->ring->executor;
+    return executor->function ? executor->function(kernel->loaded, stage) : NULL;
+}
+
+/* Builds those that are on the first one's device. */
+static hx_status build_with_first(hx_kernel *const *kernels, size_t count)
+{
+    hx_device *device = kernels[0]->ring->device;
+    size_t stages = 0;
+    for (size_t i = 0; i < count; i++)
+        stages += kernels[i]->schedule->stages.count;
+    HX_LOCAL hx_cuda_function **functions = hx_allocate(stages, sizeof(hx_cuda_function *));
+    if (!functions)
+        return hx_failure();
+    size_t listed = 0;
+    for (size_t i = 0; i < count; i++)
+        for (size_t s = 0; s < kernels[i]->schedule->stages.count; s++)
+            if (kernels[i]->ring->device == device)
+                functions[listed++] = hx_kernel_function(kernels[i], s);
+    HX_TRY(hx_cuda_compile(device, functions, listed));
+    for (size_t i = 0; i < count; i++)
+        if (kernels[i]->ring->device == device)
+            kernels[i]->built = true;
+    return HX_OK;
+}
+
+hx_status hx_kernels_build(hx_kernel *const *kernels, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (kernels[i]->ring->executor->function && !kernels[i]->built)
+            HX_TRY(build_with_first(kernels + i, count - i));
+    return HX_OK;
+}
+
+size_t hx_kernel_piece(const hx_kernel *kernel, size_t batch)
+{
+    const hx_executor *executor = kernel->ring->executor;
+    size_t entry_bytes = kernel->schedule->scratch_rows * hx_row_bytes(kernel->schedule->params);
+    size_t piece = HX_MIN(batch, executor->max_batch);
+    return entry_bytes > 0 ? HX_MIN(piece, HX_MAX(executor->max_scratch_bytes / entry_bytes, 1))
+                           : piece;
+}
+
+size_t hx_kernel_workspace(const hx_kernel *kernel, size_t batch, unsigned threads)
+{
+    const hx_executor *executor = kernel->ring->executor;
+    return executor->workspace ? executor->workspace(kernel->loaded, batch, threads) : 0;
+}
+
+hx_status hx_kernel_run_stage(const hx_kernel *kernel, const hx_stage_call *call)
+{
+    return kernel->ring->executor->run(kernel->loaded, call);
+}
+
+hx_status hx_kernel_run(hx_kernel *kernel, const hx_view *ports, size_t batch, hx_secrecy secrecy)
+{
+    HX_TRY(hx_kernels_build(&kernel, 1));
+    const hx_schedule *schedule = kernel->schedule;
+    hx_device *device = kernel->ring->device;
     size_t n = schedule->params->n;
     size_t word_bytes = schedule->params->word_bits / 8;
-    size_t entry_bytes = schedule->scratch_rows * n * word_bytes;
+    size_t piece = hx_kernel_piece(kernel, batch);
+    hx_stage_call call = {.threads = hx_threads(),
+                          .sink = device->kind == HX_DEVICE_CUDA ? hx_cuda_queue(device) : NULL};
 
-    size_t piece = HX_MIN(batch, executor->max_batch);
-    HX_AUTO hx_buffer *scratch = NULL;
-    if (entry_bytes > 0) {
-        piece = HX_MIN(piece, HX_MAX(executor->max_scratch_bytes / entry_bytes, 1));
-        scratch = hx_buffer_create(kernel->ring->device, piece * entry_bytes, secrecy);
-        if (!scratch)
-            return hx_failure();
-    }
+    size_t scratch_bytes = piece * schedule->scratch_rows * n * word_bytes;
+    size_t bytes = scratch_bytes + hx_kernel_workspace(kernel, piece, call.threads);
+    HX_AUTO hx_buffer *scratch = bytes > 0 ? hx_buffer_create(device, bytes, secrecy) : NULL;
     HX_LOCAL hx_view *views = hx_allocate(schedule->places.count, sizeof *views);
-    if (!views)
+    if ((bytes > 0 && !scratch) || !views)
         return hx_failure();
     memcpy(views, ports, schedule->port_count * sizeof *views);
     for (size_t i = schedule->port_count; scratch && i < schedule->places.count; i++) {
         char *data = (char *)scratch->data + schedule->places.items[i].first_row * n * word_bytes;
         views[i] = (hx_view){data, n, schedule->scratch_rows * n};
     }
+    call.places = views;
+    call.workspace = scratch ? (char *)scratch->data + scratch_bytes : NULL;
 
     for (size_t first = 0; first < batch; first += piece) {
         for (size_t i = 0; i < schedule->port_count; i++)
             views[i].data = (char *)ports[i].data + first * ports[i].batch_stride * word_bytes;
-        HX_TRY(executor->run(kernel->loaded, views, HX_MIN(piece, batch - first), secrecy));
+        call.batch = HX_MIN(piece, batch - first);
+        for (call.stage = 0; call.stage < schedule->stages.count; call.stage++)
+            HX_TRY(hx_kernel_run_stage(kernel, &call));
     }
     return HX_OK;
 }

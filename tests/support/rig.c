@@ -157,7 +157,7 @@ static void compare(const image *port, size_t index, hx_view view, const hx_para
     }
 }
 
-static void check_run(const hx_params *params, hx_device *device, const hx_kernel *kernel,
+static void check_run(const hx_params *params, hx_device *device, hx_kernel *kernel,
                       const rig_port *ports, size_t count, size_t batch)
 {
     HX_LOCAL image *images = hx_allocate(count, sizeof *images);

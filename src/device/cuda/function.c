@@ -1,4 +1,5 @@
-/* Building kernels, and launching them. An hx_cuda_function is the driver's own handle. */
+/* Building kernels, and launching them. */
+#include "base/clock.h"
 #include "base/threads.h"
 #include "device/cuda/gpu.h"
 #include "device/cuda/nvrtc.h"
@@ -10,8 +11,7 @@
 
 /* A distinct source that the device has not loaded. */
 typedef struct job {
-    const char *source;
-    hx_digest key;
+    hx_cuda_function *function;
     bool compiled;
     hx_status status;
     char message[HX_MESSAGE_BYTES]; /* errors are thread-local, so a worker's is carried over */
@@ -23,25 +23,54 @@ typedef struct build {
     HX_ARRAY(job) jobs;
 } build;
 
-static hx_cuda_function *find_function(hx_gpu *gpu, const hx_digest *key)
+/* Under the lock. */
+static hx_cuda_function *add_function(hx_gpu *gpu, const hx_digest *key, const char *source)
 {
+    size_t bytes = strlen(source) + 1;
+    HX_LOCAL hx_cuda_function *function = hx_allocate(1, sizeof *function + bytes);
+    if (!function || !hx_append(&gpu->functions, function))
+        return NULL;
+    if (hx_intern(&gpu->keys, key, sizeof *key) == HX_NONE) {
+        gpu->functions.count--;
+        return NULL;
+    }
+    function->key = *key;
+    memcpy(function->source, source, bytes);
+    return hx_take(&function);
+}
+
+hx_cuda_function *hx_cuda_declare(hx_device *device, const char *source)
+{
+    if (hx_driver_check_process(device->name) != HX_OK)
+        return NULL;
+    hx_gpu *gpu = (hx_gpu *)device;
+    hx_digest key = hx_nvrtc_key(source, gpu->limits.architecture);
     pthread_mutex_lock(&gpu->lock);
-    uint32_t number = hx_interner_find(&gpu->keys, key, sizeof *key);
-    hx_cuda_function *function = number == HX_NONE ? NULL : gpu->functions.items[number];
+    uint32_t number = hx_interner_find(&gpu->keys, &key, sizeof key);
+    hx_cuda_function *function =
+        number == HX_NONE ? add_function(gpu, &key, source) : gpu->functions.items[number];
     pthread_mutex_unlock(&gpu->lock);
     return function;
 }
 
-/* False if memory ran out, or if another thread has loaded the same source meanwhile. */
-static bool keep_function(hx_gpu *gpu, const hx_digest *key, hx_cuda_function *function)
+/* False if another thread has loaded the same source meanwhile. */
+static bool keep_handle(hx_gpu *gpu, const job *task, void *handle, double start)
 {
     pthread_mutex_lock(&gpu->lock);
-    size_t number = gpu->functions.count;
-    bool kept =
-        hx_append(&gpu->functions, function) && hx_intern(&gpu->keys, key, sizeof *key) == number;
-    gpu->functions.count = number + kept;
+    bool first = !task->function->handle;
+    if (first) {
+        task->function->seconds = hx_seconds() - start;
+        task->function->handle = handle;
+        gpu->loaded++;
+        gpu->compiled += task->compiled;
+    }
     pthread_mutex_unlock(&gpu->lock);
-    return kept;
+    return first;
+}
+
+double hx_cuda_build_seconds(const hx_cuda_function *function)
+{
+    return function->handle ? function->seconds : 0;
 }
 
 /* Without this, a kernel gets at most 48 KiB. */
@@ -56,7 +85,7 @@ static hx_cu_result allow_all_shared_memory(const hx_gpu *gpu, void *function)
                                   (int)gpu->limits.shared_bytes_per_block - static_bytes);
 }
 
-static hx_status load(hx_gpu *gpu, const hx_digest *key, const hx_image *image)
+static hx_status load(hx_gpu *gpu, const job *task, const hx_image *image, double start)
 {
     HX_TRY(hx_gpu_enter(gpu));
     void *module;
@@ -66,24 +95,24 @@ static hx_status load(hx_gpu *gpu, const hx_digest *key, const hx_image *image)
         result = hx_driver.module_function(&function, module, "hx_kernel");
         if (result == HX_CU_SUCCESS)
             result = allow_all_shared_memory(gpu, function);
-        if (result != HX_CU_SUCCESS || !keep_function(gpu, key, function))
+        if (result != HX_CU_SUCCESS || !keep_handle(gpu, task, function, start))
             hx_driver.module_unload(module);
     }
     hx_gpu_leave();
-    if (result != HX_CU_SUCCESS)
-        return hx_driver_fail(result, gpu->device.name, "load a kernel");
-    return find_function(gpu, key) ? HX_OK : HX_ERROR_MEMORY;
+    return result ? hx_driver_fail(result, gpu->device.name, "load a kernel") : HX_OK;
 }
 
 static hx_status fetch_and_load(const build *work, job *task)
 {
+    const hx_cuda_function *function = task->function;
+    double start = hx_seconds();
     hx_image image;
-    if (!hx_cache_read(work->cache, &task->key, &image)) {
-        HX_TRY(hx_nvrtc_compile(task->source, work->gpu->limits.architecture, &image));
-        hx_cache_write(work->cache, &task->key, &image);
+    if (!hx_cache_read(work->cache, &function->key, &image)) {
+        HX_TRY(hx_nvrtc_compile(function->source, work->gpu->limits.architecture, &image));
+        hx_cache_write(work->cache, &function->key, &image);
         task->compiled = true;
     }
-    hx_status status = load(work->gpu, &task->key, &image);
+    hx_status status = load(work->gpu, task, &image, start);
     hx_free(image.data);
     return status;
 }
@@ -117,34 +146,49 @@ static hx_status run_jobs(build *work)
     return status;
 }
 
-static bool add_job(build *work, const char *source, const hx_digest *key)
+static bool add_job(build *work, hx_cuda_function *function)
 {
     for (size_t i = 0; i < work->jobs.count; i++)
-        if (memcmp(&work->jobs.items[i].key, key, sizeof *key) == 0)
+        if (work->jobs.items[i].function == function)
             return true;
-    return hx_append(&work->jobs, ((job){.source = source, .key = *key}));
+    return hx_append(&work->jobs, ((job){.function = function}));
+}
+
+hx_status hx_cuda_compile(hx_device *device, hx_cuda_function *const *functions, size_t count)
+{
+    HX_TRY(hx_driver_check_process(device->name));
+    build work = {.gpu = (hx_gpu *)device};
+    hx_status status = HX_OK;
+    for (size_t i = 0; i < count && status == HX_OK; i++)
+        if (!functions[i]->handle && !add_job(&work, functions[i]))
+            status = HX_ERROR_MEMORY;
+    if (status == HX_OK && work.jobs.count > 0)
+        status = run_jobs(&work);
+    hx_free(work.jobs.items);
+    return status;
 }
 
 hx_status hx_cuda_build(hx_device *device, const char *const *sources, size_t count,
                         hx_cuda_function **functions)
 {
-    HX_TRY(hx_driver_check_process(device->name));
-    HX_LOCAL hx_digest *keys = hx_allocate(count, sizeof *keys);
-    if (!keys)
-        return HX_ERROR_MEMORY;
-    build work = {.gpu = (hx_gpu *)device};
-    hx_status status = HX_OK;
-    for (size_t i = 0; i < count && status == HX_OK; i++) {
-        keys[i] = hx_nvrtc_key(sources[i], work.gpu->limits.architecture);
-        if (!find_function(work.gpu, &keys[i]) && !add_job(&work, sources[i], &keys[i]))
-            status = HX_ERROR_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        functions[i] = hx_cuda_declare(device, sources[i]);
+        if (!functions[i])
+            return hx_failure();
     }
-    if (status == HX_OK && work.jobs.count > 0)
-        status = run_jobs(&work);
-    hx_free(work.jobs.items);
-    for (size_t i = 0; i < count && status == HX_OK; i++)
-        functions[i] = find_function(work.gpu, &keys[i]);
-    return status;
+    return hx_cuda_compile(device, functions, count);
+}
+
+hx_cuda_sink *hx_cuda_queue(hx_device *device)
+{
+    return &((hx_gpu *)device)->queue;
+}
+
+hx_status hx_gpu_take(hx_cuda_sink *queue, const hx_cuda_function *function,
+                      const hx_cuda_geometry *geometry, const void *arguments)
+{
+    hx_gpu *gpu = (hx_gpu *)((char *)queue - offsetof(hx_gpu, queue));
+    return hx_cuda_launch(&gpu->device, function, geometry, arguments);
 }
 
 hx_status hx_cuda_launch(hx_device *device, const hx_cuda_function *function,
@@ -155,7 +199,7 @@ hx_status hx_cuda_launch(hx_device *device, const hx_cuda_function *function,
     void *parameters[] = {(void *)arguments};
     HX_TRY(hx_gpu_enter(gpu));
     hx_cu_result result = hx_driver.launch(
-        (void *)function, grid[0], grid[1], grid[2], geometry->threads, 1, 1,
+        function->handle, grid[0], grid[1], grid[2], geometry->threads, 1, 1,
         (unsigned)HX_MIN(geometry->shared_bytes, UINT_MAX), gpu->stream, parameters, NULL);
     hx_gpu_leave();
     if (result == HX_CU_SUCCESS)

@@ -4,6 +4,7 @@
 #include "device/cuda/nvrtc.h"
 #include "device/pool.h"
 
+#include <heliox/runner.h>
 #include <stdio.h>
 
 hx_status hx_gpu_enter(const hx_gpu *gpu)
@@ -140,6 +141,7 @@ static hx_status open_gpu(hx_gpu *gpu, unsigned ordinal)
     (void)snprintf(gpu->device.name, sizeof gpu->device.name, "cuda:%u", ordinal);
     if (!gpu->stream)
         HX_TRY(open_card(gpu, (int)ordinal));
+    gpu->queue.take = hx_gpu_take;
     gpu->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     gpu->device.pool = hx_pool_create();
     return gpu->device.pool ? HX_OK : HX_ERROR_MEMORY;
@@ -229,4 +231,14 @@ unsigned hx_gpu_architecture(const hx_device *gpu)
 unsigned hx_gpu_multiprocessors(const hx_device *gpu)
 {
     return is_gpu("gpu_multiprocessors", gpu) ? hx_cuda_limits_of(gpu)->multiprocessors : 0;
+}
+
+size_t hx_gpu_kernels(const hx_device *gpu)
+{
+    return is_gpu("gpu_kernels", gpu) ? ((const hx_gpu *)gpu)->loaded : 0;
+}
+
+size_t hx_gpu_compilations(const hx_device *gpu)
+{
+    return is_gpu("gpu_compilations", gpu) ? ((const hx_gpu *)gpu)->compiled : 0;
 }

@@ -2,17 +2,27 @@
 #ifndef HX_DEVICE_CUDA_GPU_H
 #define HX_DEVICE_CUDA_GPU_H
 
+#include "base/digest.h"
 #include "base/interner.h"
 #include "device/cuda.h"
 #include "device/cuda/driver.h"
 
 #include <pthread.h>
 
+struct hx_cuda_function {
+    _Atomic(void *) handle; /* the driver's; NULL until it is loaded */
+    double seconds;         /* set before that */
+    hx_digest key;
+    char source[];
+};
+
 typedef struct hx_gpu {
     hx_device device;
     hx_cuda_limits limits;
     void *context; /* the card's primary one, which other libraries in the process share */
     void *stream;
+    hx_cuda_sink queue;
+    atomic_size_t loaded, compiled; /* functions */
 
     pthread_mutex_t lock; /* of the two below */
     hx_interner keys;     /* numbers the functions */
@@ -23,5 +33,9 @@ typedef struct hx_gpu {
  * caller's. Leave only after entering succeeded. */
 HX_CHECKED hx_status hx_gpu_enter(const hx_gpu *gpu);
 void hx_gpu_leave(void);
+
+/* The `take` of an hx_gpu's queue. */
+hx_status hx_gpu_take(hx_cuda_sink *queue, const hx_cuda_function *function,
+                      const hx_cuda_geometry *geometry, const void *arguments);
 
 #endif

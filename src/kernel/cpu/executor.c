@@ -100,33 +100,32 @@ static unsigned workers_for(size_t words, unsigned limit)
     return (unsigned)HX_MIN(HX_MAX(words / MIN_WORDS_PER_WORKER, 1), limit);
 }
 
-static hx_status run_schedule(const void *object, const hx_view *places, size_t batch,
-                              hx_secrecy secrecy)
+static size_t workspace(const void *object, size_t batch, unsigned threads)
 {
     const loaded_schedule *loaded = object;
-    unsigned threads = workers_for(batch * loaded->most_words, hx_threads());
-    HX_AUTO hx_buffer *workspaces =
-        hx_buffer_create(loaded->tables->device, threads * loaded->workspace_bytes, secrecy);
-    if (!workspaces)
-        return hx_failure();
+    return workers_for(batch * loaded->most_words, threads) * loaded->workspace_bytes;
+}
 
-    stage_run work = {.run = {loaded->tables, loaded->places, places, batch},
-                      .workspaces = workspaces->data,
-                      .workspace_bytes = loaded->workspace_bytes};
-    for (size_t i = 0; i < loaded->stage_count; i++) {
-        work.loaded = &loaded->stages[i];
-        unsigned workers = workers_for(batch * work.loaded->demand.words, threads);
-        work.items = batch * work.loaded->demand.items;
-        work.tasks = HX_MIN(work.items, workers == 1 ? 1 : (size_t)workers * TASKS_PER_WORKER);
-        hx_parallel_for(work.tasks, workers, run_task, &work);
-    }
+static hx_status run_stage(const void *object, const hx_stage_call *call)
+{
+    const loaded_schedule *loaded = object;
+    const loaded_stage *stage = &loaded->stages[call->stage];
+    unsigned workers = workers_for(call->batch * stage->demand.words, call->threads);
+    stage_run work = {.run = {loaded->tables, loaded->places, call->places, call->batch},
+                      .loaded = stage,
+                      .workspaces = call->workspace,
+                      .workspace_bytes = loaded->workspace_bytes,
+                      .items = call->batch * stage->demand.items};
+    work.tasks = HX_MIN(work.items, workers == 1 ? 1 : (size_t)workers * TASKS_PER_WORKER);
+    hx_parallel_for(work.tasks, workers, run_task, &work);
     return HX_OK;
 }
 
 const hx_executor hx_cpu_executor = {
     .create_tables = create_tables,
     .load = load_schedule,
-    .run = run_schedule,
+    .workspace = workspace,
+    .run = run_stage,
     .max_batch = 64,
     .max_scratch_bytes = (size_t)16 << 20,
 };

@@ -180,7 +180,8 @@ static hx_cuda_column_job describe_job(const hx_column_job *job, const char *rec
 }
 
 hx_status hx_cuda_launch_columns(const hx_cuda_tables *tables, const hx_cuda_stage *stage,
-                                 const char *records, const hx_view *places, size_t batch)
+                                 const char *records, const hx_view *places, size_t batch,
+                                 hx_cuda_sink *sink)
 {
     const hx_column_stage *columns = &stage->stage->columns;
     const hx_cuda_tiling *tiling = &stage->tiling;
@@ -195,5 +196,5 @@ hx_status hx_cuda_launch_columns(const hx_cuda_tables *tables, const hx_cuda_sta
                                           (unsigned)batch},
                                  .threads = tiling->teams * tiling->team_threads,
                                  .shared_bytes = tiling->shared_bytes};
-    return hx_cuda_launch(tables->device, stage->function, &geometry, &arguments);
+    return sink->take(sink, stage->function, &geometry, &arguments);
 }

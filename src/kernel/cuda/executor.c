@@ -6,7 +6,6 @@ typedef struct loaded_schedule {
     hx_object object;
     const hx_cuda_tables *tables;
     hx_buffer *records;
-    size_t count;
     hx_cuda_stage stages[];
 } loaded_schedule;
 
@@ -36,24 +35,17 @@ static hx_text *emit(const hx_cuda_tables *tables, const hx_schedule *schedule,
     return status == HX_OK ? hx_text_finish(hx_take(&source)) : NULL;
 }
 
-/* `texts` owns what `sources` points into. */
-static hx_status build(loaded_schedule *loaded, const hx_schedule *schedule, hx_text **texts,
-                       hx_cuda_records *records)
+static hx_status declare(loaded_schedule *loaded, const hx_schedule *schedule,
+                         hx_cuda_records *records)
 {
-    HX_LOCAL const char **sources = hx_allocate(loaded->count, sizeof(char *));
-    HX_LOCAL hx_cuda_function **functions = hx_allocate(loaded->count, sizeof(hx_cuda_function *));
-    if (!sources || !functions)
-        return hx_failure();
-    for (size_t s = 0; s < loaded->count; s++) {
-        loaded->stages[s].stage = &schedule->stages.items[s];
-        texts[s] = emit(loaded->tables, schedule, &loaded->stages[s], records);
-        if (!texts[s])
+    for (size_t s = 0; s < schedule->stages.count; s++) {
+        hx_cuda_stage *stage = &loaded->stages[s];
+        stage->stage = &schedule->stages.items[s];
+        HX_AUTO hx_text *source = emit(loaded->tables, schedule, stage, records);
+        stage->function = source ? hx_cuda_declare(loaded->tables->device, source->chars) : NULL;
+        if (!stage->function)
             return hx_failure();
-        sources[s] = hx_text_so_far(texts[s]);
     }
-    HX_TRY(hx_cuda_build(loaded->tables->device, sources, loaded->count, functions));
-    for (size_t s = 0; s < loaded->count; s++)
-        loaded->stages[s].function = functions[s];
     loaded->records = hx_cuda_records_upload(records, loaded->tables);
     return loaded->records ? HX_OK : hx_failure();
 }
@@ -63,37 +55,35 @@ static void *load(void *tables, const hx_schedule *schedule)
     size_t count = schedule->stages.count;
     HX_AUTO loaded_schedule *loaded =
         hx_object_create(&loaded_class, sizeof *loaded + count * sizeof(hx_cuda_stage));
-    HX_LOCAL hx_text **texts = hx_allocate(count, sizeof(hx_text *));
-    if (!loaded || !texts)
+    if (!loaded)
         return NULL;
     loaded->tables = tables;
-    loaded->count = count;
     hx_cuda_records records = {0};
-    hx_status status = build(loaded, schedule, texts, &records);
-    for (size_t s = 0; s < count; s++)
-        hx_release(texts[s]);
+    hx_status status = declare(loaded, schedule, &records);
     hx_free(records.words.items);
     return status == HX_OK ? hx_take(&loaded) : NULL;
 }
 
-static hx_status run(const void *object, const hx_view *places, size_t batch, hx_secrecy secrecy)
+static hx_cuda_function *function(const void *object, size_t stage)
 {
-    (void)secrecy;
+    return ((const loaded_schedule *)object)->stages[stage].function;
+}
+
+static hx_status run(const void *object, const hx_stage_call *call)
+{
     const loaded_schedule *loaded = object;
+    const hx_cuda_stage *stage = &loaded->stages[call->stage];
     size_t word_bytes = loaded->tables->params->word_bits / 8;
-    for (size_t s = 0; s < loaded->count; s++) {
-        const hx_cuda_stage *stage = &loaded->stages[s];
-        const char *records = (const char *)loaded->records->data + stage->first_word * word_bytes;
-        hx_cuda_launcher *launch =
-            stage->stage->kind == HX_LINE_STAGE ? hx_cuda_launch_lines : hx_cuda_launch_columns;
-        HX_TRY(launch(loaded->tables, stage, records, places, batch));
-    }
-    return HX_OK;
+    const char *records = (const char *)loaded->records->data + stage->first_word * word_bytes;
+    hx_cuda_launcher *launch =
+        stage->stage->kind == HX_LINE_STAGE ? hx_cuda_launch_lines : hx_cuda_launch_columns;
+    return launch(loaded->tables, stage, records, call->places, call->batch, call->sink);
 }
 
 const hx_executor hx_cuda_executor = {
     .create_tables = create_tables,
     .load = load,
+    .function = function,
     .run = run,
     .max_batch = 65535, /* of gridDim.z */
     .max_scratch_bytes = (size_t)1 << 30,

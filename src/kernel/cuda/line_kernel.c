@@ -357,7 +357,8 @@ hx_status hx_cuda_emit_lines(const hx_schedule *schedule, hx_cuda_stage *stage,
 }
 
 hx_status hx_cuda_launch_lines(const hx_cuda_tables *tables, const hx_cuda_stage *stage,
-                               const char *records, const hx_view *places, size_t batch)
+                               const char *records, const hx_view *places, size_t batch,
+                               hx_cuda_sink *sink)
 {
     const hx_line_stage *lines = &stage->stage->lines;
     struct {
@@ -375,5 +376,5 @@ hx_status hx_cuda_launch_lines(const hx_cuda_tables *tables, const hx_cuda_stage
         .grid = {(unsigned)tables->params->n / HX_CUDA_LINE / HX_CUDA_LINES_PER_BLOCK,
                  hx_basis_count(lines->rows), (unsigned)batch},
         .threads = HX_CUDA_WARP * HX_CUDA_LINES_PER_BLOCK};
-    return hx_cuda_launch(tables->device, stage->function, &geometry, &arguments);
+    return sink->take(sink, stage->function, &geometry, &arguments);
 }

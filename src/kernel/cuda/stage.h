@@ -54,7 +54,8 @@ HX_CHECKED hx_status hx_cuda_emit_columns(const hx_cuda_tables *tables, const hx
 
 /* `records` is the stage's own first word, on the device. */
 typedef hx_status hx_cuda_launcher(const hx_cuda_tables *tables, const hx_cuda_stage *stage,
-                                   const char *records, const hx_view *places, size_t batch);
+                                   const char *records, const hx_view *places, size_t batch,
+                                   hx_cuda_sink *sink);
 hx_cuda_launcher hx_cuda_launch_lines, hx_cuda_launch_columns;
 
 static inline hx_cuda_view hx_cuda_view_of(const hx_view *view, uint32_t galois)

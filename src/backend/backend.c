@@ -10,8 +10,6 @@
 /* Far more than a circuit has kinds of call; a full cache starts again. */
 #define MAX_CACHED_CALLS 4096
 
-#define ROW_ALIGNMENT 64
-
 struct hx_backend {
     hx_object object;
     hx_registry registry;
@@ -259,9 +257,6 @@ size_t hx_prepared_kernels(const hx_prepared *prepared)
 static void *load(const void *context, hx_device *device)
 {
     const hx_prepared *prepared = context;
-    for (size_t i = 0; i < HX_MAX_REGIONS && prepared->regions[i]; i++)
-        if (hx_routine_load(prepared->regions[i], device) != HX_OK)
-            return NULL;
     if (!prepared->implementation->load)
         return hx_retain(device);
     return prepared->implementation->load(prepared->neutral, prepared->services, device);
@@ -272,30 +267,19 @@ static hx_device *running_device(const hx_prepared *prepared, hx_device *device)
     return prepared->def->on_host && device->kind != HX_DEVICE_CPU ? hx_host() : device;
 }
 
-hx_status hx_prepared_load(hx_prepared *prepared, hx_device *device)
+hx_status hx_prepared_load(hx_prepared *prepared, hx_device *device, hx_kernel **kernel)
 {
     device = running_device(prepared, device);
-    return hx_per_device_get(&prepared->loaded, device, load, prepared) ? HX_OK : hx_failure();
+    const void *loaded = hx_per_device_get(&prepared->loaded, device, load, prepared);
+    if (!loaded)
+        return hx_failure();
+    *kernel = prepared->implementation->kernel ? prepared->implementation->kernel(loaded) : NULL;
+    return HX_OK;
 }
 
-/* Whether an operand lies as hx_execution promises. */
-static bool is_laid_out(const hx_value *operand)
+const hx_routine *hx_prepared_region(const hx_prepared *prepared, size_t index)
 {
-    const hx_tensor *tensor = operand->tensor;
-    size_t last = tensor->rank - 1;
-    size_t element = hx_dtype_bytes(tensor->dtype);
-    if (tensor->rank > 0 && tensor->shape[last] > 1 && tensor->strides[last] != 1)
-        return false;
-    if (operand->state.kind == HX_TABLE && hx_tensor_span(tensor) != hx_tensor_bytes(tensor))
-        return false;
-    if (operand->state.kind == HX_TENSOR || operand->state.kind == HX_TABLE)
-        return (uintptr_t)tensor->data % element == 0;
-    size_t offsets = (uintptr_t)tensor->data;
-    for (size_t axis = 0; axis < last; axis++)
-        offsets |= tensor->shape[axis] > 1 ? tensor->strides[axis] * element : 0;
-    size_t alignment = HX_MIN(tensor->shape[last] * element, ROW_ALIGNMENT); /* a power of two */
-    return (offsets & (alignment - 1)) == 0 &&
-           (tensor->shape[last - 1] - 1) * tensor->strides[last - 1] <= INT32_MAX;
+    return index < HX_MAX_REGIONS ? prepared->regions[index] : NULL;
 }
 
 /* The copies are not kept, since the caller may change its memory between calls. */
@@ -306,7 +290,7 @@ static hx_status execute_staged(const hx_prepared *prepared, const void *loaded,
         return hx_failure();
     for (size_t i = 0; i < staged->count; i++) {
         const hx_value *operand = run.operands[i];
-        staged->items[i] = is_laid_out(operand) ? hx_retain(operand) : hx_value_pack(operand);
+        staged->items[i] = hx_is_laid_out(operand) ? hx_retain(operand) : hx_value_pack(operand);
         if (!staged->items[i])
             return hx_failure();
     }
@@ -331,7 +315,7 @@ static hx_status execute(hx_prepared *prepared, hx_execution *run)
                                                                        : "hx_value_to");
         if (tensor->buffer->secrecy == HX_SECRET)
             run->secrecy = HX_SECRET;
-        laid_out &= is_laid_out(run->operands[i]);
+        laid_out &= hx_is_laid_out(run->operands[i]);
     }
     const void *loaded = hx_per_device_get(&prepared->loaded, run->device, load, prepared);
     if (!loaded)
@@ -368,11 +352,14 @@ static hx_status execute_on_host(hx_prepared *prepared, hx_execution *run)
     return HX_OK;
 }
 
-static hx_status execute_regions(hx_prepared *prepared, const hx_execution *run)
+static hx_status execute_as_given(hx_prepared *prepared, const hx_execution *run)
 {
     const void *loaded = hx_per_device_get(&prepared->loaded, run->device, load, prepared);
-    return loaded ? prepared->implementation->execute_regions(loaded, run, prepared->regions)
-                  : hx_failure();
+    if (!loaded)
+        return hx_failure();
+    return prepared->regions[0]
+               ? prepared->implementation->execute_regions(loaded, run, prepared->regions)
+               : prepared->implementation->execute(loaded, run);
 }
 
 hx_device *hx_device_of(const hx_value *const *operands, size_t count)
@@ -383,19 +370,22 @@ hx_device *hx_device_of(const hx_value *const *operands, size_t count)
     return count > 0 ? operands[0]->tensor->device : hx_host();
 }
 
+hx_status hx_prepared_execute(hx_prepared *prepared, hx_execution *run)
+{
+    const hx_invocation *call = run->call;
+    run->device = hx_device_of(run->operands, call->operand_count);
+    hx_status status = prepared->regions[0] || run->recorder ? execute_as_given(prepared, run)
+                       : call->def->on_host                  ? execute_on_host(prepared, run)
+                                                             : execute(prepared, run);
+    for (size_t i = 0; status != HX_OK && i < hx_result_count(call); i++)
+        hx_release_variable(&run->results[i]);
+    return status;
+}
+
 hx_status hx_prepared_run(hx_prepared *prepared, const hx_invocation *call,
                           const hx_value *const *operands, const hx_state *states,
                           hx_value **results)
 {
-    hx_execution run = {.call = call,
-                        .device = hx_device_of(operands, call->operand_count),
-                        .operands = operands,
-                        .states = states,
-                        .results = results};
-    hx_status status = prepared->regions[0] ? execute_regions(prepared, &run)
-                       : call->def->on_host ? execute_on_host(prepared, &run)
-                                            : execute(prepared, &run);
-    for (size_t i = 0; status != HX_OK && i < hx_result_count(call); i++)
-        hx_release_variable(&results[i]);
-    return status;
+    hx_execution run = {.call = call, .operands = operands, .states = states, .results = results};
+    return hx_prepared_execute(prepared, &run);
 }

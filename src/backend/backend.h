@@ -3,6 +3,7 @@
 #ifndef HX_BACKEND_BACKEND_H
 #define HX_BACKEND_BACKEND_H
 
+#include "backend/execution.h"
 #include "backend/services.h"
 #include "ir/extensions.h"
 #include "ir/program.h"
@@ -29,8 +30,12 @@ HX_CHECKED hx_status hx_backend_check(const hx_backend *backend, const hx_invoca
 
 size_t hx_prepared_kernels(const hx_prepared *prepared);
 
-/* Builds its kernels for operands on this device now, and not on the first run. */
-HX_CHECKED hx_status hx_prepared_load(hx_prepared *prepared, hx_device *device);
+/* Loads it for operands on this device now, and not on the first run, but without its regions.
+ * Lends its kernel, which may be still to build; or gives NULL. */
+HX_CHECKED hx_status hx_prepared_load(hx_prepared *prepared, hx_device *device, hx_kernel **kernel);
+
+/* The regions that it runs in turn, borrowed; then NULL. */
+const hx_routine *hx_prepared_region(const hx_prepared *prepared, size_t index);
 
 /* That of the first operand that is no scalar; or else of the first, or the host. */
 hx_device *hx_device_of(const hx_value *const *operands, size_t count);
@@ -41,5 +46,8 @@ hx_device *hx_device_of(const hx_value *const *operands, size_t count);
 HX_CHECKED hx_status hx_prepared_run(hx_prepared *prepared, const hx_invocation *call,
                                      const hx_value *const *operands, const hx_state *states,
                                      hx_value **results);
+
+/* The same with a replay or a recorder. It sets the run's device and secrecy. */
+HX_CHECKED hx_status hx_prepared_execute(hx_prepared *prepared, hx_execution *run);
 
 #endif

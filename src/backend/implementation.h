@@ -6,19 +6,6 @@
 #include "backend/services.h"
 #include "ir/program.h"
 
-/* One run of an operation whose state rule has passed. In every operand the last axis is
- * contiguous. A row of words is aligned to 64 bytes, or to its length if that is less, and starts
- * within 2^31 words of its polynomial; a tensor or a table is aligned to its element, and a table
- * has no gaps. */
-typedef struct hx_execution {
-    const hx_invocation *call;
-    hx_device *device; /* of all operands */
-    const hx_value *const *operands;
-    const hx_state *states; /* of the results */
-    hx_value **results;     /* to be made, on the device; the caller releases them on failure */
-    hx_secrecy secrecy;     /* of temporaries, and of results that are not encrypted */
-} hx_execution;
-
 /* An operand that an implementation asks for, as a material. */
 typedef struct hx_required_tensor {
     char name[64];
@@ -57,6 +44,11 @@ typedef struct hx_implementation {
 
     hx_status (*execute)(const void *loaded, const hx_execution *run);
 
+    /* Lends the planned kernel that it has loaded, so that many can be built at once. May be NULL.
+     */
+    hx_kernel *(*kernel)(const void *loaded);
+
+    bool recordable;         /* for a pure operation, `execute` keeps to what execution.h offers */
     bool takes_any_operands; /* `execute` gets them as they are: any strides, any devices */
 
     /* Instead of `execute`, for one that runs its regions with hx_run_region. Its operands come as

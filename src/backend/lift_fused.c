@@ -91,6 +91,11 @@ void *hx_planned_load(const void *prepared, hx_services *services, hx_device *de
     return region->kernel ? hx_take(&region) : NULL;
 }
 
+hx_kernel *hx_planned_kernel(const void *loaded)
+{
+    return ((const loaded_region *)loaded)->kernel;
+}
+
 static const hx_tensor *tensor_at(const hx_execution *run, const hx_binding *port)
 {
     return (port->role == HX_PORT_RESULT ? run->results[port->index] : run->operands[port->index])
@@ -126,25 +131,26 @@ static size_t first_inner_axis(const hx_translation *translation, const hx_execu
 }
 
 /* One component of the inner batch at entry `outer` of the axes before it. */
-static hx_view view_of(const hx_tensor *tensor, uint32_t component, const hx_batch *batch,
-                       size_t inner_axis, size_t outer)
+static hx_kernel_port port_of(const hx_tensor *tensor, uint32_t component, const hx_batch *batch,
+                              size_t inner_axis, size_t outer)
 {
     const size_t *word_strides = &tensor->strides[tensor->rank - HX_WORD_AXES];
     size_t offset = component * word_strides[0];
     for (size_t axis = inner_axis; axis-- > 0; outer /= batch->shape[axis])
         offset += outer % batch->shape[axis] * batch_stride(tensor, batch, axis);
-    return (hx_view){.data = (char *)tensor->data + offset * hx_dtype_bytes(tensor->dtype),
-                     .row_stride = word_strides[1],
-                     .batch_stride = inner_axis < batch->rank
-                                         ? batch_stride(tensor, batch, batch->rank - 1)
-                                         : 0};
+    return (hx_kernel_port){.tensor = tensor,
+                            .offset = offset * hx_dtype_bytes(tensor->dtype),
+                            .row_stride = word_strides[1],
+                            .batch_stride = inner_axis < batch->rank
+                                                ? batch_stride(tensor, batch, batch->rank - 1)
+                                                : 0};
 }
 
 /* Uniform polynomials become public, so theirs is a seed of their own, which results record. */
 typedef struct draws {
     hx_origin uniform;
     uint64_t uniform_count;
-    char *words; /* room for the samples of one batch entry */
+    const hx_buffer *samples; /* room for the samples of one batch entry */
 } draws;
 
 static hx_status draw(const hx_params *params, hx_distribution distribution, hx_basis primes,
@@ -166,8 +172,8 @@ static hx_status draw(const hx_params *params, hx_distribution distribution, hx_
     return HX_OK;
 }
 
-static hx_status run_batch(const loaded_region *region, const hx_execution *run, hx_view *views,
-                           draws *drawn)
+static hx_status run_batch(const loaded_region *region, const hx_execution *run,
+                           hx_kernel_port *ports, draws *drawn)
 {
     const hx_translation *translation = region->translation;
     const hx_params *params = run->call->params;
@@ -178,24 +184,26 @@ static hx_status run_batch(const loaded_region *region, const hx_execution *run,
         inner *= batch->shape[axis];
 
     for (size_t outer = 0; outer < hx_batch_size(batch) / inner; outer++) {
-        char *next_sample = drawn->words;
+        size_t next_sample = 0;
         for (size_t i = 0; i < translation->ports.count; i++) {
             const hx_binding *port = &translation->ports.items[i];
             if (port->role == HX_PORT_MONOMIAL) {
-                views[i] =
-                    (hx_view){region->monomials[port->index]->data, params->n >> port->index, 0};
+                ports[i] = (hx_kernel_port){.buffer = region->monomials[port->index],
+                                            .row_stride = params->n >> port->index};
                 continue;
             }
             if (port->role != HX_PORT_SAMPLE) {
-                views[i] = view_of(tensor_at(run, port), port->component, batch, inner_axis, outer);
+                ports[i] = port_of(tensor_at(run, port), port->component, batch, inner_axis, outer);
                 continue;
             }
             hx_basis rows = translation->schedule->places.items[i].rows;
-            HX_TRY(draw(params, (hx_distribution)port->index, rows, drawn, next_sample));
-            views[i] = (hx_view){next_sample, params->n, 0};
+            HX_TRY(draw(params, (hx_distribution)port->index, rows, drawn,
+                        (char *)drawn->samples->data + next_sample));
+            ports[i] = (hx_kernel_port){
+                .buffer = drawn->samples, .offset = next_sample, .row_stride = params->n};
             next_sample += hx_basis_count(rows) * hx_row_bytes(params);
         }
-        HX_TRY(hx_kernel_run(region->kernel, views, inner, run->secrecy));
+        HX_TRY(hx_execution_launch(run, region->kernel, ports, inner));
     }
     return HX_OK;
 }
@@ -208,10 +216,7 @@ hx_status hx_planned_execute(const void *loaded, const hx_execution *run)
         hx_kind kind = run->states[i].kind;
         bool encrypted = kind == HX_CIPHERTEXT || kind == HX_PUBLIC_KEY || hx_switches_keys(kind);
         hx_secrecy secrecy = kind == HX_SECRET_KEY ? HX_SECRET : run->secrecy;
-        run->results[i] = hx_value_allocate(params, &run->states[i], run->device,
-                                            encrypted ? HX_PUBLIC : secrecy);
-        if (!run->results[i])
-            return hx_failure();
+        HX_TRY(hx_execution_result(run, i, encrypted ? HX_PUBLIC : secrecy));
     }
     HX_AUTO hx_buffer *samples = NULL;
     if (region->translation->sample_rows > 0) {
@@ -220,11 +225,11 @@ hx_status hx_planned_execute(const void *loaded, const hx_execution *run)
         if (!samples)
             return hx_failure();
     }
-    HX_LOCAL hx_view *views = hx_allocate(region->translation->ports.count, sizeof *views);
-    if (!views)
+    HX_LOCAL hx_kernel_port *ports = hx_allocate(region->translation->ports.count, sizeof *ports);
+    if (!ports)
         return hx_failure();
-    draws drawn = {.words = samples ? samples->data : NULL};
-    HX_TRY(run_batch(region, run, views, &drawn));
+    draws drawn = {.samples = samples};
+    HX_TRY(run_batch(region, run, ports, &drawn));
     run->results[0]->origin = drawn.uniform;
     return HX_OK;
 }

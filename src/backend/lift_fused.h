@@ -7,10 +7,12 @@
 
 void *hx_planned_load(const void *prepared, hx_services *services, hx_device *device);
 hx_status hx_planned_execute(const void *loaded, const hx_execution *run);
+hx_kernel *hx_planned_kernel(const void *loaded);
 size_t hx_planned_kernel_count(const void *prepared);
 
 /* The members of an hx_implementation that follow `prepare`. */
-#define HX_PLANNED_MEMBERS \
-    .load = hx_planned_load, .execute = hx_planned_execute, .kernel_count = hx_planned_kernel_count
+#define HX_PLANNED_MEMBERS                                                               \
+    .load = hx_planned_load, .execute = hx_planned_execute, .kernel = hx_planned_kernel, \
+    .recordable = true, .kernel_count = hx_planned_kernel_count
 
 #endif

@@ -62,7 +62,32 @@ static hx_id anchor_of(const hx_routine *routine, const hx_op *op)
     return HX_NONE;
 }
 
-hx_status hx_routine_load(const hx_routine *routine, hx_device *device)
+/* The kernels of a routine and its regions, gathered so as to build them all at once. */
+typedef struct loading {
+    hx_kernels kernels;
+    hx_interner seen; /* pairs of a routine and a device */
+} loading;
+
+static hx_status load_steps(loading *l, const hx_routine *routine, hx_device *device);
+
+static hx_status load_step(loading *l, hx_prepared *step, hx_device *device)
+{
+    hx_kernel *kernel;
+    HX_TRY(hx_prepared_load(step, device, &kernel));
+    if (kernel && !hx_append(&l->kernels, kernel))
+        return hx_failure();
+    for (size_t i = 0; hx_prepared_region(step, i); i++) {
+        const void *pair[] = {hx_prepared_region(step, i), device};
+        if (hx_interner_find(&l->seen, pair, sizeof pair) != HX_NONE)
+            continue;
+        if (hx_intern(&l->seen, pair, sizeof pair) == HX_NONE)
+            return hx_failure();
+        HX_TRY(load_steps(l, hx_prepared_region(step, i), device));
+    }
+    return HX_OK;
+}
+
+static hx_status load_steps(loading *l, const hx_routine *routine, hx_device *device)
 {
     const hx_program *program = routine->program;
     HX_LOCAL hx_device **places = hx_allocate(program->values.count, sizeof(hx_device *));
@@ -73,7 +98,7 @@ hx_status hx_routine_load(const hx_routine *routine, hx_device *device)
         hx_id anchor = anchor_of(routine, op);
         hx_device *place = anchor != HX_NONE && places[anchor] ? places[anchor] : device;
         if (routine->steps[i])
-            HX_TRY(hx_prepared_load(routine->steps[i], place));
+            HX_TRY(load_step(l, routine->steps[i], place));
         if (op->def == &hx_op_control_transfer)
             place = hx_device_get(op->attributes[0].word);
         if (!place)
@@ -82,6 +107,17 @@ hx_status hx_routine_load(const hx_routine *routine, hx_device *device)
             places[op->first_result + r] = place;
     }
     return HX_OK;
+}
+
+hx_status hx_routine_load(const hx_routine *routine, hx_device *device)
+{
+    loading l = {0};
+    hx_status status = load_steps(&l, routine, device);
+    if (status == HX_OK)
+        status = hx_kernels_build(l.kernels.items, l.kernels.count);
+    hx_free(l.kernels.items);
+    hx_interner_clear(&l.seen);
+    return status;
 }
 
 /* The values of one run, by id. Each is released after its last reader. */
@@ -182,8 +218,9 @@ hx_status hx_routine_run(const hx_routine *routine, const hx_value *const *input
     return HX_OK;
 }
 
-hx_values *hx_run_region(const hx_routine *region, const hx_value *const *inputs)
+hx_values *hx_run_region(const hx_routine *region, const hx_value *const *inputs, hx_replay *replay)
 {
+    (void)replay;
     const hx_program *program = region->program;
     for (size_t i = 0; i < program->inputs.count; i++) {
         const hx_state *type = hx_type_of(program, program->inputs.items[i]);

@@ -46,7 +46,8 @@ typedef struct hx_supply {
 HX_CHECKED hx_status hx_routine_run(const hx_routine *routine, const hx_value *const *inputs,
                                     const hx_supply *supply, hx_value **outputs);
 
-/* Checks a region's inputs, and runs it. */
-HX_CHECKED hx_values *hx_run_region(const hx_routine *region, const hx_value *const *inputs);
+/* Checks a region's inputs, and runs it. `replay` is that of the hx_execution. */
+HX_CHECKED hx_values *hx_run_region(const hx_routine *region, const hx_value *const *inputs,
+                                    hx_replay *replay);
 
 #endif

@@ -18,4 +18,5 @@ const hx_implementation hx_state_only = {
     .name = "state-only",
     .supports = supports,
     .execute = execute,
+    .recordable = true,
 };

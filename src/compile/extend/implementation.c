@@ -216,7 +216,7 @@ hx_values *hx_site_run_region(const hx_site *site, size_t region, const hx_value
     for (size_t i = 0; i < count; i++)
         if (!hx_check_concrete(call, inputs[i]))
             return NULL;
-    return hx_run_region(site->regions[region], inputs);
+    return hx_run_region(site->regions[region], inputs, NULL);
 }
 
 static hx_status check_new(const hx_op_def *def, const char *name)

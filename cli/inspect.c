@@ -138,7 +138,7 @@ static void print_file(const json_t *file)
            flag_at(file, "verified") ? "verified" : "words not verified");
     const json_t *params = json_object_get(file, "params");
     if (json_is_null(params))
-        puts("  empty");
+        puts(json_object_get(file, "program") ? "  parameters  none yet" : "  empty");
     else
         print_params(params);
     if (json_object_get(file, "program"))

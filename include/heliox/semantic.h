@@ -23,8 +23,9 @@ HX_API HX_CHECKED hx_program *hx_semantic_create(void);
 /* Reads MLIR text, as hx_program_parse does for a Program with parameters. */
 HX_API HX_CHECKED hx_program *hx_semantic_parse(const char *text);
 
-/* Whether it has no parameters. */
+/* Whether it has no parameters. A text says so, or names none and has a semantic.input. */
 HX_API bool hx_program_is_semantic(const hx_program *program);
+HX_API bool hx_text_is_semantic(const char *text);
 
 /* ---- Inputs, constants and outputs ---- */
 

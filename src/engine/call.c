@@ -25,6 +25,8 @@ static hx_status read_setting(const hx_params *params, const char *call,
                                          [HX_PRIMES] = "prime_ids",
                                          [HX_IDENTITY] = "integer",
                                          [HX_WORD] = "word"};
+    if (hx_lies_elsewhere(def->type))
+        return hx_fail(HX_ERROR_ARGUMENT, "%s: use its own call in heliox/semantic.h", call);
     if (!sets_only(setting, def->type))
         return hx_fail(HX_ERROR_ARGUMENT, "%s: give the attribute %s in the field `%s` alone", call,
                        def->name, fields[def->type]);

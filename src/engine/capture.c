@@ -144,7 +144,7 @@ hx_status hx_record(hx_program *program, const hx_inference *inferred,
 
 static bool check_member(const char *call, const hx_program *program, const hx_value *value)
 {
-    return hx_check(call, program, &hx_program_class) && hx_check(call, value, &hx_value_class) &&
+    return hx_check_has_params(call, program) && hx_check(call, value, &hx_value_class) &&
            (value->state.params == program->params->id ||
             hx_fail_false(HX_ERROR_STATE, "%s: the %s belongs to other parameters than the Program",
                           call, hx_kind_name(value->state.kind)));

@@ -89,7 +89,7 @@ bool hx_check_operands(const hx_engine *engine, const hx_op_def *def,
 
 bool hx_check_program(const char *call, const hx_engine *engine, const hx_program *program)
 {
-    return hx_check(call, engine, &hx_engine_class) && hx_check(call, program, &hx_program_class) &&
+    return hx_check(call, engine, &hx_engine_class) && hx_check_has_params(call, program) &&
            (program->params->id == engine->params->id ||
             hx_fail_false(HX_ERROR_STATE,
                           "%s: the Program belongs to other parameters than the engine; use the "

@@ -106,7 +106,9 @@ hx_status hx_contents_open(hx_contents *contents, const char *call, const hx_sou
     HX_TRY(hx_contents_reserve(contents, contents->file.sections.count - has_text));
     if (contents->kind != HX_PARAMS_FILE && contents->file.sections.count == 0)
         return HX_OK;
-    contents->params = hx_read_params_record(&contents->file);
+    contents->params = has_text && hx_records_no_params(&contents->file)
+                           ? &hx_no_params
+                           : hx_read_params_record(&contents->file);
     if (!contents->params)
         return hx_failure();
     for (size_t i = 0; i < contents->count; i++)

@@ -15,7 +15,7 @@ static json_t *merged(json_t *record, json_t *additions)
 
 static json_t *describe_params(const hx_params *params)
 {
-    if (!params)
+    if (!params || params == &hx_no_params)
         return json_null();
     json_t *scales = json_array();
     for (unsigned depth = 0; depth <= params->depth; depth++)

@@ -139,6 +139,7 @@ hx_status hx_read_item(const hx_container *file, const hx_params *params, size_t
     hx_fields fields = hx_fields_open(file, name.chars);
     hx_kind kind = (hx_kind)hx_field_choice(&fields, "kind", kinds, HX_COUNT(kinds));
     *item = (hx_item){.state = {.kind = kind, .params = params->id}};
+    hx_require_field(&fields, "kind", params != &hx_no_params || kind == HX_TENSOR);
     if (hx_is_array(kind)) {
         hx_read_array_fields(&fields, params, &item->state);
     } else {

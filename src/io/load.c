@@ -34,7 +34,8 @@ static hx_status check_kind(const hx_contents *contents, hx_file_kind wanted)
 static hx_status check_security(const hx_contents *contents, const hx_load_options *options)
 {
     const hx_params *params = contents->params;
-    if (!params || options->insecure || hx_params_security_bits(params) > 0)
+    if (!params || params == &hx_no_params || options->insecure ||
+        hx_params_security_bits(params) > 0)
         return HX_OK;
     hx_container_error(&contents->file, HX_ERROR_SECURITY,
                        "the file's parameters are insecure, with a modulus of %.0f bits at log_n "

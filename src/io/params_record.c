@@ -14,6 +14,8 @@ static json_t *primes_json(const hx_params *params, hx_basis primes)
 
 json_t *hx_params_record(const hx_params *params)
 {
+    if (params == &hx_no_params)
+        return json_pack("{sb}", "none", true);
     json_t *depths = json_array();
     json_t *scales = json_array();
     for (unsigned depth = 0; depth <= params->depth; depth++) {
@@ -49,6 +51,13 @@ static void read_draft(hx_fields *fields, hx_draft *draft)
     size_t scales = hx_field_doubles(fields, "scales", draft->scales, HX_COUNT(draft->scales));
     for (size_t depth = 0; depth < HX_MAX(depths, scales); depth++)
         hx_require_field(fields, "scales", depth < depths && draft->scales[depth] >= 1);
+}
+
+bool hx_records_no_params(const hx_container *file)
+{
+    const char *text = hx_container_metadata(file, HX_PARAMS_RECORD);
+    HX_JSON json_t *record = text ? json_loads(text, JSON_REJECT_DUPLICATES, NULL) : NULL;
+    return json_object_size(record) == 1 && json_is_true(json_object_get(record, "none"));
 }
 
 hx_params *hx_read_params_record(const hx_container *file)

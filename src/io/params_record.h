@@ -12,4 +12,7 @@ json_t *hx_params_record(const hx_params *params);
 /* Accepts any security level: the caller decides on that. */
 HX_CHECKED hx_params *hx_read_params_record(const hx_container *file);
 
+/* Whether the record is that of hx_no_params. */
+bool hx_records_no_params(const hx_container *file);
+
 #endif

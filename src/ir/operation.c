@@ -46,6 +46,22 @@ hx_attribute hx_borrowed(const void *data, size_t bytes)
     return attribute;
 }
 
+hx_attribute hx_dense_attribute(const hx_dense *dense)
+{
+    return hx_borrowed(dense, sizeof *dense + hx_batch_size(&dense->shape) * sizeof(double));
+}
+
+hx_dense *hx_dense_create(const hx_batch *shape, const double *numbers)
+{
+    size_t bytes = hx_batch_size(shape) * sizeof(double);
+    hx_dense *dense = hx_allocate(1, sizeof *dense + bytes);
+    if (dense)
+        dense->shape = *shape;
+    if (dense && numbers)
+        memcpy(dense->numbers, numbers, bytes);
+    return dense;
+}
+
 const char *hx_op_short_name(const hx_op_def *def)
 {
     return strchr(def->name, '.') + 1;
@@ -161,6 +177,11 @@ hx_status hx_infer(const hx_invocation *call, hx_state *results)
     for (size_t i = 0; !call->unknown && i < HX_MAX_REGIONS; i++)
         if ((call->regions[i] != NULL) != (i < def->region_count))
             return hx_refuse(call, HX_ERROR_ARGUMENT, "takes %u regions", def->region_count);
+    if (call->params == &hx_no_params && !def->without_params && !call->unknown)
+        return hx_fail(HX_ERROR_STATE,
+                       "%s needs parameters, and a semantic Program has none; use the operations "
+                       "of the semantic dialect",
+                       def->name);
     hx_state shared = {.params = call->params->id};
     if (!def->own_signature) {
         HX_TRY(check_signature(call));

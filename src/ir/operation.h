@@ -94,6 +94,7 @@ struct hx_op_def {
     bool on_host;          /* it handles secrets or messages, so its operands are brought there */
     bool scale_sets_words; /* else the words depend only on the operands' layouts */
     bool changes_key_set;  /* it makes or applies a switching key */
+    bool without_params;   /* it may stand in a Program that has none */
     unsigned region_count;
 
     /* Its rule checks the operands' kinds and number itself, and its results inherit only the
@@ -112,6 +113,10 @@ hx_attribute hx_primes(hx_basis primes);
 hx_attribute hx_identity(uint64_t identity);
 hx_attribute hx_word(const char *word); /* cut to fit, with its NUL */
 hx_attribute hx_borrowed(const void *data, size_t bytes);
+hx_attribute hx_dense_attribute(const hx_dense *dense); /* borrowed too */
+
+/* With a copy of the numbers, or with zeros for NULL. Free with hx_free. */
+HX_CHECKED hx_dense *hx_dense_create(const hx_batch *shape, const double *numbers);
 
 static inline bool hx_lies_elsewhere(hx_attribute_type type)
 {

@@ -274,7 +274,10 @@ hx_text *hx_program_print(const hx_program *program)
     print_functions(&p, program);
     hx_print(p.text, "\"heliox.program\"() ({\n");
     print_block(&p, program, 0, false);
-    hx_print(p.text, "}) {params = \"%016" PRIx64 "\"", program->params->id);
+    if (program->params == &hx_no_params)
+        hx_print(p.text, "}) {params = \"" HX_NO_PARAMS_WORD "\"");
+    else
+        hx_print(p.text, "}) {params = \"%016" PRIx64 "\"", program->params->id);
     if (preset)
         hx_print(p.text, ", preset = \"%s\"", preset);
     hx_print(p.text, "} : () -> ()\n");

@@ -41,7 +41,7 @@ const hx_class hx_program_class = {.name = "hx_program", .destroy = destroy_prog
 
 hx_program *hx_program_create(const hx_params *params)
 {
-    if (!hx_check("program_create", params, &hx_params_class))
+    if (params != &hx_no_params && !hx_check("program_create", params, &hx_params_class))
         return NULL;
     hx_program *program = hx_object_create(&hx_program_class, sizeof *program);
     if (program) {
@@ -74,9 +74,19 @@ bool hx_op_changes_key_set(const hx_op *op)
     return changes;
 }
 
+bool hx_check_has_params(const char *call, const hx_program *program)
+{
+    return hx_check(call, program, &hx_program_class) &&
+           (program->params != &hx_no_params ||
+            hx_fail_false(HX_ERROR_STATE,
+                          "%s: a semantic Program has no parameters yet; the automatic compiler "
+                          "(`heliox compile`) chooses them",
+                          call));
+}
+
 const hx_params *hx_program_params(const hx_program *program)
 {
-    return hx_check("program_params", program, &hx_program_class) ? program->params : NULL;
+    return hx_check_has_params("program_params", program) ? program->params : NULL;
 }
 
 const hx_state *hx_intern_type(hx_program *program, const hx_state *state)
@@ -201,8 +211,17 @@ static hx_status check_regions(const hx_program *program, const hx_op *op, unsig
 
 static bool keep_arguments(hx_program *program, hx_op *op)
 {
-    op->attributes = hx_arena_copy(&program->arguments, op->attributes,
-                                   hx_op_attribute_count(op->def) * sizeof *op->attributes);
+    size_t count = hx_op_attribute_count(op->def);
+    hx_attribute *kept = hx_arena_copy(&program->arguments, op->attributes, count * sizeof *kept);
+    for (size_t i = 0; kept && i < count; i++) {
+        if (!hx_lies_elsewhere(op->def->attributes[i].type))
+            continue;
+        uint32_t number = hx_intern(&program->texts, kept[i].data, kept[i].bytes);
+        if (number == HX_NONE)
+            return false;
+        kept[i].data = hx_interned_key(&program->texts, number);
+    }
+    op->attributes = kept;
     op->operands =
         hx_arena_copy(&program->arguments, op->operands, op->operand_count * sizeof *op->operands);
     return op->attributes && op->operands;
@@ -236,7 +255,8 @@ hx_id hx_add_op(hx_program *program, const hx_op *op)
     hx_retain(op->def->owner);
     if ((!op->unknown || keep_unknown(program, op->unknown, &added)) &&
         keep_text(program, &added.implementation) && keep_text(program, &added.lowering) &&
-        keep_text(program, &added.ntt_algorithm) && hx_append(&program->ops, added)) {
+        keep_text(program, &added.ntt_algorithm) && keep_text(program, &added.origin) &&
+        hx_append(&program->ops, added)) {
         program->effects = both_effects(program->effects, hx_op_effects(op));
         program->changes_key_set |= hx_op_changes_key_set(op);
         program->constrains_ntt |= hx_constrains_ntt(op);

@@ -27,6 +27,8 @@ typedef struct hx_op {
     const char *ntt_algorithm; /* for its transforms */
     unsigned ntt_width;
 
+    const char *origin; /* what its author wrote, for messages; or NULL. It is not printed. */
+
     hx_id first_result; /* its results are consecutive */
     uint32_t result_count;
 } hx_op;
@@ -62,7 +64,7 @@ struct hx_program {
     hx_interner
         captured; /* a type and some words, for each material that has no name of the caller's */
     HX_ARRAY(uint32_t) captured_materials; /* in step with that */
-    hx_interner texts;                     /* of the operations */
+    hx_interner texts;                     /* of the operations, and their attributes' data */
     const char *name;                      /* of a function, among the texts; else NULL */
     unsigned nesting;                      /* of the regions in it */
     hx_effects effects;   /* of all its operations; unknown if they have several kinds */
@@ -73,6 +75,9 @@ struct hx_program {
 };
 
 extern const hx_class hx_program_class;
+
+/* Fails for a semantic Program. */
+bool hx_check_has_params(const char *call, const hx_program *program);
 
 static inline const hx_state *hx_type_of(const hx_program *program, hx_id id)
 {

@@ -172,6 +172,10 @@ static void print_nested(hx_text *text, const hx_batch *shape, size_t axis, cons
 
 static void print_dense(hx_text *text, const hx_dense *dense)
 {
+    if (dense->shape.rank == 0) {
+        hx_print_real(text, dense->numbers[0]);
+        return;
+    }
     hx_print(text, "dense<");
     print_nested(text, &dense->shape, 0, dense->numbers, hx_batch_size(&dense->shape));
     hx_print(text, "> : ");
@@ -284,16 +288,27 @@ static void print_shape(hx_text *text, const hx_state *type, const char *element
         hx_print(text, "%s%s", separator, element);
 }
 
+static void print_tensor_type(hx_text *text, const hx_state *type)
+{
+    bool plain = type->kind == HX_TENSOR && !type->varies;
+    hx_print(text, "%s<",
+             plain                     ? "tensor"
+             : type->kind == HX_TENSOR ? "!semantic.public"
+                                       : "!semantic.secret");
+    print_shape(text, type, plain ? hx_dtype_words[type->dtype] : NULL);
+    if (type->varies & HX_BY_SAMPLE)
+        hx_print(text, "%ssample", type->batch.rank > 0 ? ", " : "");
+    hx_print(text, "%s>", type->varies & HX_BY_ROW ? ", table" : "");
+}
+
 void hx_print_type(hx_text *text, const hx_params *params, const hx_state *type)
 {
     if (type->kind == HX_OPAQUE) {
         hx_print(text, "%s", type->spelling);
         return;
     }
-    if (type->kind == HX_TENSOR || type->kind == HX_SECRET_TENSOR) {
-        hx_print(text, "%s<", type->kind == HX_TENSOR ? "tensor" : "!semantic.secret");
-        print_shape(text, type, type->kind == HX_TENSOR ? hx_dtype_words[type->dtype] : NULL);
-        hx_print(text, ">");
+    if (hx_is_tensor(type->kind)) {
+        print_tensor_type(text, type);
         return;
     }
     hx_print(text, "!%s.%s<", hx_dialect_of(type->kind), hx_kind_words[type->kind]);

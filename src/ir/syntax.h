@@ -25,6 +25,8 @@ const char *hx_dialect_of(hx_kind kind);
  * printed after this prefix. */
 #define HX_TENSOR_PREFIX "heliox."
 
+#define HX_NO_PARAMS_WORD "none" /* in place of their id */
+
 /* Whether its regions may be functions, which the attribute `callee` then names. */
 bool hx_op_may_call(const hx_op_def *def);
 

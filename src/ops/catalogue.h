@@ -49,9 +49,15 @@ extern const hx_op_def hx_op_tensor_constant, hx_op_tensor_integer, hx_op_tensor
     hx_op_tensor_convert, hx_op_tensor_roll;
 
 /* `semantic`: secret numbers, before any choice of how to encrypt them. */
-extern const hx_op_def hx_op_semantic_add, hx_op_semantic_subtract, hx_op_semantic_multiply,
-    hx_op_semantic_negate, hx_op_semantic_roll, hx_op_semantic_from_ciphertext,
-    hx_op_semantic_to_ciphertext;
+extern const hx_op_def hx_op_semantic_input, hx_op_semantic_output, hx_op_semantic_constant,
+    hx_op_semantic_add, hx_op_semantic_subtract, hx_op_semantic_multiply, hx_op_semantic_negate,
+    hx_op_semantic_broadcast, hx_op_semantic_reshape, hx_op_semantic_slice,
+    hx_op_semantic_concatenate, hx_op_semantic_roll, hx_op_semantic_sum,
+    hx_op_semantic_cumulative_sum, hx_op_semantic_mean, hx_op_semantic_matmul,
+    hx_op_semantic_polynomial, hx_op_semantic_chebyshev, hx_op_semantic_divide,
+    hx_op_semantic_power, hx_op_semantic_dot, hx_op_semantic_apply, hx_op_semantic_max,
+    hx_op_semantic_sign, hx_op_semantic_greater, hx_op_semantic_custom, hx_op_semantic_assert_range,
+    hx_op_semantic_from_ciphertext, hx_op_semantic_to_ciphertext;
 
 /* `control`: what runs, and where. */
 extern const hx_op_def hx_op_control_for, hx_op_control_if, hx_op_control_call,

@@ -188,6 +188,11 @@ RULE(hx_moves_entries)
     return on_entries(call, HX_REINDEXED);
 }
 
+RULE(hx_mixes_entries)
+{
+    return on_entries(call, HX_MIXING);
+}
+
 RULE(hx_copies_all)
 {
     return (hx_dependency){{HX_ELEMENT, HX_ELEMENT, HX_ELEMENT, HX_ELEMENT}};

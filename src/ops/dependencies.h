@@ -20,6 +20,6 @@ hx_dependency_rule hx_adds_slots, hx_multiplies_slots, hx_shifts_coefficients, h
 hx_dependency_rule hx_switches_slots, hx_rotates_slots, hx_sums_rotated_slots;
 
 /* Tensors, and values of any kind. */
-hx_dependency_rule hx_entry_by_entry, hx_moves_entries, hx_copies_all;
+hx_dependency_rule hx_entry_by_entry, hx_moves_entries, hx_mixes_entries, hx_copies_all;
 
 #endif

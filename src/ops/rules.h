@@ -22,9 +22,6 @@ hx_state_rule hx_infer_unchanged;
 /* A result for each output of the first region. */
 size_t hx_one_for_each_output(const hx_invocation *call);
 
-/* Tensors of one dtype give another, which is secret if any of them is. A roll needs an axis. */
-hx_state_rule hx_infer_elementwise, hx_infer_roll;
-
 /* The ciphertext or plaintext that holds the last axis of a tensor in its slots has this batch
  * shape; and the reverse. */
 HX_CHECKED hx_status hx_drop_slot_axis(const hx_invocation *call, hx_state *result);

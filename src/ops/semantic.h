@@ -5,6 +5,9 @@
 
 #include "ir/program.h"
 
+#define HX_MAX_SEMANTIC_ENTRIES ((size_t)1 << 24) /* of a tensor, or of a table's row */
+#define HX_MAX_SEMANTIC_DEGREE 4095
+
 /* Each has one result. The comments give the attributes. */
 typedef enum hx_semantic_code {
     HX_SEM_INPUT,    /* name, low, high, columns; its operand is an input of the Program */
@@ -27,9 +30,13 @@ typedef enum hx_semantic_code {
     HX_SEM_CHEBYSHEV,  /* coefficients, low, high */
 
     /* Expansion leaves none of the rest on a secret. */
-    HX_SEM_POWER,        /* exponent */
-    HX_SEM_APPLY,        /* function */
+    HX_SEM_DIVIDE,
+    HX_SEM_POWER, /* exponent */
+    HX_SEM_DOT,
+    HX_SEM_APPLY, /* function */
+    HX_SEM_MAX,
     HX_SEM_SIGN,         /* gap */
+    HX_SEM_GREATER,      /* gap */
     HX_SEM_CUSTOM,       /* coefficients, low, high, error */
     HX_SEM_ASSERT_RANGE, /* low, high */
     HX_SEM_CODES
@@ -46,8 +53,12 @@ enum { HX_SEM_ASSERTED_LOW, HX_SEM_ASSERTED_HIGH };                    /* assert
 
 extern const hx_op_def *const hx_semantic_ops[HX_SEM_CODES];
 
+extern const char *const hx_semantic_function_names[]; /* by hx_semantic_function, to a NULL */
+
 /* HX_SEM_CODES for any other operation. */
 hx_semantic_code hx_semantic_code_of(const hx_op_def *def);
+
+HX_CHECKED hx_status hx_check_semantic_size(const char *call, const hx_state *type);
 
 /* The `axis` attribute of an operation on a tensor of this rank, counted from the first. */
 static inline size_t hx_semantic_axis(const hx_attribute *attributes, size_t rank)

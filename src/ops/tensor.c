@@ -8,7 +8,7 @@ static bool is_float(int64_t dtype)
     return dtype == HX_FLOAT32 || dtype == HX_FLOAT64;
 }
 
-hx_status hx_infer_elementwise(const hx_invocation *call, hx_state *result)
+static hx_status infer_elementwise(const hx_invocation *call, hx_state *result)
 {
     result->kind = HX_TENSOR;
     result->dtype = call->operands[0]->dtype;
@@ -18,17 +18,15 @@ hx_status hx_infer_elementwise(const hx_invocation *call, hx_state *result)
             return hx_refuse(call, HX_ERROR_STATE,
                              "operands are of %s and %s; change one with hx_tensor_convert",
                              hx_dtype_names[result->dtype], hx_dtype_names[operand->dtype]);
-        if (operand->kind == HX_SECRET_TENSOR)
-            result->kind = HX_SECRET_TENSOR;
     }
     return hx_require(call, result->dtype != HX_UINT32 && result->dtype != HX_UINT64,
                       "numbers, and not words");
 }
 
-hx_status hx_infer_roll(const hx_invocation *call, hx_state *result)
+static hx_status infer_roll(const hx_invocation *call, hx_state *result)
 {
     HX_TRY(hx_require(call, result->batch.rank > 0, "a tensor with an axis"));
-    return hx_infer_elementwise(call, result);
+    return infer_elementwise(call, result);
 }
 
 hx_status hx_drop_slot_axis(const hx_invocation *call, hx_state *result)
@@ -84,7 +82,7 @@ static hx_status infer_compare(const hx_invocation *call, hx_state *result)
 {
     if ((uint64_t)call->attributes[0].integer > HX_GREATER_OR_EQUAL)
         return hx_refuse(call, HX_ERROR_ARGUMENT, "%s", "the relation is not an hx_relation");
-    HX_TRY(hx_infer_elementwise(call, result));
+    HX_TRY(infer_elementwise(call, result));
     HX_TRY(require_real(call));
     return infer_integers(call, result);
 }
@@ -131,7 +129,7 @@ const hx_op_def hx_op_tensor_add = {
     .on_host = true,
     .effects = HX_PURE,
     .dependency = hx_entry_by_entry,
-    .infer = hx_infer_elementwise,
+    .infer = infer_elementwise,
 };
 
 const hx_op_def hx_op_tensor_subtract = {
@@ -141,7 +139,7 @@ const hx_op_def hx_op_tensor_subtract = {
     .on_host = true,
     .effects = HX_PURE,
     .dependency = hx_entry_by_entry,
-    .infer = hx_infer_elementwise,
+    .infer = infer_elementwise,
 };
 
 const hx_op_def hx_op_tensor_multiply = {
@@ -151,7 +149,7 @@ const hx_op_def hx_op_tensor_multiply = {
     .on_host = true,
     .effects = HX_PURE,
     .dependency = hx_entry_by_entry,
-    .infer = hx_infer_elementwise,
+    .infer = infer_elementwise,
 };
 
 const hx_op_def hx_op_tensor_negate = {
@@ -161,7 +159,7 @@ const hx_op_def hx_op_tensor_negate = {
     .on_host = true,
     .effects = HX_PURE,
     .dependency = hx_entry_by_entry,
-    .infer = hx_infer_elementwise,
+    .infer = infer_elementwise,
 };
 
 const hx_op_def hx_op_tensor_compare = {
@@ -196,5 +194,5 @@ const hx_op_def hx_op_tensor_roll = {
     .on_host = true,
     .effects = HX_PURE,
     .dependency = hx_moves_entries,
-    .infer = hx_infer_roll,
+    .infer = infer_roll,
 };

@@ -13,6 +13,9 @@ static void destroy_params(void *object)
 
 const hx_class hx_params_class = {.name = "hx_params", .destroy = destroy_params};
 
+static const hx_class no_params_class = {.name = "empty parameter set", .permanent = true};
+const hx_params hx_no_params = {.object.type = &no_params_class, .id = UINT64_MAX};
+
 static bool is_params(const char *call, const hx_params *params)
 {
     return hx_check(call, params, &hx_params_class);

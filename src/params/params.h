@@ -43,6 +43,10 @@ struct hx_params {
 
 extern const hx_class hx_params_class;
 
+/* What a semantic Program and its values have in place of parameters. It has only an id, and no
+ * public call takes it for an hx_params. */
+extern const hx_params hx_no_params;
+
 static inline hx_basis hx_all_primes(const hx_params *params)
 {
     return hx_basis_union(params->q, params->special);

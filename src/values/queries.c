@@ -26,7 +26,11 @@ static size_t prime_of_row(const char *call, const hx_state *state, size_t row)
 
 const hx_params *hx_value_params(const hx_value *value)
 {
-    return hx_check("value_params", value, &hx_value_class) ? value->params : NULL;
+    if (!hx_check("value_params", value, &hx_value_class))
+        return NULL;
+    return value->params != &hx_no_params
+               ? value->params
+               : hx_fail_null(HX_ERROR_STATE, "value_params: a semantic value has no parameters");
 }
 
 hx_kind hx_value_kind(const hx_value *value)

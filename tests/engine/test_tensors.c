@@ -133,11 +133,9 @@ static void secret_tensors_mix_with_ordinary_ones(void **state)
     hx_release(parse_ir(
         p.engine,
         SEMANTIC("%a = 'semantic.multiply'(%t, %s) %b = 'semantic.add'(%a, %s) "
-                 "%c = 'semantic.subtract'(%b, %t) %d = 'semantic.roll'(%c) {shift = 1} "
+                 "%c = 'semantic.subtract'(%b, %t) %d = 'semantic.roll'(%c) {axis = 1, shift = 1} "
                  "%e = 'semantic.to_ciphertext'(%d) {depth = 1, scale = 0.0} "
                  "%f = 'ckks.negate'(%e) %y = 'semantic.from_ciphertext'(%f) {length = 2}")));
-    assert_refused(!try_ir(p.engine, SEMANTIC("%y = 'semantic.add'(%t, %t)")), HX_ERROR_STATE,
-                   "a secret operand");
     assert_refused(!try_ir(p.engine, SEMANTIC("%y = 'tensor.add'(%t, %s)")), HX_ERROR_STATE,
                    "secret tensor");
     assert_refused(

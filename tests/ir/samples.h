@@ -62,7 +62,7 @@ static const char control_sample[] =
             "%third = 'tensor.constant'() {dtype = 'float32', value = 0.3333333333333333}\n"
             "%least = 'tensor.integer'() {value = -9223372036854775808}\n"
             "%u = 'tensor.multiply'(%t, %third)\n"
-            "%v = 'semantic.roll'(%s) {shift = -3}\n"
+            "%v = 'semantic.roll'(%s) {axis = -1, shift = -3}\n"
             "'heliox.yield'(%far, %huge, %least, %u, %v)\n");
 
 static const char polynomial_sample[] = PROGRAM(

@@ -51,6 +51,7 @@ static const struct {
     {hx_sums_rotated_slots, "slot, coefficient and limb mixing"},
     {hx_entry_by_entry, "tensor position (and a secret's slot) element, or reindexed if broadcast"},
     {hx_moves_entries, "tensor position (and a secret's slot) reindexed"},
+    {hx_mixes_entries, "tensor position (and a secret's slot) mixing"},
     {hx_copies_all, "element along every axis"},
     {hx_through_region, "composed along the paths of its body, and merged where they meet"},
 };
@@ -81,11 +82,10 @@ static void print_operands(hx_text *page, const hx_op_def *def)
 
 static void print_attributes(hx_text *page, const hx_op_def *def)
 {
-    static const char *const types[] = {[HX_INTEGER] = "integer",
-                                        [HX_REAL] = "real",
-                                        [HX_PRIMES] = "primes",
-                                        [HX_IDENTITY] = "identity",
-                                        [HX_WORD] = "text"};
+    static const char *const types[] = {
+        [HX_INTEGER] = "integer",   [HX_REAL] = "real",     [HX_PRIMES] = "primes",
+        [HX_IDENTITY] = "identity", [HX_WORD] = "text",     [HX_STRING] = "text",
+        [HX_STRINGS] = "texts",     [HX_EXTENTS] = "shape", [HX_DENSE] = "numbers"};
     size_t count = hx_op_attribute_count(def);
     for (size_t i = 0; i < count; i++) {
         const hx_attribute_def *attribute = &def->attributes[i];

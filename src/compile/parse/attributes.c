@@ -71,8 +71,9 @@ static hx_status read_word(hx_lexer *lexer, hx_attribute *out)
     return HX_OK;
 }
 
-static hx_status read_value(hx_lexer *lexer, const hx_attribute_def *def, hx_attribute *out)
+static hx_status read_value(hx_parser *parser, const hx_attribute_def *def, hx_attribute *out)
 {
+    hx_lexer *lexer = &parser->lexer;
     *out = hx_integer(0);
     switch (def->type) {
     case HX_INTEGER:
@@ -84,8 +85,10 @@ static hx_status read_value(hx_lexer *lexer, const hx_attribute_def *def, hx_att
         return hx_read_primes(lexer, &out->primes);
     case HX_IDENTITY:
         return hx_read_identity(lexer, &out->identity);
-    default:
+    case HX_WORD:
         return read_word(lexer, out);
+    default:
+        return hx_read_data(parser, def->type, out);
     }
 }
 
@@ -135,7 +138,7 @@ static hx_status read_attribute(void *context, int key)
     case NTT_WIDTH:
         return read_width(lexer, &op->ntt_width);
     default:
-        return read_value(lexer, &op->def->attributes[key], &reading->attributes[key]);
+        return read_value(reading->parser, &op->def->attributes[key], &reading->attributes[key]);
     }
 }
 

@@ -104,7 +104,8 @@ static const char *flaw_of(hx_token_kind kind, const char *at, const char *end)
         return "outside strings and comments, only printable ASCII is allowed";
     if (!end)
         return "the string is not closed on its line";
-    if (end - at > HX_MAX_TOKEN_BYTES)
+    if (end - at > HX_MAX_TOKEN_BYTES &&
+        strncmp(at, "\"0x", 3) != 0) /* a dense attribute's bytes */
         return "a name, number or string may have 65536 bytes, and no more";
     return kind >= HX_TOKEN_VALUE && end == at + 1 ? "a name must follow this sign" : NULL;
 }

@@ -79,6 +79,9 @@ HX_CHECKED hx_status hx_read_identity(hx_lexer *lexer, uint64_t *out);
 /* One of a list of words as in ir/syntax.h, bare or quoted. Gives its number. */
 HX_CHECKED hx_status hx_read_choice(hx_lexer *lexer, const char *const *words, int *out);
 
+/* From 1 to 16 hexadecimal digits. */
+bool hx_scan_hexadecimal(const char *at, size_t length, uint64_t *out);
+
 /* Moves `*at` past its decimal digits. False if there are none, or they exceed `most`. */
 bool hx_scan_decimal(const char **at, uint64_t most, uint64_t *out);
 

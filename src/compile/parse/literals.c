@@ -22,7 +22,7 @@ bool hx_scan_decimal(const char **at, uint64_t most, uint64_t *out)
     return *at > start && *out <= most;
 }
 
-static bool scan_hexadecimal(const char *at, size_t length, uint64_t *out)
+bool hx_scan_hexadecimal(const char *at, size_t length, uint64_t *out)
 {
     static const char digits[] = "0123456789abcdef0123456789ABCDEF";
     *out = 0;
@@ -38,7 +38,7 @@ static bool scan_hexadecimal(const char *at, size_t length, uint64_t *out)
 static bool is_hexadecimal(hx_token token, uint64_t *out)
 {
     return token.kind == HX_TOKEN_NUMBER && strncmp(token.at, "0x", 2) == 0 &&
-           scan_hexadecimal(token.at + 2, token.length - 2, out);
+           hx_scan_hexadecimal(token.at + 2, token.length - 2, out);
 }
 
 static bool scan_integer(hx_token token, int64_t *out)
@@ -113,7 +113,7 @@ static char unescape(const char **at)
     if (letter)
         return meanings[letter - letters];
     uint64_t byte;
-    return (char)(scan_hexadecimal((*at)++, 2, &byte) ? byte : 0);
+    return (char)(hx_scan_hexadecimal((*at)++, 2, &byte) ? byte : 0);
 }
 
 /* Takes the next token, whose text from `at` on is a bare name or a quoted string. */
@@ -186,7 +186,7 @@ hx_status hx_read_identity(hx_lexer *lexer, uint64_t *out)
 {
     hx_token token = lexer->token;
     if (token.kind != HX_TOKEN_STRING || token.length != 18 ||
-        !scan_hexadecimal(token.at + 1, 16, out))
+        !hx_scan_hexadecimal(token.at + 1, 16, out))
         return hx_expected(lexer, "16 hexadecimal digits in quotes");
     hx_advance(lexer);
     return HX_OK;

@@ -25,6 +25,7 @@ typedef struct hx_parser {
     HX_ARRAY(hx_alias) aliases;
     hx_interner function_names;
     HX_ARRAY(const hx_program *) functions;
+    hx_arena attribute_data;
     size_t room_to_keep; /* bytes */
     size_t value_count;
     unsigned nesting;
@@ -74,6 +75,11 @@ HX_CHECKED hx_status hx_require_attributes(const hx_reading *reading);
 
 /* `{key = "text"}`, and nothing else. */
 HX_CHECKED hx_status hx_read_label(hx_lexer *lexer, const char *key, const char **text);
+
+/* ---- data.c ---- */
+
+/* An attribute whose data lie elsewhere: here, in the parser. */
+HX_CHECKED hx_status hx_read_data(hx_parser *parser, hx_attribute_type type, hx_attribute *out);
 
 /* ---- operations.c, names.c ---- */
 

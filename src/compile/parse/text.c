@@ -4,6 +4,7 @@
 #include "compile/parse.h"
 #include "engine/engine.h"
 
+#include <heliox/semantic.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -22,6 +23,10 @@ static hx_status read_params_entry(void *context, int key)
 {
     named_params *named = context;
     named->has_id |= key == 0;
+    if (key == 0 && hx_accept(named->lexer, "\"" HX_NO_PARAMS_WORD "\"")) {
+        named->id = hx_no_params.id;
+        return HX_OK;
+    }
     return key == 0 ? hx_read_identity(named->lexer, &named->id)
                     : hx_read_string(named->lexer, &named->preset);
 }
@@ -54,7 +59,13 @@ static hx_status check_named_params(const named_params *named, const hx_params *
     const char *preset = NULL;
     if (named->preset)
         HX_TRY(hx_find_preset(params, &preset));
-    if (named->preset && (!preset || strcmp(preset, named->preset) != 0))
+    if (params == &hx_no_params && (named->preset || (named->has_id && named->id != params->id)))
+        hx_set_error(HX_ERROR_STATE,
+                     "the text names parameters, and a semantic Program has none; write {params = "
+                     "\"" HX_NO_PARAMS_WORD "\"}, or read it with hx_program_parse");
+    else if (params != &hx_no_params && named->has_id && named->id == hx_no_params.id)
+        hx_set_error(HX_ERROR_STATE, "the text has no parameters; read it with hx_semantic_parse");
+    else if (named->preset && (!preset || strcmp(preset, named->preset) != 0))
         hx_set_error(HX_ERROR_STATE,
                      "the text is for the preset \"%.64s\", and the engine has other parameters; "
                      "hx_program_parse_params gives the text's",
@@ -171,6 +182,7 @@ static void clear_parser(hx_parser *parser)
         hx_release(parser->functions.items[i]);
     hx_free(parser->functions.items);
     hx_free(parser->aliases.items);
+    hx_arena_clear(&parser->attribute_data);
     hx_interner_clear(&parser->function_names);
     hx_interner_clear(&parser->alias_names);
     hx_lexer_clear(&parser->lexer);
@@ -219,6 +231,30 @@ hx_program *hx_program_parse(const hx_engine *engine, const char *text)
     return hx_check(call, engine, &hx_engine_class)
                ? hx_parse(call, engine->params, engine->extensions, text)
                : NULL;
+}
+
+hx_program *hx_semantic_parse(const char *text)
+{
+    return hx_parse("semantic_parse", &hx_no_params, &(hx_extensions){0}, text);
+}
+
+bool hx_text_is_semantic(const char *text)
+{
+    const char *call = "text_is_semantic";
+    if (!check_text(call, text))
+        return false;
+    hx_saved_error before = hx_error_save();
+    HX_CLEANUP(hx_lexer_clear) hx_lexer lexer;
+    hx_lexer_start(&lexer, call, text);
+    while (lexer.token.kind > HX_TOKEN_BAD && !hx_token_is(lexer.token, "\"semantic.input\""))
+        hx_advance(&lexer);
+    bool has_input = lexer.token.kind == HX_TOKEN_STRING;
+    hx_lexer_clear(&lexer);
+    hx_lexer_start(&lexer, call, text);
+    named_params named;
+    bool says = find_named_params(&lexer, &named) == HX_OK && (named.has_id || named.preset);
+    hx_error_restore(&before);
+    return says ? named.id == hx_no_params.id : has_input;
 }
 
 hx_params *hx_program_parse_params(const char *text)

@@ -5,6 +5,7 @@
 
 #define MAX_ELEMENTS ((uint64_t)1 << 32)
 #define SECRET "!semantic.secret"
+#define PUBLIC "!semantic.public"
 
 bool hx_batch_is_countable(const hx_batch *batch)
 {
@@ -48,12 +49,29 @@ static bool scan_tensor(const char *at, hx_state *type)
     return dtype > 0;
 }
 
-static bool scan_secret(const char *at, hx_state *type)
+static bool scan_word(const char **at, const char *word)
 {
-    at += strlen(SECRET);
-    type->kind = HX_SECRET_TENSOR;
+    bool found = strncmp(*at, word, strlen(word)) == 0;
+    *at += found ? strlen(word) : 0;
+    return found;
+}
+
+static bool is_semantic(hx_token name)
+{
+    return hx_token_is(name, SECRET) || hx_token_is(name, PUBLIC);
+}
+
+static bool scan_semantic(const char *at, hx_state *type)
+{
+    type->kind = scan_word(&at, PUBLIC) ? HX_TENSOR : HX_SECRET_TENSOR;
     type->dtype = HX_FLOAT64;
-    return *at++ == '<' && scan_shape(&at, type) && strcmp(at, ">") == 0;
+    if (!scan_word(&at, type->kind == HX_TENSOR ? "<" : SECRET "<") || !scan_shape(&at, type))
+        return false;
+    if (!type->unknown && scan_word(&at, type->batch.rank > 0 ? ",sample" : "sample"))
+        type->varies |= HX_BY_SAMPLE;
+    if (type->batch.rank > 0 && scan_word(&at, ",table"))
+        type->varies |= HX_BY_ROW;
+    return strcmp(at, ">") == 0;
 }
 
 static void copy_without_spaces(char *to, const char *from)
@@ -79,12 +97,13 @@ static hx_status read_spelt(hx_parser *parser, hx_state *type)
                           sizeof type->spelling - 1, spelling->length);
     char tight[sizeof type->spelling] = "";
     copy_without_spaces(tight, spelling->chars);
-    if (hx_token_is(name, SECRET) && !scan_secret(tight, type))
+    if (is_semantic(name) && !scan_semantic(tight, type))
         return hx_fail_at(lexer, name.at,
-                          "expected a shape as in " SECRET "<4x8>, <> or <*>, with at most %d axes "
-                          "and from 1 to 2^32 elements",
+                          "expected a shape as in " SECRET
+                          "<4x8>, <>, <*>, <8, sample> or <100x8, table>, with at most %d axes and "
+                          "from 1 to 2^32 elements",
                           HX_MAX_TENSOR_RANK);
-    if (type->kind == HX_SECRET_TENSOR || scan_tensor(tight, type))
+    if (is_semantic(name) || scan_tensor(tight, type))
         return HX_OK;
     *type = (hx_state){.kind = HX_OPAQUE, .params = type->params};
     memcpy(type->spelling, spelling->chars, spelling->length);
@@ -100,6 +119,7 @@ static hx_status refuse_name(const hx_lexer *lexer, const char *word, size_t len
         if (kind != HX_TENSOR)
             hx_consider(&guess, hx_kind_words[kind]);
     hx_consider(&guess, "secret");
+    hx_consider(&guess, "public");
     int kind = hx_value_for(hx_kind_words, guess.best, strlen(guess.best));
     return hx_fail_at(lexer, lexer->token.at, "there is no type %.*s; did you mean !%s.%s?",
                       HX_SHOWN(lexer->token), kind < 0 ? "semantic" : hx_dialect_of((hx_kind)kind),
@@ -131,12 +151,16 @@ hx_status hx_read_type(hx_parser *parser, hx_state *type)
     const char *word = within(name, "ckks");
     word = word ? word : within(name, "rns");
     word = word ? word : within(name, "semantic");
-    if (!word || hx_token_is(name, SECRET))
+    if (!word || is_semantic(name))
         return read_spelt(parser, type);
     size_t length = name.length - (size_t)(word - name.at);
     int kind = hx_value_for(hx_kind_words, word, length);
     if (kind < 0 || kind == HX_TENSOR || !within(name, hx_dialect_of((hx_kind)kind)))
         return refuse_name(lexer, word, length);
+    if (parser->params == &hx_no_params)
+        return hx_fail_at(lexer, name.at,
+                          "%.*s needs parameters, and a semantic Program has none; use " SECRET,
+                          HX_SHOWN(name));
     type->kind = (hx_kind)kind;
     hx_advance(lexer);
     return hx_read_facts(parser, name.at, type);

@@ -1,0 +1,27 @@
+/* Power and Chebyshev series in the clear. */
+#ifndef HX_SEMANTIC_FRONT_SERIES_H
+#define HX_SEMANTIC_FRONT_SERIES_H
+
+#include "ops/semantic.h"
+
+#include <heliox/circuits.h>
+
+typedef struct hx_series {
+    const double *coefficients;
+    size_t count; /* 1 or more */
+    bool chebyshev;
+    double low, high; /* of a Chebyshev series */
+} hx_series;
+
+/* That of a polynomial, chebyshev or custom operation, without leading zeros. */
+hx_series hx_series_of(const hx_op *op);
+
+/* Its value and its derivative. The context is the hx_series. */
+hx_real_function hx_series_at, hx_series_slope_at;
+
+/* The Chebyshev series of `count` terms on [low, high] that agrees with the function at as many
+ * Chebyshev points. Free with hx_free. */
+HX_CHECKED hx_dense *hx_interpolate(hx_real_function *function, void *context, double low,
+                                    double high, size_t count);
+
+#endif

@@ -20,6 +20,7 @@
 #include <heliox/compile.h>
 #include <heliox/control.h>
 #include <heliox/crt.h>
+#include <heliox/data.h>
 #include <heliox/device.h>
 #include <heliox/engine.h>
 #include <heliox/export.h>

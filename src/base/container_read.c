@@ -1,6 +1,8 @@
 /* Nothing is allocated for a size that the file states until the file is known to be that long. */
 #include "base/container_layout.h"
 
+#include "base/descriptor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -41,17 +43,12 @@ static hx_status read_at(const hx_container *file, size_t offset, void *out, siz
         memcpy(out, (const char *)file->source.data + offset, bytes);
         return HX_OK;
     }
-    for (size_t done = 0; done < bytes;) {
-        ssize_t got =
-            pread(file->descriptor, (char *)out + done, bytes - done, (off_t)(offset + done));
-        if (got > 0)
-            done += (size_t)got;
-        else if (got == 0)
-            return hx_bad_file(file, "the file was truncated while it was being read");
-        else if (errno != EINTR)
-            return refuse_reading(file, strerror(errno));
-    }
-    return HX_OK;
+    ssize_t got = hx_read_at(file->descriptor, offset, out, bytes);
+    if (got < 0)
+        return refuse_reading(file, strerror(errno));
+    return (size_t)got == bytes
+               ? HX_OK
+               : hx_bad_file(file, "the file was truncated while it was being read");
 }
 
 static hx_status read_checksums(const hx_container *file, size_t first, size_t count,

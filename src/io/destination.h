@@ -1,4 +1,4 @@
-/* Where a sealed container goes: to a path, atomically, or to memory. */
+/* A sealed container with the source of its bytes, and writing it to memory. */
 #ifndef HX_IO_DESTINATION_H
 #define HX_IO_DESTINATION_H
 
@@ -14,8 +14,6 @@ typedef struct hx_output {
     hx_secrecy secrecy;
 } hx_output;
 
-HX_CHECKED hx_status hx_write_to_path(const hx_output *output, const char *path,
-                                      bool replace_secret_key);
 HX_CHECKED hx_bytes *hx_write_to_memory(const hx_output *output);
 
 #endif

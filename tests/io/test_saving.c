@@ -2,6 +2,7 @@
 #include "io/files.h"
 
 #include "base/atomic_file.h"
+#include "base/descriptor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -80,8 +81,10 @@ static void the_second_exclusive_writer_fails(void **state)
     hx_atomic_file first, second;
     assert_true(hx_atomic_begin(&first, AT_FDCWD, "name", 0600));
     assert_true(hx_atomic_begin(&second, AT_FDCWD, "name", 0600));
-    assert_int_equal(mode_of(first.draft), 0600);
-    assert_true(hx_atomic_write(&first, "1", 1) && hx_atomic_write(&second, "22", 2));
+    struct stat draft;
+    assert_int_equal(fstat(first.descriptor, &draft), 0);
+    assert_int_equal(draft.st_mode & ACCESSPERMS, 0600);
+    assert_true(hx_write_all(first.descriptor, "1", 1) && hx_write_all(second.descriptor, "22", 2));
     assert_int_not_equal(access("name", F_OK), 0);
     assert_true(hx_atomic_commit(&first, HX_EXCLUSIVE));
     assert_false(hx_atomic_commit(&second, HX_EXCLUSIVE));

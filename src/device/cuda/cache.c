@@ -3,6 +3,7 @@
 #include "device/cuda/cache.h"
 
 #include "base/atomic_file.h"
+#include "base/descriptor.h"
 #include "base/memory.h"
 
 #include <dirent.h>
@@ -117,8 +118,8 @@ void hx_cache_write(int cache, const hx_digest *key, const hx_image *image)
     hx_digest checksum = hx_digest_extend(*key, image->data, image->bytes);
     HX_CLEANUP(hx_atomic_end) hx_atomic_file file = {0};
     if (hx_atomic_begin(&file, cache, name.chars, S_IRUSR | S_IWUSR) &&
-        hx_atomic_write(&file, image->data, image->bytes) &&
-        hx_atomic_write(&file, &checksum, sizeof checksum))
+        hx_write_all(file.descriptor, image->data, image->bytes) &&
+        hx_write_all(file.descriptor, &checksum, sizeof checksum))
         hx_atomic_commit(&file, 0);
 }
 

@@ -85,7 +85,7 @@ typedef struct hx_write_options {
 typedef struct hx_data_writer hx_data_writer;
 
 /* Writes to an empty draft, which can be committed once the writer has finished. */
-HX_API HX_CHECKED hx_data_writer *hx_data_create(hx_draft *draft, size_t columns,
+HX_API HX_CHECKED hx_data_writer *hx_data_create(hx_file_draft *draft, size_t columns,
                                                  const hx_write_options *options);
 
 /* The numbers must be finite. The second is for a writer with an id_name. */

@@ -48,30 +48,33 @@ HX_API size_t hx_bytes_size(const hx_bytes *bytes);
 
 /* ---- Drafts: files that appear whole and together, or not at all ---- */
 
-typedef struct hx_draft hx_draft; /* for one thread at a time; releasing it leaves nothing */
+typedef struct hx_file_draft
+    hx_file_draft; /* for one thread at a time; releasing it leaves nothing */
 
-typedef struct hx_draft_options {
+typedef struct hx_file_draft_options {
     size_t size;
     bool secret;             /* it is for a secret key, and has mode 0600 */
     bool replace_secret_key; /* accept a path that holds a secret key, which is then lost */
     bool allow_stream; /* accept a pipe, a device, or "-" for stdout: the commit copies to it */
     const char *const *inputs; /* paths of files that it may not replace */
     size_t input_count;
-} hx_draft_options;
-#define HX_DRAFT_OPTIONS(...) HX_OPTIONS(hx_draft_options, __VA_ARGS__)
+} hx_file_draft_options;
+#define HX_FILE_DRAFT_OPTIONS(...) HX_OPTIONS(hx_file_draft_options, __VA_ARGS__)
 
-HX_API HX_CHECKED hx_draft *hx_draft_create(const char *path, const hx_draft_options *options);
+HX_API HX_CHECKED hx_file_draft *hx_file_draft_create(const char *path,
+                                                      const hx_file_draft_options *options);
 
 /* The first appends. The second fills an empty draft with what hx_save would write. */
-HX_API HX_CHECKED hx_status hx_draft_write(hx_draft *draft, const void *data, size_t size);
-HX_API HX_CHECKED hx_status hx_draft_save(hx_draft *draft, const void *object,
-                                          const hx_save_options *options);
+HX_API HX_CHECKED hx_status hx_file_draft_write(hx_file_draft *draft, const void *data,
+                                                size_t size);
+HX_API HX_CHECKED hx_status hx_file_draft_save(hx_file_draft *draft, const void *object,
+                                               const hx_save_options *options);
 
 /* Gives each draft its path, in order. After a failure every path holds what it held before. */
-HX_API HX_CHECKED hx_status hx_drafts_commit(hx_draft *const *drafts, size_t count);
+HX_API HX_CHECKED hx_status hx_file_drafts_commit(hx_file_draft *const *drafts, size_t count);
 
 /* What a signal handler should unlink: "", unless the file system lacks files without names. */
-HX_API const char *hx_draft_temporary_path(const hx_draft *draft);
+HX_API const char *hx_file_draft_temporary_path(const hx_file_draft *draft);
 
 /* ---- Loading. Words arrive on the CPU. A bad file fails with HX_ERROR_FORMAT. ---- */
 

@@ -14,7 +14,7 @@
 
 static void destroy_draft(void *object)
 {
-    hx_draft *draft = object;
+    hx_file_draft *draft = object;
     hx_atomic_end(&draft->file);
     if (draft->folder >= 0)
         close(draft->folder);
@@ -27,9 +27,9 @@ static void destroy_draft(void *object)
     hx_free(draft->path);
 }
 
-const hx_class hx_draft_class = {.name = "hx_draft", .destroy = destroy_draft};
+const hx_class hx_file_draft_class = {.name = "hx_file_draft", .destroy = destroy_draft};
 
-hx_status hx_draft_refuse(hx_draft *draft, const char *reason)
+hx_status hx_file_draft_refuse(hx_file_draft *draft, const char *reason)
 {
     draft->spoiled = true;
     return hx_fail(HX_ERROR_SYSTEM, "%s: cannot write %s%s: %s", draft->call,
@@ -39,7 +39,7 @@ hx_status hx_draft_refuse(hx_draft *draft, const char *reason)
 
 /* ---- What must not be lost ---- */
 
-static hx_status spare_secret_key(const hx_draft *draft, const char *name)
+static hx_status spare_secret_key(const hx_file_draft *draft, const char *name)
 {
     char start[HX_KIND_BYTES];
     int old = openat(draft->folder, name, O_RDONLY | O_CLOEXEC);
@@ -56,8 +56,8 @@ static hx_status spare_secret_key(const hx_draft *draft, const char *name)
                    strcmp(draft->call, "save") == 0 ? ", or set replace_secret_key" : "");
 }
 
-static hx_status spare_inputs(const hx_draft *draft, const struct stat *old,
-                              const hx_draft_options *options)
+static hx_status spare_inputs(const hx_file_draft *draft, const struct stat *old,
+                              const hx_file_draft_options *options)
 {
     if (options->input_count > 0 && !hx_check_pointer(draft->call, "inputs", options->inputs))
         return hx_failure();
@@ -77,7 +77,7 @@ static hx_status spare_inputs(const hx_draft *draft, const struct stat *old,
 
 /* ---- Beginning ---- */
 
-static hx_status open_folder(hx_draft *draft, const char **folder, const char **name)
+static hx_status open_folder(hx_file_draft *draft, const char **folder, const char **name)
 {
     /* A symbolic link is followed, as open would. */
     draft->place = realpath(draft->path, NULL);
@@ -94,10 +94,10 @@ static hx_status open_folder(hx_draft *draft, const char **folder, const char **
         *name = slash + 1;
     }
     draft->folder = open(*folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return draft->folder >= 0 ? HX_OK : hx_draft_refuse(draft, strerror(errno));
+    return draft->folder >= 0 ? HX_OK : hx_file_draft_refuse(draft, strerror(errno));
 }
 
-static hx_status note_temporary_path(hx_draft *draft, const char *folder)
+static hx_status note_temporary_path(hx_file_draft *draft, const char *folder)
 {
     size_t room = strlen(folder) + 1 + sizeof draft->file.draft;
     draft->temporary_path = hx_allocate(room, 1);
@@ -108,17 +108,17 @@ static hx_status note_temporary_path(hx_draft *draft, const char *folder)
     return HX_OK;
 }
 
-static hx_status begin_file(hx_draft *draft, const hx_draft_options *options)
+static hx_status begin_file(hx_file_draft *draft, const hx_file_draft_options *options)
 {
     const char *folder, *name;
     HX_TRY(open_folder(draft, &folder, &name));
     struct stat old;
     bool exists = fstatat(draft->folder, name, &old, AT_SYMLINK_NOFOLLOW) == 0;
     if (!exists && errno != ENOENT)
-        return hx_draft_refuse(draft, strerror(errno));
+        return hx_file_draft_refuse(draft, strerror(errno));
     /* A rename would put a plain file in the place of a device or a pipe. */
     if (name[0] == '\0' || (exists && !S_ISREG(old.st_mode)))
-        return hx_draft_refuse(draft, "it is not a regular file");
+        return hx_file_draft_refuse(draft, "it is not a regular file");
     if (exists && !options->replace_secret_key)
         HX_TRY(spare_secret_key(draft, name));
     if (exists)
@@ -129,7 +129,7 @@ static hx_status begin_file(hx_draft *draft, const hx_draft_options *options)
     mode_t mode = exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE;
     if (!hx_atomic_begin(&draft->file, draft->folder, name,
                          draft->secret ? S_IRUSR | S_IWUSR : mode))
-        return hx_draft_refuse(draft, strerror(errno));
+        return hx_file_draft_refuse(draft, strerror(errno));
     draft->descriptor = draft->file.descriptor;
     return note_temporary_path(draft, folder);
 }
@@ -147,22 +147,23 @@ static bool is_stream(const char *path)
            (stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode)));
 }
 
-static hx_status begin_stream(hx_draft *draft)
+static hx_status begin_stream(hx_file_draft *draft)
 {
     draft->stream = is_standard_output(draft->path) ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
                                                     : open(draft->path, O_WRONLY | O_CLOEXEC);
     if (draft->stream >= 0)
         draft->descriptor = hx_open_scratch();
-    return draft->descriptor >= 0 ? HX_OK : hx_draft_refuse(draft, strerror(errno));
+    return draft->descriptor >= 0 ? HX_OK : hx_file_draft_refuse(draft, strerror(errno));
 }
 
-hx_draft *hx_draft_begin(const char *call, const char *path, const hx_draft_options *options)
+hx_file_draft *hx_file_draft_begin(const char *call, const char *path,
+                                   const hx_file_draft_options *options)
 {
-    hx_draft_options read;
+    hx_file_draft_options read;
     if (!hx_check_pointer(call, "the path", path) ||
         hx_read_options(call, options, &read, sizeof read) != HX_OK)
         return NULL;
-    HX_AUTO hx_draft *draft = hx_object_create(&hx_draft_class, sizeof *draft);
+    HX_AUTO hx_file_draft *draft = hx_object_create(&hx_file_draft_class, sizeof *draft);
     if (!draft)
         return NULL;
     draft->call = call;
@@ -179,23 +180,23 @@ hx_draft *hx_draft_begin(const char *call, const char *path, const hx_draft_opti
                                                                                : NULL;
 }
 
-hx_draft *hx_draft_create(const char *path, const hx_draft_options *options)
+hx_file_draft *hx_file_draft_create(const char *path, const hx_file_draft_options *options)
 {
-    return hx_draft_begin("draft_create", path, options);
+    return hx_file_draft_begin("file_draft_create", path, options);
 }
 
-const char *hx_draft_temporary_path(const hx_draft *draft)
+const char *hx_file_draft_temporary_path(const hx_file_draft *draft)
 {
-    if (!hx_check("draft_temporary_path", draft, &hx_draft_class))
+    if (!hx_check("file_draft_temporary_path", draft, &hx_file_draft_class))
         return NULL;
     return draft->temporary_path ? draft->temporary_path : "";
 }
 
 /* ---- Writing ---- */
 
-hx_status hx_draft_use(const char *call, hx_draft *draft, bool empty)
+hx_status hx_file_draft_use(const char *call, hx_file_draft *draft, bool empty)
 {
-    if (!hx_check(call, draft, &hx_draft_class))
+    if (!hx_check(call, draft, &hx_file_draft_class))
         return hx_failure();
     draft->call = call;
     if (draft->spoiled || draft->writers > 0)
@@ -209,24 +210,26 @@ hx_status hx_draft_use(const char *call, hx_draft *draft, bool empty)
     return HX_OK;
 }
 
-hx_status hx_draft_append(void *draft, const void *data, size_t bytes)
+hx_status hx_file_draft_append(void *draft, const void *data, size_t bytes)
 {
-    hx_draft *to = draft;
+    hx_file_draft *to = draft;
     to->bytes += bytes;
-    return hx_write_all(to->descriptor, data, bytes) ? HX_OK : hx_draft_refuse(to, strerror(errno));
+    return hx_write_all(to->descriptor, data, bytes) ? HX_OK
+                                                     : hx_file_draft_refuse(to, strerror(errno));
 }
 
-hx_status hx_draft_rewrite_start(hx_draft *draft, const void *data, size_t bytes)
+hx_status hx_file_draft_rewrite_start(hx_file_draft *draft, const void *data, size_t bytes)
 {
     if (lseek(draft->descriptor, 0, SEEK_SET) < 0 ||
         !hx_write_all(draft->descriptor, data, bytes) || lseek(draft->descriptor, 0, SEEK_END) < 0)
-        return hx_draft_refuse(draft, strerror(errno));
+        return hx_file_draft_refuse(draft, strerror(errno));
     return HX_OK;
 }
 
-hx_status hx_draft_write(hx_draft *draft, const void *data, size_t size)
+hx_status hx_file_draft_write(hx_file_draft *draft, const void *data, size_t size)
 {
-    HX_TRY(hx_draft_use("draft_write", draft, false));
-    return hx_check_pointer("draft_write", "the data", data) ? hx_draft_append(draft, data, size)
-                                                             : hx_failure();
+    HX_TRY(hx_file_draft_use("file_draft_write", draft, false));
+    return hx_check_pointer("file_draft_write", "the data", data)
+               ? hx_file_draft_append(draft, data, size)
+               : hx_failure();
 }

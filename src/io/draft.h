@@ -7,7 +7,7 @@
 
 #include <heliox/io.h>
 
-struct hx_draft {
+struct hx_file_draft {
     hx_object object;
     const char *call; /* the latest, for messages */
     char *path;
@@ -24,22 +24,24 @@ struct hx_draft {
     hx_atomic_file file;
 };
 
-extern const hx_class hx_draft_class;
+extern const hx_class hx_file_draft_class;
 
-HX_CHECKED hx_draft *hx_draft_begin(const char *call, const char *path,
-                                    const hx_draft_options *options);
+HX_CHECKED hx_file_draft *hx_file_draft_begin(const char *call, const char *path,
+                                              const hx_file_draft_options *options);
 
 /* Checks a caller's handle, which may have to be still empty. */
-HX_CHECKED hx_status hx_draft_use(const char *call, hx_draft *draft, bool empty);
+HX_CHECKED hx_status hx_file_draft_use(const char *call, hx_file_draft *draft, bool empty);
 
-HX_CHECKED hx_status hx_draft_append(void *draft, const void *data, size_t bytes); /* an hx_sink */
+HX_CHECKED hx_status hx_file_draft_append(void *draft, const void *data,
+                                          size_t bytes); /* an hx_sink */
 
 /* Writes over the first bytes, for a header that tells what came after it. */
-HX_CHECKED hx_status hx_draft_rewrite_start(hx_draft *draft, const void *data, size_t bytes);
+HX_CHECKED hx_status hx_file_draft_rewrite_start(hx_file_draft *draft, const void *data,
+                                                 size_t bytes);
 
-HX_CHECKED hx_status hx_commit_drafts(const char *call, hx_draft *const *drafts, size_t count);
+HX_CHECKED hx_status hx_commit_drafts(const char *call, hx_file_draft *const *drafts, size_t count);
 
 /* Spoils the draft, and fails with HX_ERROR_SYSTEM. */
-hx_status hx_draft_refuse(hx_draft *draft, const char *reason);
+hx_status hx_file_draft_refuse(hx_file_draft *draft, const char *reason);
 
 #endif

@@ -9,12 +9,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_file(const hx_draft *draft)
+static bool is_file(const hx_file_draft *draft)
 {
     return draft->stream < 0;
 }
 
-static bool share_a_path(const hx_draft *a, const hx_draft *b)
+static bool share_a_path(const hx_file_draft *a, const hx_file_draft *b)
 {
     struct stat first, second;
     if (!is_file(a) || !is_file(b))
@@ -24,12 +24,12 @@ static bool share_a_path(const hx_draft *a, const hx_draft *b)
            first.st_ino == second.st_ino;
 }
 
-static hx_status check_drafts(const char *call, hx_draft *const *drafts, size_t count)
+static hx_status check_drafts(const char *call, hx_file_draft *const *drafts, size_t count)
 {
     if (!hx_check_pointer(call, "the list of drafts", drafts))
         return hx_failure();
     for (size_t i = 0; i < count; i++) {
-        HX_TRY(hx_draft_use(call, drafts[i], false));
+        HX_TRY(hx_file_draft_use(call, drafts[i], false));
         for (size_t j = 0; j < i; j++)
             if (share_a_path(drafts[i], drafts[j]))
                 return hx_fail(HX_ERROR_ARGUMENT,
@@ -39,23 +39,23 @@ static hx_status check_drafts(const char *call, hx_draft *const *drafts, size_t 
     return HX_OK;
 }
 
-static hx_status flush(hx_draft *draft)
+static hx_status flush(hx_file_draft *draft)
 {
     draft->spoiled = true;
     bool done = is_file(draft) ? fsync(draft->descriptor) == 0
                                : lseek(draft->descriptor, 0, SEEK_SET) == 0 &&
                                      hx_copy_rest(draft->descriptor, draft->stream);
-    return done ? HX_OK : hx_draft_refuse(draft, strerror(errno));
+    return done ? HX_OK : hx_file_draft_refuse(draft, strerror(errno));
 }
 
-static hx_status name_all(hx_draft *const *drafts, size_t count)
+static hx_status name_all(hx_file_draft *const *drafts, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         unsigned flags =
             (drafts[i]->exclusive ? HX_EXCLUSIVE : 0u) | (i + 1 < count ? HX_UNDOABLE : 0u);
         if (!is_file(drafts[i]) || hx_atomic_commit(&drafts[i]->file, flags))
             continue;
-        hx_status status = hx_draft_refuse(drafts[i], strerror(errno));
+        hx_status status = hx_file_draft_refuse(drafts[i], strerror(errno));
         while (i-- > 0)
             hx_atomic_undo(&drafts[i]->file);
         return status;
@@ -63,7 +63,7 @@ static hx_status name_all(hx_draft *const *drafts, size_t count)
     return HX_OK;
 }
 
-hx_status hx_commit_drafts(const char *call, hx_draft *const *drafts, size_t count)
+hx_status hx_commit_drafts(const char *call, hx_file_draft *const *drafts, size_t count)
 {
     HX_TRY(check_drafts(call, drafts, count));
     for (size_t i = 0; i < count; i++)
@@ -88,7 +88,7 @@ hx_status hx_commit_drafts(const char *call, hx_draft *const *drafts, size_t cou
     return status;
 }
 
-hx_status hx_drafts_commit(hx_draft *const *drafts, size_t count)
+hx_status hx_file_drafts_commit(hx_file_draft *const *drafts, size_t count)
 {
-    return hx_commit_drafts("drafts_commit", drafts, count);
+    return hx_commit_drafts("file_drafts_commit", drafts, count);
 }

@@ -181,10 +181,10 @@ static hx_output output_of(const hx_contents *contents)
                        contents->kind == HX_SECRET_KEY_FILE ? HX_SECRET : HX_PUBLIC};
 }
 
-static hx_status write_to_draft(const hx_contents *contents, hx_draft *draft)
+static hx_status write_to_draft(const hx_contents *contents, hx_file_draft *draft)
 {
     hx_status status =
-        hx_container_write(&contents->file, fill_words, contents, hx_draft_append, draft);
+        hx_container_write(&contents->file, fill_words, contents, hx_file_draft_append, draft);
     draft->spoiled |= status != HX_OK;
     return status;
 }
@@ -194,27 +194,29 @@ hx_status hx_save(const void *object, const char *path, const hx_save_options *o
     hx_save_options read;
     HX_CLEANUP(hx_contents_clear) hx_contents contents = {0};
     HX_TRY(prepare(&contents, "save", object, options, &read));
-    HX_AUTO hx_draft *draft =
-        hx_draft_begin("save", path,
-                       HX_DRAFT_OPTIONS(.secret = contents.kind == HX_SECRET_KEY_FILE,
-                                        .replace_secret_key = read.replace_secret_key));
+    HX_AUTO hx_file_draft *draft =
+        hx_file_draft_begin("save", path,
+                            HX_FILE_DRAFT_OPTIONS(.secret = contents.kind == HX_SECRET_KEY_FILE,
+                                                  .replace_secret_key = read.replace_secret_key));
     if (!draft)
         return hx_failure();
     HX_TRY(write_to_draft(&contents, draft));
     return hx_commit_drafts("save", &draft, 1);
 }
 
-hx_status hx_draft_save(hx_draft *draft, const void *object, const hx_save_options *options)
+hx_status hx_file_draft_save(hx_file_draft *draft, const void *object,
+                             const hx_save_options *options)
 {
     hx_save_options read;
     HX_CLEANUP(hx_contents_clear) hx_contents contents = {0};
-    HX_TRY(hx_draft_use("draft_save", draft, true));
-    HX_TRY(prepare(&contents, "draft_save", object, options, &read));
+    HX_TRY(hx_file_draft_use("file_draft_save", draft, true));
+    HX_TRY(prepare(&contents, "file_draft_save", object, options, &read));
     if (contents.kind == HX_SECRET_KEY_FILE && !draft->secret)
-        return hx_fail(HX_ERROR_SECURITY,
-                       "draft_save: others may be able to read %s; make a secret key's draft with "
-                       "the option secret",
-                       draft->path);
+        return hx_fail(
+            HX_ERROR_SECURITY,
+            "file_draft_save: others may be able to read %s; make a secret key's draft with "
+            "the option secret",
+            draft->path);
     return write_to_draft(&contents, draft);
 }
 

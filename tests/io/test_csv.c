@@ -227,12 +227,12 @@ static void numbers_come_back_exactly(void **state)
         HX_LOCAL double *values = hx_allocate(2 * count + widths[i], sizeof *values);
         for (size_t j = 0; j < count; j++)
             values[j] = j < 100 ? 1.234 : random_double();
-        HX_AUTO hx_draft *draft = hx_draft_create("out.csv", HX_DRAFT_OPTIONS());
+        HX_AUTO hx_file_draft *draft = hx_file_draft_create("out.csv", HX_FILE_DRAFT_OPTIONS());
         HX_AUTO hx_data_writer *writer = hx_data_create(draft, widths[i], HX_WRITE_OPTIONS());
         assert_ok(hx_data_write(writer, values, count / widths[i]));
-        assert_refused(hx_drafts_commit(&draft, 1), HX_ERROR_STATE, "unfinished");
+        assert_refused(hx_file_drafts_commit(&draft, 1), HX_ERROR_STATE, "unfinished");
         assert_ok(hx_data_finish(writer));
-        assert_ok(hx_drafts_commit(&draft, 1));
+        assert_ok(hx_file_drafts_commit(&draft, 1));
         HX_AUTO hx_data_reader *reader = hx_data_open("out.csv", HX_COLUMNS(), CSV);
         assert_ok(hx_data_read(reader, values + count, count / widths[i] + 1, &rows));
         assert_int_equal(rows * hx_data_columns(reader), count);
@@ -247,7 +247,7 @@ static void names_and_ids_stay_text(void **state)
     const char *ids[] = {"007", "-5", "=1+1", "@a", "'=b", "a,\"b\"\nc",
                          " d ", "",   "\tq",  "'e", "-f",  "\u00e9;#"};
     const char *names[] = {"=cmd|x", "y\n2"};
-    HX_AUTO hx_draft *draft = hx_draft_create("out.csv", HX_DRAFT_OPTIONS());
+    HX_AUTO hx_file_draft *draft = hx_file_draft_create("out.csv", HX_FILE_DRAFT_OPTIONS());
     HX_AUTO hx_data_writer *writer = hx_data_create(
         draft, 2, HX_WRITE_OPTIONS(.names = names, .id_name = "the id", .digits = 4));
     for (size_t i = 0; i < HX_COUNT(ids); i++)
@@ -255,7 +255,7 @@ static void names_and_ids_stay_text(void **state)
     assert_refused(hx_data_write_with_id(writer, "", (double[]){0, NAN}), HX_ERROR_ARGUMENT,
                    "row 13, column 2 is not a finite number");
     assert_ok(hx_data_finish(writer));
-    assert_ok(hx_drafts_commit(&draft, 1));
+    assert_ok(hx_file_drafts_commit(&draft, 1));
 
     const char expected[] =
         "\"the id\",\"'=cmd|x\",\"y\n2\"\n007,0,1.2340\n-5,1,1.2340\n\"'=1+1\",2,";

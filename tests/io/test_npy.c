@@ -159,11 +159,11 @@ static void written_arrays_have_their_shape(void **state)
         {6, HX_WRITE_OPTIONS(SHAPE(3, 2), .one_row = true), "(3, 2, )"},
     };
     for (size_t i = 0; i < HX_COUNT(cases); i++) {
-        HX_AUTO hx_draft *draft = hx_draft_create("out.NPY", HX_DRAFT_OPTIONS());
+        HX_AUTO hx_file_draft *draft = hx_file_draft_create("out.NPY", HX_FILE_DRAFT_OPTIONS());
         HX_AUTO hx_data_writer *writer = hx_data_create(draft, cases[i].columns, cases[i].options);
         assert_ok(hx_data_write(writer, values, 6 / cases[i].columns));
         assert_ok(hx_data_finish(writer));
-        assert_ok(hx_drafts_commit(&draft, 1));
+        assert_ok(hx_file_drafts_commit(&draft, 1));
         char bytes[512] = "";
         int file = open("out.NPY", O_RDONLY);
         assert_int_equal((size_t)pread(file, bytes, sizeof bytes, 0) % 64, sizeof values);

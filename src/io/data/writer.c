@@ -15,7 +15,7 @@
 
 struct hx_data_writer {
     hx_object object;
-    hx_draft *draft;
+    hx_file_draft *draft;
     hx_data_format format;
     size_t columns, rows;
     unsigned digits;
@@ -36,7 +36,7 @@ static const hx_class writer_class = {.name = "hx_data_writer", .destroy = destr
 static void flush(hx_data_writer *writer)
 {
     if (writer->status == HX_OK)
-        writer->status = hx_draft_append(writer->draft, writer->buffer, writer->buffered);
+        writer->status = hx_file_draft_append(writer->draft, writer->buffer, writer->buffered);
     writer->buffered = 0;
 }
 
@@ -69,7 +69,7 @@ static hx_npy_prefix npy_header(hx_data_writer *writer)
 
 /* ---- Beginning ---- */
 
-hx_data_format hx_format_for(const hx_draft *draft, hx_data_format asked)
+hx_data_format hx_format_for(const hx_file_draft *draft, hx_data_format asked)
 {
     const char *extension = strrchr(draft->path, '.');
     if (asked != HX_FORMAT_OF_PATH)
@@ -115,11 +115,11 @@ static void begin_table(hx_data_writer *writer, const hx_write_options *options)
         put_text(writer, options->names[i], i + 1 < writer->columns ? ',' : '\n');
 }
 
-hx_data_writer *hx_data_create_for(const char *call, hx_draft *draft, size_t columns,
+hx_data_writer *hx_data_create_for(const char *call, hx_file_draft *draft, size_t columns,
                                    const hx_write_options *options)
 {
     hx_write_options read;
-    if (hx_draft_use(call, draft, true) != HX_OK ||
+    if (hx_file_draft_use(call, draft, true) != HX_OK ||
         hx_read_options(call, options, &read, sizeof read) != HX_OK)
         return NULL;
     read.format = hx_format_for(draft, read.format);
@@ -139,7 +139,8 @@ hx_data_writer *hx_data_create_for(const char *call, hx_draft *draft, size_t col
     return writer->status == HX_OK ? hx_take(&writer) : NULL;
 }
 
-hx_data_writer *hx_data_create(hx_draft *draft, size_t columns, const hx_write_options *options)
+hx_data_writer *hx_data_create(hx_file_draft *draft, size_t columns,
+                               const hx_write_options *options)
 {
     return hx_data_create_for("data_create", draft, columns, options);
 }
@@ -215,5 +216,5 @@ hx_status hx_data_finish(hx_data_writer *writer)
     if (writer->format == HX_CSV)
         return HX_OK;
     hx_npy_prefix header = npy_header(writer);
-    return hx_draft_rewrite_start(writer->draft, header.chars, header.bytes);
+    return hx_file_draft_rewrite_start(writer->draft, header.chars, header.bytes);
 }

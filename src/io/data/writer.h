@@ -5,10 +5,10 @@
 
 #include <heliox/data.h>
 
-HX_CHECKED hx_data_writer *hx_data_create_for(const char *call, hx_draft *draft, size_t columns,
-                                              const hx_write_options *options);
+HX_CHECKED hx_data_writer *hx_data_create_for(const char *call, hx_file_draft *draft,
+                                              size_t columns, const hx_write_options *options);
 
 /* Never HX_FORMAT_OF_PATH. */
-hx_data_format hx_format_for(const hx_draft *draft, hx_data_format asked);
+hx_data_format hx_format_for(const hx_file_draft *draft, hx_data_format asked);
 
 #endif

@@ -30,8 +30,8 @@ typedef struct hx_transform_options {
      * or three keys. Nothing is hoisted, and the baby steps' noise adds up. */
     bool fewer_keys;
 
-    /* Keep the baby steps over QP, so that they need no division and add next to no noise. The
-     * diagonals take P's rows too. Not with `fewer_keys`. */
+    /* Keep the baby steps over QP, so that they need no division. The diagonals take P's rows
+     * too, and blocks share no steps. Not with `fewer_keys`. */
     bool double_hoisting;
 
     /* Of a matrix: each entry of the vector fills this many neighbouring slots, which divides the

@@ -20,7 +20,8 @@ typedef struct hx_stored_diagonal {
     double *values;
 } hx_stored_diagonal;
 
-/* A step of one input, or of one output. */
+/* A step of one input, or of one output. Double hoisting shares nothing between blocks, so there
+ * each pair of an input and an output is an end of its own. */
 typedef struct hx_end_step {
     size_t end;
     int step;
@@ -40,7 +41,7 @@ struct hx_linear_transform {
     hx_transform_profile profile;
     hx_transform_options options;
     size_t period;                          /* of the products, before any folding */
-    HX_ARRAY(hx_stored_diagonal) diagonals; /* by output, giant step, input and baby step */
+    HX_ARRAY(hx_stored_diagonal) diagonals; /* by giant end and step, then input and baby step */
     hx_end_steps babies, giants;            /* distinct and ascending; steps of 0 included */
     hx_fold folds[HX_MAX_LOG_N];
     size_t fold_count;

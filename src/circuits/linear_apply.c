@@ -1,6 +1,7 @@
 /* Baby steps of each input, products summed for each giant step, and the giant steps. */
 #include "circuits/linear.h"
 #include "circuits/scales.h"
+#include "engine/rotated_products.h"
 #include "values/keys.h"
 
 #include <stdlib.h>
@@ -147,6 +148,30 @@ static hx_value *take_giant_steps(const application *a, span own)
                : hx_sum_rotations(a->engine, hx_values_items(sums), steps, count, a->keys);
 }
 
+/* One operation for each input. */
+static hx_value *hoist_twice(const application *a, span own, bool rescale)
+{
+    const hx_stored_diagonal *d = a->t->diagonals.items;
+    HX_LOCAL hx_rotated_product *terms = hx_allocate(own.end - own.first, sizeof *terms);
+    HX_AUTO hx_values *blocks = hx_values_create(a->t->profile.inputs);
+    if (!terms || !blocks)
+        return NULL;
+    size_t count = 0, made = 0;
+    for (size_t i = own.first; i < own.end; i++) {
+        terms[count++] =
+            (hx_rotated_product){a->encoded->plaintexts->items[i], d[i].baby, d[i].giant};
+        if (i + 1 < own.end && d[i + 1].input == d[i].input)
+            continue;
+        blocks->items[made] = hx_sum_rotated_products(a->engine, a->inputs[d[i].input], terms,
+                                                      count, rescale, a->keys);
+        if (!blocks->items[made++])
+            return NULL;
+        count = 0;
+    }
+    return made == 1 ? hx_take(&blocks->items[0])
+                     : hx_sum(a->engine, hx_values_items(blocks), made);
+}
+
 static hx_value *fold(const application *a, const hx_value *x, hx_fold round)
 {
     const hx_value *copies[HX_MAX_FOLD_TERMS];
@@ -162,16 +187,20 @@ static hx_value *output_of(const application *a, span own)
 {
     const hx_transform_encoding *o = &a->encoded->encoding;
     double wide = hx_scale_before_rescale(a->engine->params, o->depth, o->output_scale);
-    bool is_zero = own.first == own.end;
-    HX_AUTO hx_value *sum =
-        is_zero ? hx_multiply_to_scale(a->engine, a->inputs[0], 0, wide) : take_giant_steps(a, own);
+    bool is_zero = own.first == own.end, twice = a->t->options.double_hoisting;
+    /* With nothing between them, the division by P and the rescale share a lift. */
+    bool at_once =
+        twice && !is_zero && !o->unrescaled && a->t->fold_count == 0 && a->t->profile.inputs == 1;
+    HX_AUTO hx_value *sum = is_zero ? hx_multiply_to_scale(a->engine, a->inputs[0], 0, wide)
+                            : twice ? hoist_twice(a, own, at_once)
+                                    : take_giant_steps(a, own);
     for (size_t i = 0; !is_zero && i < a->t->fold_count; i++) {
         HX_AUTO hx_value *before = hx_take(&sum);
         sum = fold(a, before, a->t->folds[i]);
     }
     if (o->unrescaled)
         return hx_settle_scale(a->engine, sum, wide);
-    HX_AUTO hx_value *rescaled = hx_rescale(a->engine, sum);
+    HX_AUTO hx_value *rescaled = at_once ? hx_take(&sum) : hx_rescale(a->engine, sum);
     return hx_settle_scale(a->engine, rescaled, o->output_scale);
 }
 
@@ -188,7 +217,7 @@ hx_values *hx_apply_transform_blocks(hx_engine *engine, const hx_value *const *c
     HX_AUTO hx_values *babies = hx_values_create(t->babies.count);
     HX_AUTO hx_values *outputs = hx_values_create(t->profile.outputs);
     application a = {engine, keys, t, transform, ciphertexts, babies};
-    if (!babies || !outputs || take_baby_steps(&a) != HX_OK)
+    if (!babies || !outputs || (!t->options.double_hoisting && take_baby_steps(&a) != HX_OK))
         return NULL;
     span own = {0, 0};
     for (size_t output = 0; output < outputs->count; output++) {

@@ -31,14 +31,30 @@ int hx_compare_end_steps(const void *a, const void *b)
     return (x->step > y->step) - (x->step < y->step);
 }
 
-static int compare_diagonals(const void *a, const void *b)
+static size_t block_of(const hx_linear_transform *t, const hx_stored_diagonal *d)
+{
+    return d->output * t->profile.inputs + d->input;
+}
+
+static int compare_pairs(hx_end_step a, hx_end_step b, hx_end_step then_a, hx_end_step then_b)
+{
+    int order = hx_compare_end_steps(&a, &b);
+    return order != 0 ? order : hx_compare_end_steps(&then_a, &then_b);
+}
+
+static int by_giant_step(const void *a, const void *b)
 {
     const hx_stored_diagonal *x = a, *y = b;
-    int order = hx_compare_end_steps(&(hx_end_step){x->output, x->giant},
-                                     &(hx_end_step){y->output, y->giant});
-    return order != 0 ? order
-                      : hx_compare_end_steps(&(hx_end_step){x->input, x->baby},
-                                             &(hx_end_step){y->input, y->baby});
+    return compare_pairs((hx_end_step){x->output, x->giant}, (hx_end_step){y->output, y->giant},
+                         (hx_end_step){x->input, x->baby}, (hx_end_step){y->input, y->baby});
+}
+
+static int by_block(const void *a, const void *b)
+{
+    const hx_stored_diagonal *x = a, *y = b;
+    int order = compare_pairs((hx_end_step){x->output, 0}, (hx_end_step){y->output, 0},
+                              (hx_end_step){x->input, 0}, (hx_end_step){y->input, 0});
+    return order != 0 ? order : by_giant_step(a, b);
 }
 
 static void sort_distinct(hx_end_steps *list)
@@ -59,8 +75,9 @@ static hx_status list_steps(hx_linear_transform *t)
     t->babies.count = t->giants.count = 0;
     for (size_t i = 0; i < t->diagonals.count; i++) {
         const hx_stored_diagonal *d = &t->diagonals.items[i];
-        if (!hx_append(&t->babies, ((hx_end_step){d->input, d->baby})) ||
-            !hx_append(&t->giants, ((hx_end_step){d->output, d->giant})))
+        bool apart = t->options.double_hoisting;
+        if (!hx_append(&t->babies, ((hx_end_step){apart ? block_of(t, d) : d->input, d->baby})) ||
+            !hx_append(&t->giants, ((hx_end_step){apart ? block_of(t, d) : d->output, d->giant})))
             return hx_failure();
     }
     sort_distinct(&t->babies);
@@ -221,7 +238,7 @@ hx_status hx_plan_transform(hx_linear_transform *t)
     }
     if (t->diagonals.count > 0)
         qsort(t->diagonals.items, t->diagonals.count, sizeof *t->diagonals.items,
-              compare_diagonals);
+              t->options.double_hoisting ? by_block : by_giant_step);
     HX_TRY(list_steps(t));
     plan_folds(t);
     return list_keys(t);

@@ -25,7 +25,8 @@ static const hx_lowering coarse_lowering = {
 static bool switches_keys(const hx_op_def *def)
 {
     return def->recipe == hx_recipe_relinearize || def->recipe == hx_recipe_multiply_relinearize ||
-           def->recipe == hx_recipe_switch_keys || def->recipe == hx_recipe_sum_rotations;
+           def->recipe == hx_recipe_switch_keys || def->recipe == hx_recipe_sum_rotations ||
+           def->recipe == hx_recipe_sum_rotated_products;
 }
 
 const hx_lowering *hx_lowering_at(const hx_extensions *extensions, const hx_op_def *def,

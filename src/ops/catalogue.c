@@ -31,6 +31,7 @@ static const hx_op_def *const catalogue[] = {
     &hx_op_ckks_multiply_relinearize_rescale,
     &hx_op_ckks_rotate,
     &hx_op_ckks_sum_rotations,
+    &hx_op_ckks_sum_rotated_products,
     &hx_op_ckks_conjugate,
     &hx_op_ckks_switch_key,
     &hx_op_ckks_rescale,

@@ -71,6 +71,49 @@ static hx_status infer_sum_rotations(const hx_invocation *call, hx_state *result
     return hx_infer_unchanged(call, result);
 }
 
+static hx_status require_own_special(const hx_invocation *call, size_t operand)
+{
+    hx_basis primes = call->operands[operand]->primes;
+    return hx_require(call, hx_basis_within(call->params->special, primes),
+                      "keys and plaintexts with all the rows of P");
+}
+
+/* One factor and the plaintext after it. The first such term gives the result's layout. */
+static hx_status infer_term(const hx_invocation *call, size_t factor, hx_state *result)
+{
+    size_t ciphertext = call->operands[factor]->kind == HX_CIPHERTEXT ? factor : 0;
+    hx_state term = *result;
+    HX_TRY(hx_require_components(call, ciphertext, 2));
+    HX_TRY(hx_require_same_depth(call, 0, ciphertext));
+    HX_TRY(hx_infer_product(call, ciphertext, factor + 1, &term));
+    HX_TRY(require_own_special(call, factor + 1));
+    if (factor == 1)
+        *result = term;
+    return hx_require_scale(call, result->scale, term.scale, false);
+}
+
+static hx_status infer_sum_rotated_products(const hx_invocation *call, hx_state *result)
+{
+    int64_t rescale = call->attributes[0].integer;
+    HX_TRY(hx_require(call, rescale == 0 || rescale == 1, "a rescale of 0 or 1"));
+    HX_TRY(hx_require_components(call, 0, 2));
+    for (size_t i = 1; i < call->operand_count; i++) {
+        hx_kind kind = call->operands[i]->kind;
+        if (kind == HX_ROTATION_KEY) {
+            HX_TRY(require_key_covers(call, i));
+            HX_TRY(require_own_special(call, i));
+        }
+        if (kind != HX_COMPRESSED_PLAINTEXT && hx_starts_product(call, i)) {
+            HX_TRY(infer_term(call, i++, result));
+            continue;
+        }
+        HX_TRY(hx_require(
+            call, kind == HX_ROTATION_KEY && call->operands[i - 1]->kind == HX_COMPRESSED_PLAINTEXT,
+            "pairs of a key or ciphertext and a plaintext, with at most one key after each pair"));
+    }
+    return rescale ? hx_step_down(call, result) : HX_OK;
+}
+
 static hx_status infer_switch_key(const hx_invocation *call, hx_state *result)
 {
     result->key_set = call->operands[1]->target_key_set;
@@ -128,6 +171,22 @@ const hx_op_def hx_op_ckks_sum_rotations = {
     .dependency = hx_sums_rotated_slots,
     .infer = infer_sum_rotations,
     .recipe = hx_recipe_sum_rotations,
+};
+
+/* After the ciphertext come pairs: a plaintext, and before it its factor. That is a ciphertext, or
+ * a key that rotates the first operand. A key in no pair rotates the sum of the products since the
+ * last such key. The factors that keys of one step give are made once, with the first of them. */
+const hx_op_def hx_op_ckks_sum_rotated_products = {
+    .name = "ckks.sum_rotated_products",
+    .summary = "Add rotated sums of products of plaintexts and rotations, which all stay over QP.",
+    .operands = {HX_A_CIPHERTEXT,
+                 HX_A_CIPHERTEXT | A_ROTATION_KEY | HX_KIND(HX_COMPRESSED_PLAINTEXT)},
+    .repeats = 1,
+    .attributes = {{.name = "rescale", .type = HX_INTEGER}},
+    .effects = HX_PURE,
+    .dependency = hx_sums_rotated_slots,
+    .infer = infer_sum_rotated_products,
+    .recipe = hx_recipe_sum_rotated_products,
 };
 
 const hx_op_def hx_op_ckks_conjugate = {

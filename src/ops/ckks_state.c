@@ -92,6 +92,7 @@ static hx_status infer_expand(const hx_invocation *call, hx_state *result)
     hx_take_layout(result, call->operands[0]);
     result->kind = HX_PLAINTEXT;
     result->log_gap = 0;
+    result->primes = call->params->levels[result->depth].primes;
     return HX_OK;
 }
 

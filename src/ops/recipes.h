@@ -15,9 +15,17 @@ hx_recipe hx_recipe_sum, hx_recipe_subtract, hx_recipe_negate, hx_recipe_add_sca
     hx_recipe_multiply_integer, hx_recipe_multiply_monomial;
 
 hx_recipe hx_recipe_relinearize, hx_recipe_multiply_relinearize, hx_recipe_switch_keys,
-    hx_recipe_sum_rotations, hx_recipe_mod_up, hx_recipe_key_product;
+    hx_recipe_sum_rotations, hx_recipe_sum_rotated_products, hx_recipe_mod_up,
+    hx_recipe_key_product;
 
 hx_recipe hx_recipe_rescale, hx_recipe_to_depth, hx_recipe_repack, hx_recipe_divide;
+
+/* Of ckks.sum_rotated_products: whether an operand is the factor of a plaintext. */
+static inline bool hx_starts_product(const hx_invocation *call, size_t operand)
+{
+    return operand + 1 < call->operand_count &&
+           call->operands[operand + 1]->kind == HX_COMPRESSED_PLAINTEXT;
+}
 
 #define HX_MAX_COMPONENTS 3
 

@@ -20,13 +20,20 @@ static void add_term(hx_program *program, running_sum *sum, unsigned component, 
         sum->parts[sum->count++] = term;
 }
 
+/* A compressed plaintext may have the rows of P too. */
+static hx_id addend(hx_program *program, hx_id value, unsigned component, const hx_state *result)
+{
+    hx_id whole = hx_poly_extract(program, value, component);
+    return hx_poly_restrict(program, whole, result->primes);
+}
+
 void hx_recipe_sum(hx_program *program, const hx_invocation *call, const hx_id *operands,
                    const hx_state *states, hx_id *results)
 {
     running_sum sum = {0};
     for (size_t i = 0; i < call->operand_count; i++)
         for (unsigned c = 0; c < call->operands[i]->components; c++)
-            add_term(program, &sum, c, hx_poly_extract(program, operands[i], c));
+            add_term(program, &sum, c, addend(program, operands[i], c, states));
     results[0] = hx_poly_pack(program, states, sum.parts);
 }
 
@@ -40,7 +47,7 @@ void hx_recipe_subtract(hx_program *program, const hx_invocation *call, const hx
         if (!in_a) {
             parts[c] = hx_poly_unary(program, &hx_op_rns_negate, parts[c]);
         } else if (c < call->operands[1]->components) {
-            hx_id b = hx_poly_extract(program, operands[1], c);
+            hx_id b = addend(program, operands[1], c, states);
             parts[c] = hx_poly_binary(program, &hx_op_rns_subtract, parts[c], b);
         }
     }

@@ -191,6 +191,86 @@ void hx_recipe_sum_rotations(hx_program *program, const hx_invocation *call, con
     results[0] = finish(program, &sum, states);
 }
 
+/* ---- Double hoisting (Bossuat et al., Eurocrypt 2021). All sums are P times their messages. ----
+ */
+
+/* The operand that first had this one's step as a factor. */
+static size_t first_of_step(const hx_invocation *call, size_t operand)
+{
+    size_t first = 1;
+    while (call->operands[first]->kind != HX_ROTATION_KEY || !hx_starts_product(call, first) ||
+           call->operands[first]->step != call->operands[operand]->step)
+        first++;
+    return first;
+}
+
+/* Makes every factor, at the index of its operand. */
+static void raise_factors(hx_program *program, const hx_invocation *call, const hx_id *operands,
+                          sums *factors)
+{
+    hx_id x[2] = {HX_NONE, HX_NONE};
+    digits last = {0};
+    read_components(program, operands[0], x);
+    for (size_t i = 1; i < call->operand_count; i++) {
+        factors[i].coarse = call->coarse;
+        if (!hx_starts_product(call, i))
+            continue;
+        if (call->operands[i]->kind == HX_CIPHERTEXT) {
+            for (unsigned c = 0; c < 2; c++) {
+                hx_id own = hx_poly_extract(program, operands[i], c);
+                add_term(program, &factors[i], c,
+                         hx_poly_scale(program, own, 1, program->params->special, HX_NO_PRIMES));
+            }
+        } else if (first_of_step(call, i) == i) {
+            add_switched(program, &factors[i], x, 2, operands[i], &last);
+        } else {
+            factors[i] = factors[first_of_step(call, i)];
+        }
+    }
+}
+
+/* Only the component that is switched has to be divided. */
+static void add_giant_step(hx_program *program, sums *total, const sums *inner, hx_id key)
+{
+    uint32_t element = hx_key_element(program->params, hx_type_of(program, key));
+    hx_id second = total->coarse
+                       ? hx_poly_unary(program, &hx_op_rns_mod_down, inner->parts[1])
+                       : hx_poly_divide(program, inner->parts[1], program->params->special,
+                                        HX_NO_PRIMES, HX_NO_PRIMES);
+    digits own = {.lifted = {HX_NONE}};
+    if (second != HX_NONE)
+        lift_digits(program, second, key, total->coarse, &own);
+    add_term(program, total, 0, hx_poly_permute(program, inner->parts[0], element));
+    add_key_products(program, total, own.lifted, key, element);
+}
+
+void hx_recipe_sum_rotated_products(hx_program *program, const hx_invocation *call,
+                                    const hx_id *operands, const hx_state *states, hx_id *results)
+{
+    results[0] = HX_NONE;
+    HX_LOCAL sums *factors = hx_allocate(call->operand_count, sizeof *factors);
+    if (!factors)
+        return;
+    raise_factors(program, call, operands, factors);
+    sums total = {.coarse = call->coarse}, inner = {0};
+    for (size_t i = 1; i < call->operand_count; i++) {
+        if (!hx_starts_product(call, i)) {
+            add_giant_step(program, &total, &inner, operands[i]);
+            inner = (sums){0};
+            continue;
+        }
+        const sums *factor = &factors[i++];
+        hx_id plaintext = hx_poly_extract(program, operands[i], 0);
+        for (unsigned c = 0; c < 2; c++)
+            add_term(program, &inner, c,
+                     hx_poly_multiply(program, factor->started[c] ? factor->parts[c] : HX_NONE,
+                                      plaintext));
+    }
+    for (unsigned c = 0; c < 2 && inner.started[c]; c++)
+        add_term(program, &total, c, inner.parts[c]);
+    results[0] = finish(program, &total, states);
+}
+
 void hx_recipe_mod_up(hx_program *program, const hx_invocation *call, const hx_id *operands,
                       const hx_state *states, hx_id *results)
 {

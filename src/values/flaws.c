@@ -46,7 +46,7 @@ static const char *value_flaw(const hx_params *params, const hx_state *state)
         return state->depth == 0 && state->scale == 0 ? NULL
                                                       : "a polynomial has no depth and no scale";
     }
-    if (!hx_basis_equal(state->primes, params->levels[state->depth].primes))
+    if (!hx_basis_equal(state->primes, hx_primes_due(params, state)))
         return "its primes are not those of its depth";
     bool fits = state->scale >= 1 && log2(state->scale) + 1 < params->levels[state->depth].bits;
     return fits ? NULL : "its scale is below 1, or leaves no room in its modulus";

@@ -76,10 +76,12 @@ static hx_status set_shape(hx_state *state, const hx_params *params, const hx_te
     if (encrypted ? components != 2 && components != 3 : components != 1)
         return refuse("the tensor has %zu components, and a %s has %s", components,
                       hx_kind_name(state->kind), encrypted ? "2 or 3" : "1");
+    bool compressed = state->kind == HX_COMPRESSED_PLAINTEXT;
+    if (compressed && rows == hx_basis_count(state->primes) + hx_basis_count(params->special))
+        state->primes = hx_basis_union(state->primes, params->special);
     if (rows != hx_basis_count(state->primes))
         return refuse("the tensor has %zu rows, and its depth or prime_ids give %u primes", rows,
                       hx_basis_count(state->primes));
-    bool compressed = state->kind == HX_COMPRESSED_PLAINTEXT;
     if (compressed ? params->n % length != 0 : length != params->n)
         return refuse("a row has %zu words, and must have %sN = %zu", length,
                       compressed ? "a divisor of " : "", params->n);

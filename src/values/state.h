@@ -139,6 +139,16 @@ uint32_t hx_key_element(const hx_params *params, const hx_state *key);
 /* The key's digits that hold one of these primes, by number. Returns how many. */
 unsigned hx_key_digits_over(const hx_state *key, hx_basis primes, unsigned numbers[HX_MAX_DIGITS]);
 
+/* The primes of a value's depth. A compressed plaintext that has any row of P has them all, which
+ * only ckks.sum_rotated_products reads. */
+static inline hx_basis hx_primes_due(const hx_params *params, const hx_state *state)
+{
+    bool extended = state->kind == HX_COMPRESSED_PLAINTEXT &&
+                    !hx_basis_disjoint(state->primes, params->special);
+    return hx_basis_union(params->levels[state->depth].primes,
+                          extended ? params->special : HX_NO_PRIMES);
+}
+
 /* What is wrong with the state of a value or key under these parameters, or NULL. */
 const char *hx_state_flaw(const hx_params *params, const hx_state *state);
 

@@ -126,12 +126,72 @@ static void expect_sum_of_rotations(const entry *at, oracle_value *y)
     *y = divided(at, sum);
 }
 
+/* ---- Double hoisting ---- */
+
+static void sums_of_rotated_products(bench *b)
+{
+    hx_state x = ciphertext(b, 1), y = ciphertext(b, 2);
+    hx_state whole = over_qp(b, compressed(b, 1, 0)), sparse = over_qp(b, compressed(b, 1, 3));
+    hx_state one = rotation_key(b, 1, 0), back = rotation_key(b, -3, 1);
+    CHECK(b, .operands = {x, x, whole, one, sparse, back, back, whole},
+          .attributes = {hx_integer(1)}, .results = {y}, .cpu_only = cuda_is_standin());
+    CHECK(b, .operands = {x, one, sparse, one, x, whole, back}, .attributes = {hx_integer(0)},
+          .results = {squared(x)}, .cpu_only = true);
+    CHECK(b, .operands = {x, x, whole}, .attributes = {hx_integer(0)}, .results = {squared(x)},
+          .cpu_only = true);
+}
+
+static oracle_value times_special(const entry *at, oracle_value x)
+{
+    for (size_t c = 0; c < x.count; c++)
+        x.at[c] = oracle_scale(x.at[c], 1, oracle_basis_of(at->b->p.params->special), 0);
+    return x;
+}
+
+/* (σ(u0), 0), plus the key product of σ(u1 / P). */
+static oracle_value giant_step(const entry *at, oracle_value u, size_t operand)
+{
+    size_t element = element_of(at->b, &at->e->operands[operand]);
+    oracle_key integers = key_at(at, operand);
+    const oracle_poly *second =
+        oracle_automorphism(oracle_divide(u.at[1], 0, integers.special), element);
+    return oracle_sum((oracle_value){1, {oracle_automorphism(u.at[0], element)}},
+                      oracle_key_product(oracle_mod_up(second, &integers), &integers));
+}
+
+static oracle_value plus(oracle_value sum, oracle_value term)
+{
+    return sum.count == 0 ? term : term.count == 0 ? sum : oracle_sum(sum, term);
+}
+
+static void expect_sum_of_rotated_products(const entry *at, oracle_value *y)
+{
+    const hx_state *states = at->e->operands;
+    oracle_value total = {0}, inner = {0};
+    for (size_t i = 1; i < at->count; i++) {
+        if (states[i].kind == HX_COMPRESSED_PLAINTEXT) {
+            oracle_value factor = states[i - 1].kind == HX_CIPHERTEXT
+                                      ? times_special(at, at->x[i - 1])
+                                      : undivided(at, 0, i - 1);
+            inner = plus(inner, oracle_multiply(factor, at->x[i]));
+        } else if (states[i + 1].kind != HX_COMPRESSED_PLAINTEXT) {
+            total = plus(total, giant_step(at, inner, i));
+            inner.count = 0;
+        }
+    }
+    *y = oracle_rescale(plus(total, inner), oracle_basis_of(states[0].primes));
+    if (at->e->results[0].depth != states[0].depth)
+        *y = divided(at, *y);
+}
+
 const conformance_case key_switch_cases[] = {
     {&hx_op_ckks_relinearize, relinearizations, .expect = expect_relinearized},
     {&hx_op_ckks_relinearize_rescale, rescaled_relinearizations, .expect = expect_relinearized},
     {&hx_op_ckks_multiply_relinearize_rescale, whole_products, .expect = expect_relinearized},
     {&hx_op_ckks_rotate, rotations, .expect = expect_switched},
     {&hx_op_ckks_sum_rotations, sums_of_rotations, .expect = expect_sum_of_rotations},
+    {&hx_op_ckks_sum_rotated_products, sums_of_rotated_products,
+     .expect = expect_sum_of_rotated_products},
     {&hx_op_ckks_conjugate, conjugations, .expect = expect_switched},
     {&hx_op_ckks_switch_key, switches, .expect = expect_switched},
     {0},

@@ -109,6 +109,7 @@ static void expansions(bench *b)
     hx_state p = plaintext(b, b->p.last_depth);
     CHECK(b, .operands = {in_coefficients(compressed(b, p.depth, 2))},
           .results = {in_coefficients(p)});
+    CHECK(b, .operands = {over_qp(b, compressed(b, p.depth, 1))}, .results = {p}, .cpu_only = true);
     for (unsigned log_gap = 0; log_gap <= b->ring->log_n; log_gap++) {
         hx_state small = compressed(b, p.depth, log_gap);
         bool cpu_only = log_gap % 4 != 1;

@@ -10,7 +10,7 @@
 
 #include "ops/catalogue.h"
 
-#define MAX_OPERANDS 8
+#define MAX_OPERANDS 10
 #define MAX_RESULTS 4
 
 typedef struct bench {
@@ -82,6 +82,7 @@ hx_state key(const bench *b, hx_kind kind, int step, unsigned depth);
 hx_state of_three(hx_state ciphertext); /* components */
 hx_state at_scale(hx_state value, double scale);
 hx_state squared(hx_state value); /* in scale */
+hx_state over_qp(const bench *b, hx_state compressed);
 hx_state lazy(hx_state polynomial);
 hx_state represented(hx_state value, hx_domain domain, hx_form form);
 hx_state in_coefficients(hx_state value); /* and standard form */

@@ -80,6 +80,12 @@ hx_state key(const bench *b, hx_kind kind, int step, unsigned depth)
     return state;
 }
 
+hx_state over_qp(const bench *b, hx_state compressed)
+{
+    compressed.primes = hx_basis_union(compressed.primes, b->p.params->special);
+    return compressed;
+}
+
 hx_state of_three(hx_state ciphertext)
 {
     ciphertext.components = 3;

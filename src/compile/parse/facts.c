@@ -219,7 +219,7 @@ static hx_status settle_scale(const written *w)
         return hx_fail_at(w->lexer, w->at[SCALE], "a default scale needs a depth");
     if (w->default_scale)
         type->scale = w->params->levels[type->depth].scale;
-    double most_bits = hx_product_bits(w->params, w->at[DEPTH] ? type->primes : w->params->q) - 1;
+    double most_bits = w->params->levels[type->depth].bits - 1;
     if (!(type->scale >= 1 && log2(type->scale) < most_bits))
         return hx_fail_at(w->lexer, w->at[SCALE], "the scale must be at least 1 and below 2^%.0f",
                           most_bits);
@@ -234,7 +234,7 @@ static hx_status settle_value(const written *w)
     if (w->at[PRIMES] && type->kind != HX_POLYNOMIAL && !w->at[DEPTH])
         return hx_fail_at(w->lexer, w->at[PRIMES], "the primes follow from the depth; give that");
     if (w->at[DEPTH])
-        HX_TRY(settle_primes(w, w->params->levels[type->depth].primes));
+        HX_TRY(settle_primes(w, hx_primes_due(w->params, type)));
     if (w->at[SCALE])
         HX_TRY(settle_scale(w));
     if (type->kind != HX_CIPHERTEXT)

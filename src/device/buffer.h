@@ -9,16 +9,25 @@ typedef enum hx_secrecy {
     HX_SECRET /* host only; wiped on release, and pooled apart */
 } hx_secrecy;
 
+/* A set of a GPU's streams, a bit for each; see stream.h. */
+typedef uint64_t hx_lanes;
+#define HX_ALL_LANES UINT64_MAX
+
 typedef struct hx_buffer {
     hx_object object;
     hx_device *device;
     void *data;   /* an address on the device, aligned to 64 bytes unless it is the caller's */
     size_t bytes; /* at least what was asked for */
     hx_secrecy secrecy;
+    _Atomic hx_lanes users, writers; /* that may be at work on it; the users pass to its block */
 } hx_buffer;
 
 /* Uninitialised. When the device is full, the pool is trimmed before the call gives up. */
 HX_CHECKED hx_buffer *hx_buffer_create(hx_device *device, size_t bytes, hx_secrecy secrecy);
+
+/* The same for work on these lanes. It prefers a block for which they need wait for no other. */
+HX_CHECKED hx_buffer *hx_buffer_create_for(hx_device *device, size_t bytes, hx_secrecy secrecy,
+                                           hx_lanes lanes);
 
 /* A public buffer with a copy of the host's bytes. */
 HX_CHECKED hx_buffer *hx_buffer_upload(hx_device *device, const void *host, size_t bytes);

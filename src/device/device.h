@@ -1,5 +1,6 @@
 /* What every device can do with memory. All of a device's work runs in the order it was asked
- * for, so a buffer can be reused as soon as its last use has been queued. */
+ * for, so a buffer can be reused as soon as its last use has been queued. The streams of stream.h
+ * keep up that appearance. */
 #ifndef HX_DEVICE_DEVICE_H
 #define HX_DEVICE_DEVICE_H
 

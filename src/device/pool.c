@@ -83,13 +83,16 @@ static void evict_all(hx_device *device)
     evict(device, &device->pool->idle[HX_SECRET], 0);
 }
 
-/* The newest block that wastes at most a quarter, since it is the likeliest to be in cache. */
-static hx_block reuse(shelf *idle, size_t bytes)
+/* The newest block that wastes at most a quarter, since it is the likeliest to be in cache. One
+ * that other lanes have used comes last. */
+static hx_block reuse(shelf *idle, size_t bytes, hx_lanes lanes)
 {
-    for (size_t i = idle->count; i-- > 0;)
-        if (idle->blocks[i].bytes >= bytes && idle->blocks[i].bytes - bytes <= bytes / 4)
+    for (size_t i = idle->count; i-- > 0;) {
+        const hx_block *block = &idle->blocks[i];
+        if (block->bytes >= bytes && block->bytes - bytes <= bytes / 4 && !(block->users & ~lanes))
             return remove_idle(idle, i);
-    return (hx_block){NULL, 0};
+    }
+    return lanes == HX_ALL_LANES ? (hx_block){0} : reuse(idle, bytes, HX_ALL_LANES);
 }
 
 static hx_block allocate(hx_device *device, size_t bytes)
@@ -102,14 +105,14 @@ static hx_block allocate(hx_device *device, size_t bytes)
         if (data && !had_error)
             hx_error_clear();
     }
-    return (hx_block){data, data ? bytes : 0};
+    return (hx_block){data, data ? bytes : 0, 0};
 }
 
-hx_block hx_pool_take(hx_device *device, size_t bytes, hx_secrecy secrecy)
+hx_block hx_pool_take(hx_device *device, size_t bytes, hx_secrecy secrecy, hx_lanes lanes)
 {
     hx_pool *pool = device->pool;
     pthread_mutex_lock(&pool->lock);
-    hx_block block = reuse(&pool->idle[secrecy], bytes);
+    hx_block block = reuse(&pool->idle[secrecy], bytes, lanes);
     if (!block.data)
         block = allocate(device, bytes);
     pool->used_bytes += block.bytes;

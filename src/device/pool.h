@@ -7,6 +7,7 @@
 typedef struct hx_block {
     void *data; /* NULL after a failure */
     size_t bytes;
+    hx_lanes users;
 } hx_block;
 
 /* Lasts as long as the process. */
@@ -15,7 +16,7 @@ hx_pool *hx_host_pool(void);
 
 /* A block of at least `bytes`. One that has held a secret comes back wiped, and is reused for
  * secrets alone. */
-HX_CHECKED hx_block hx_pool_take(hx_device *device, size_t bytes, hx_secrecy secrecy);
+HX_CHECKED hx_block hx_pool_take(hx_device *device, size_t bytes, hx_secrecy secrecy, hx_lanes lanes);
 void hx_pool_return(hx_device *device, hx_block block, hx_secrecy secrecy);
 
 #endif

@@ -12,6 +12,7 @@ enum {
     HX_CU_OUT_OF_MEMORY = 2,
 
     HX_CU_STREAM_NON_BLOCKING = 1,
+    HX_CU_EVENT_UNTIMED = 2,
 
     HX_CU_DEVICE_MULTIPROCESSORS = 16,
     HX_CU_DEVICE_MAJOR = 75,
@@ -22,6 +23,14 @@ enum {
     HX_CU_FUNCTION_STATIC_SHARED = 1,
     HX_CU_FUNCTION_MAX_DYNAMIC_SHARED = 8
 };
+
+/* CUDA_KERNEL_NODE_PARAMS_v2. */
+typedef struct hx_cu_kernel_node {
+    void *function;
+    unsigned grid[3], block[3], shared_bytes;
+    void **parameters, **extra;
+    void *kernel, *context; /* unused beside a function */
+} hx_cu_kernel_node;
 
 typedef struct hx_cuda_driver {
     hx_cu_result (*init)(unsigned flags);
@@ -37,6 +46,16 @@ typedef struct hx_cuda_driver {
     hx_cu_result (*context_pop)(void **context);
     hx_cu_result (*stream_create)(void **stream, unsigned flags);
     hx_cu_result (*stream_synchronize)(void *stream);
+    hx_cu_result (*stream_destroy)(void *stream);
+    hx_cu_result (*stream_wait)(void *stream, void *event, unsigned flags);
+    hx_cu_result (*stream_is_capturing)(void *stream, int *status);
+    hx_cu_result (*event_create)(void **event, unsigned flags);
+    hx_cu_result (*event_destroy)(void *event);
+    hx_cu_result (*event_record)(void *event, void *stream);
+    hx_cu_result (*event_synchronize)(void *event);
+    hx_cu_result (*event_elapsed)(float *milliseconds, void *start, void *end);
+    hx_cu_result (*allocate_pinned)(void **data, size_t bytes, unsigned flags);
+    hx_cu_result (*free_pinned)(void *data);
     hx_cu_result (*allocate)(void **data, size_t bytes);
     hx_cu_result (*free)(void *data);
     hx_cu_result (*upload)(void *to, const void *host, size_t bytes, void *stream);
@@ -50,6 +69,15 @@ typedef struct hx_cuda_driver {
     hx_cu_result (*launch)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                            unsigned block_x, unsigned block_y, unsigned block_z,
                            unsigned shared_bytes, void *stream, void **parameters, void **extra);
+    hx_cu_result (*graph_create)(void **graph, unsigned flags);
+    hx_cu_result (*graph_destroy)(void *graph);
+    hx_cu_result (*graph_add_kernel)(void **node, void *graph, void *const *after, size_t count,
+                                     const hx_cu_kernel_node *kernel);
+    hx_cu_result (*graph_instantiate)(void **executable, void *graph, unsigned long long flags);
+    hx_cu_result (*graph_launch)(void *executable, void *stream);
+    hx_cu_result (*executable_set_kernel)(void *executable, void *node,
+                                          const hx_cu_kernel_node *kernel);
+    hx_cu_result (*executable_destroy)(void *executable);
 } hx_cuda_driver;
 
 /* Valid once hx_driver_start has succeeded. */

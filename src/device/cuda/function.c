@@ -194,17 +194,24 @@ hx_status hx_gpu_take(hx_cuda_sink *queue, const hx_cuda_function *function,
 hx_status hx_cuda_launch(hx_device *device, const hx_cuda_function *function,
                          const hx_cuda_geometry *geometry, const void *arguments)
 {
-    const hx_gpu *gpu = (const hx_gpu *)device;
+    hx_gpu *gpu = (hx_gpu *)device;
+    HX_TRY(hx_gpu_enter_queue(gpu));
+    hx_status status = hx_gpu_launch(gpu, gpu->lanes[0].stream, function, geometry, arguments);
+    hx_gpu_leave_queue(gpu);
+    return status;
+}
+
+hx_status hx_gpu_launch(const hx_gpu *gpu, void *stream, const hx_cuda_function *function,
+                        const hx_cuda_geometry *geometry, const void *arguments)
+{
     const unsigned *grid = geometry->grid;
     void *parameters[] = {(void *)arguments};
-    HX_TRY(hx_gpu_enter(gpu));
     hx_cu_result result = hx_driver.launch(
         function->handle, grid[0], grid[1], grid[2], geometry->threads, 1, 1,
-        (unsigned)HX_MIN(geometry->shared_bytes, UINT_MAX), gpu->stream, parameters, NULL);
-    hx_gpu_leave();
+        (unsigned)HX_MIN(geometry->shared_bytes, UINT_MAX), stream, parameters, NULL);
     if (result == HX_CU_SUCCESS)
         return HX_OK;
-    return hx_driver_fail(result, device->name,
+    return hx_driver_fail(result, gpu->device.name,
                           "launch %u x %u x %u blocks of %u threads and %zu shared bytes", grid[0],
                           grid[1], grid[2], geometry->threads, geometry->shared_bytes);
 }

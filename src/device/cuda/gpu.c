@@ -20,13 +20,29 @@ void hx_gpu_leave(void)
     hx_driver.context_pop(&context);
 }
 
-/* Waits for the stream, then leaves. `result` is that of the last call that queued work. */
-static hx_status finish(const hx_gpu *gpu, hx_cu_result result, const char *action)
+hx_status hx_gpu_leave_after(const hx_gpu *gpu, hx_cu_result result, const char *action)
 {
-    if (result == HX_CU_SUCCESS)
-        result = hx_driver.stream_synchronize(gpu->stream);
     hx_gpu_leave();
     return result ? hx_driver_fail(result, gpu->device.name, "%s", action) : HX_OK;
+}
+
+hx_status hx_gpu_enter_queue(hx_gpu *gpu)
+{
+    HX_TRY(hx_gpu_enter(gpu));
+    hx_cu_result result = hx_lanes_follow(gpu, HX_ALL_LANES, gpu->lanes[0].stream, gpu->followed);
+    return result ? hx_gpu_leave_after(gpu, result, "wait for its other streams") : HX_OK;
+}
+
+void hx_gpu_leave_queue(hx_gpu *gpu)
+{
+    gpu->lanes[0].queued++;
+    hx_gpu_leave();
+}
+
+/* Waits for the device's own stream, then leaves. `result` is that of queueing the work. */
+static hx_status finish(hx_gpu *gpu, hx_cu_result result, const char *action)
+{
+    return hx_gpu_leave_after(gpu, result ? result : hx_lane_settle(&gpu->lanes[0]), action);
 }
 
 static void *allocate(hx_device *device, size_t bytes)
@@ -49,7 +65,7 @@ static void free_data(hx_device *device, void *data, size_t bytes)
     if (hx_gpu_enter(gpu) != HX_OK)
         return;
     /* Queued kernels may still use it. Their faults last, so the next call reports them. */
-    hx_driver.stream_synchronize(gpu->stream);
+    hx_lanes_settle(gpu);
     hx_driver.free(data);
     hx_gpu_leave();
 }
@@ -57,23 +73,23 @@ static void free_data(hx_device *device, void *data, size_t bytes)
 static hx_status upload(hx_device *device, void *to, const void *host, size_t bytes)
 {
     hx_gpu *gpu = (hx_gpu *)device;
-    HX_TRY(hx_gpu_enter(gpu));
-    return finish(gpu, hx_driver.upload(to, host, bytes, gpu->stream), "copy from the host");
+    HX_TRY(hx_gpu_enter_queue(gpu));
+    return finish(gpu, hx_driver.upload(to, host, bytes, gpu->lanes[0].stream), "copy from the host");
 }
 
 static hx_status download(hx_device *device, void *host, const void *from, size_t bytes)
 {
     hx_gpu *gpu = (hx_gpu *)device;
-    HX_TRY(hx_gpu_enter(gpu));
-    return finish(gpu, hx_driver.download(host, from, bytes, gpu->stream), "copy to the host");
+    HX_TRY(hx_gpu_enter_queue(gpu));
+    return finish(gpu, hx_driver.download(host, from, bytes, gpu->lanes[0].stream), "copy to the host");
 }
 
 static hx_status copy(hx_device *device, void *to, const void *from, size_t bytes)
 {
     hx_gpu *gpu = (hx_gpu *)device;
-    HX_TRY(hx_gpu_enter(gpu));
-    hx_cu_result result = hx_driver.copy(to, from, bytes, gpu->stream);
-    hx_gpu_leave();
+    HX_TRY(hx_gpu_enter_queue(gpu));
+    hx_cu_result result = hx_driver.copy(to, from, bytes, gpu->lanes[0].stream);
+    hx_gpu_leave_queue(gpu);
     return result ? hx_driver_fail(result, device->name, "copy %zu bytes", bytes) : HX_OK;
 }
 
@@ -81,7 +97,7 @@ static hx_status synchronize(hx_device *device)
 {
     hx_gpu *gpu = (hx_gpu *)device;
     HX_TRY(hx_gpu_enter(gpu));
-    return finish(gpu, HX_CU_SUCCESS, "finish its queued work");
+    return hx_gpu_leave_after(gpu, hx_lanes_settle(gpu), "finish its queued work");
 }
 
 static const hx_device_methods methods = {
@@ -128,9 +144,9 @@ static hx_status open_card(hx_gpu *gpu, int ordinal)
     if (result != HX_CU_SUCCESS)
         return hx_driver_fail(result, device->name, "open the GPU");
     HX_TRY(hx_gpu_enter(gpu));
-    result = hx_driver.stream_create(&gpu->stream, HX_CU_STREAM_NON_BLOCKING);
-    hx_gpu_leave();
-    return result ? hx_driver_fail(result, device->name, "create a stream") : HX_OK;
+    result = hx_lane_open(&gpu->lanes[0]);
+    gpu->lane_count = result == HX_CU_SUCCESS;
+    return hx_gpu_leave_after(gpu, result, "create a stream");
 }
 
 /* The pool comes last, so a device is open once it has one. */
@@ -139,7 +155,7 @@ static hx_status open_gpu(hx_gpu *gpu, unsigned ordinal)
     gpu->device =
         (hx_device){.object.type = &hx_device_class, .kind = HX_DEVICE_CUDA, .methods = &methods};
     (void)snprintf(gpu->device.name, sizeof gpu->device.name, "cuda:%u", ordinal);
-    if (!gpu->stream)
+    if (gpu->lane_count == 0)
         HX_TRY(open_card(gpu, (int)ordinal));
     gpu->queue.take = hx_gpu_take;
     gpu->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;

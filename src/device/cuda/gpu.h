@@ -5,7 +5,7 @@
 #include "base/digest.h"
 #include "base/interner.h"
 #include "device/cuda.h"
-#include "device/cuda/driver.h"
+#include "device/cuda/lanes.h"
 
 #include <pthread.h>
 
@@ -20,7 +20,9 @@ typedef struct hx_gpu {
     hx_device device;
     hx_cuda_limits limits;
     void *context; /* the card's primary one, which other libraries in the process share */
-    void *stream;
+    hx_lane lanes[HX_MAX_LANES];
+    atomic_uint lane_count; /* that are open; raised under the lock */
+    hx_tickets followed;    /* by lane 0 */
     hx_cuda_sink queue;
     atomic_size_t loaded, compiled; /* functions */
 
@@ -33,6 +35,17 @@ typedef struct hx_gpu {
  * caller's. Leave only after entering succeeded. */
 HX_CHECKED hx_status hx_gpu_enter(const hx_gpu *gpu);
 void hx_gpu_leave(void);
+
+/* Leaves, and raises the driver's failure to do this, if it is one. */
+HX_CHECKED hx_status hx_gpu_leave_after(const hx_gpu *gpu, hx_cu_result result, const char *action);
+
+/* Enters, so as to queue work on the device's own stream, behind that of all the others. */
+HX_CHECKED hx_status hx_gpu_enter_queue(hx_gpu *gpu);
+void hx_gpu_leave_queue(hx_gpu *gpu);
+
+/* With the context entered. */
+HX_CHECKED hx_status hx_gpu_launch(const hx_gpu *gpu, void *stream, const hx_cuda_function *function,
+                                   const hx_cuda_geometry *geometry, const void *arguments);
 
 /* The `take` of an hx_gpu's queue. */
 hx_status hx_gpu_take(hx_cuda_sink *queue, const hx_cuda_function *function,

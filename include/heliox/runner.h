@@ -26,7 +26,7 @@ HX_API HX_CHECKED hx_status hx_runner_bind_key(hx_runner *runner, const char *na
 HX_API HX_CHECKED hx_values *hx_run(hx_runner *runner, const hx_value *const *inputs, size_t count,
                                     const hx_keys *keys);
 
-/* Waits for this runner's replayed work alone, where hx_synchronize waits for all on the device. */
+/* Waits for this runner's work. Unlike hx_synchronize, it need not wait for other runners'. */
 HX_API HX_CHECKED hx_status hx_runner_wait(hx_runner *runner);
 
 /* ---- Stable buffers ---- */

@@ -111,16 +111,18 @@ static hx_prepared *prepare(hx_backend *backend, const hx_invocation *call)
     return prepared->neutral ? hx_take(&prepared) : NULL;
 }
 
-hx_status hx_backend_check(const hx_backend *backend, const hx_invocation *call)
+const hx_implementation *hx_backend_resolve(const hx_backend *backend, const hx_invocation *call)
 {
-    if (hx_constrains_ntt(call) && !hx_ntt_settle(call))
-        return hx_failure();
-    return resolve(backend, call) ? HX_OK : hx_failure();
+    if (!hx_constrains_ntt(call))
+        return resolve(backend, call);
+    hx_invocation settled = *call;
+    settled.implementation = hx_ntt_settle(call);
+    return settled.implementation ? resolve(backend, &settled) : NULL;
 }
 
 hx_prepared *hx_prepare_with_regions(hx_linker *linker, const hx_invocation *call)
 {
-    if (hx_backend_check(linker->backend, call) != HX_OK)
+    if (!hx_backend_resolve(linker->backend, call))
         return NULL;
     HX_AUTO hx_prepared *prepared = prepare(linker->backend, call);
     if (prepared && prepared->implementation->prepare_linked) {

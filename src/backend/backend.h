@@ -26,7 +26,8 @@ HX_CHECKED hx_prepared *hx_backend_prepare(hx_backend *backend, const hx_invocat
 HX_CHECKED hx_prepared *hx_prepare_with_regions(hx_linker *linker, const hx_invocation *call);
 
 /* Fails if the call has no implementation, whatever its operands turn out to be. */
-HX_CHECKED hx_status hx_backend_check(const hx_backend *backend, const hx_invocation *call);
+HX_CHECKED const struct hx_implementation *hx_backend_resolve(const hx_backend *backend,
+                                                              const hx_invocation *call);
 
 size_t hx_prepared_kernels(const hx_prepared *prepared);
 

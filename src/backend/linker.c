@@ -47,16 +47,21 @@ static bool is_known(const hx_invocation *call)
     return true;
 }
 
-static hx_status prepare_step(hx_linker *linker, const hx_program *program, const hx_op *op,
-                              hx_prepared **step)
+static hx_status prepare_step(hx_linker *linker, hx_routine *routine, size_t index)
 {
+    const hx_program *program = routine->program;
+    const hx_op *op = &program->ops.items[index];
+    hx_prepared **step = &routine->steps[index];
     if (op->unknown)
         return hx_fail(HX_ERROR_STATE, "%s has no definition; add one to the engine's extensions",
                        op->unknown->name);
     HX_CLEANUP(hx_inference_clear) hx_inference inferred = {0};
     HX_TRY(hx_infer_op(program, op, &inferred));
+    routine->implementations[index] = hx_backend_resolve(linker->backend, &inferred.call);
+    if (!routine->implementations[index])
+        return hx_failure();
     if (!is_known(&inferred.call))
-        return hx_backend_check(linker->backend, &inferred.call);
+        return HX_OK;
     *step = inferred.call.regions[0] ? hx_prepare_with_regions(linker, &inferred.call)
                                      : hx_backend_prepare(linker->backend, &inferred.call);
     return *step ? HX_OK : hx_failure();
@@ -71,8 +76,7 @@ hx_routine *hx_link_routine(hx_linker *linker, const hx_program *program)
     if (!routine)
         return NULL;
     for (size_t i = 0; i < program->ops.count; i++) {
-        if (prepare_step(linker, program, &program->ops.items[i], &routine->steps[i]) != HX_OK &&
-            hx_note_problem(linker) != HX_OK)
+        if (prepare_step(linker, routine, i) != HX_OK && hx_note_problem(linker) != HX_OK)
             return NULL;
         routine->kernels += routine->steps[i] ? hx_prepared_kernels(routine->steps[i]) : 0;
     }

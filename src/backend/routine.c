@@ -1,7 +1,10 @@
 #include "backend/routine.h"
 
+#include "backend/replay/replay.h"
 #include "ir/unknown.h"
 #include "ops/catalogue.h"
+
+#include <string.h>
 
 static void destroy_routine(void *object)
 {
@@ -9,6 +12,7 @@ static void destroy_routine(void *object)
     for (size_t i = 0; routine->steps && i < routine->program->ops.count; i++)
         hx_release(routine->steps[i]);
     hx_free(routine->steps);
+    hx_free(routine->implementations);
     hx_free(routine->values);
     hx_release(routine->program);
     hx_release(routine->backend);
@@ -42,24 +46,13 @@ hx_routine *hx_routine_create(hx_backend *backend, const hx_program *program)
     routine->program = hx_retain(program);
     routine->steps = hx_allocate(program->ops.count, sizeof(hx_prepared *));
     routine->values = hx_allocate(program->values.count, sizeof *routine->values);
-    if (!routine->steps || !routine->values)
+    routine->implementations = hx_allocate(program->ops.count, sizeof(void *));
+    if (!routine->steps || !routine->implementations || !routine->values)
         return NULL;
     for (size_t id = 0; id < program->values.count; id++)
         routine->values[id].last_reader = last_readers[id];
     find_mobile_values(program, routine->values);
     return hx_take(&routine);
-}
-
-/* The first operand that says where the operation runs; HX_NONE if none does. */
-static hx_id anchor_of(const hx_routine *routine, const hx_op *op)
-{
-    for (size_t k = 0; k < op->operand_count; k++) {
-        hx_id id = op->operands[k];
-        if (routine->values[id].mobility == HX_PLACED &&
-            !hx_is_scalar(hx_type_of(routine->program, id)))
-            return id;
-    }
-    return HX_NONE;
 }
 
 /* The kernels of a routine and its regions, gathered so as to build them all at once. */
@@ -95,7 +88,7 @@ static hx_status load_steps(loading *l, const hx_routine *routine, hx_device *de
         return hx_failure();
     for (size_t i = 0; i < program->ops.count; i++) {
         const hx_op *op = &program->ops.items[i];
-        hx_id anchor = anchor_of(routine, op);
+        hx_id anchor = hx_anchor_of(routine, op);
         hx_device *place = anchor != HX_NONE && places[anchor] ? places[anchor] : device;
         if (routine->steps[i])
             HX_TRY(load_step(l, routine->steps[i], place));
@@ -120,107 +113,90 @@ hx_status hx_routine_load(const hx_routine *routine, hx_device *device)
     return status;
 }
 
-/* The values of one run, by id. Each is released after its last reader. */
-typedef struct frame {
-    const hx_routine *routine;
-    const hx_supply *supply;
-    hx_value **values;
-} frame;
-
-/* A new reference to an operand, for use on `device` unless that is NULL. */
-static hx_value *fetch(const frame *f, hx_id id, hx_device *device)
+static hx_status interpret(const hx_frame *f, const hx_reel *reel, size_t index)
 {
-    const hx_value_plan *plan = &f->routine->values[id];
-    hx_value *value = f->values[id];
-    if (!device || plan->mobility == HX_PLACED || value->tensor->device == device ||
-        hx_is_scalar(&value->state))
-        return hx_retain(value);
-    if (plan->mobility == HX_MATERIAL && f->supply)
-        return f->supply->elsewhere(f->supply->context, plan->material, device);
-    return hx_value_move(value, device);
+    hx_replay *replay = f->replay;
+    if (!replay)
+        return hx_frame_step(f, index);
+    HX_TRY(hx_replay_refuse_capture(replay, "interpret a step"));
+    hx_launch launch = hx_launch_of_step(f, reel, index);
+    replay->step = launch.step;
+    if (!replay->watched)
+        return hx_frame_step(f, index);
+    hx_watch_before(replay, &launch);
+    return hx_watch_after(replay, &launch, hx_frame_step(f, index));
 }
 
-static hx_values *fetch_operands(const frame *f, const hx_op *op)
+static hx_status run_steps(const hx_frame *f, const hx_reel *reel)
 {
-    hx_id anchor = anchor_of(f->routine, op);
-    hx_device *device = anchor == HX_NONE ? NULL : f->values[anchor]->tensor->device;
-    HX_AUTO hx_values *operands = hx_values_create(op->operand_count);
-    for (size_t k = 0; operands && k < op->operand_count; k++) {
-        operands->items[k] = fetch(f, op->operands[k], device);
-        if (!operands->items[k])
-            return NULL;
-    }
-    return hx_take(&operands);
-}
-
-/* Later steps were prepared for the results' types, which no state rule has held these to. */
-static hx_status check_results(const frame *f, const hx_op *op)
-{
-    for (hx_id r = 0; r < op->result_count; r++) {
-        const hx_state *state = &f->values[op->first_result + r]->state;
-        const hx_state *type = hx_type_of(f->routine->program, op->first_result + r);
-        if (!hx_state_fits(state, type))
-            return hx_refuse(op, HX_ERROR_STATE, "result %u is %s, and the Program has it as %s",
-                             r + 1, hx_state_text(state).chars, hx_state_text(type).chars);
+    for (size_t i = 0, next = 0; i < f->routine->program->ops.count;) {
+        bool declined = true;
+        if (reel && next < reel->segments.count && reel->segments.items[next].first == i)
+            HX_TRY(hx_replay_segment(f, reel, &reel->segments.items[next++], &declined));
+        if (declined) {
+            HX_TRY(interpret(f, reel, i));
+            hx_frame_release_finished(f, i++);
+        } else {
+            i = reel->segments.items[next - 1].end;
+        }
     }
     return HX_OK;
 }
 
-static hx_status run_step(const frame *f, const hx_op *op, hx_prepared *step)
+/* The caller may change a result in place, so it gets a handle that nothing else holds. */
+static hx_value *output_handle(const hx_frame *f, size_t index)
 {
-    HX_AUTO hx_values *fetched = fetch_operands(f, op);
-    if (!fetched)
-        return hx_failure();
-    const hx_value *const *operands = hx_values_items(fetched);
-    HX_CLEANUP(hx_inference_clear) hx_inference inferred = {0};
-    HX_TRY(hx_infer_values(f->routine->program->params, op, operands, &inferred));
-    HX_AUTO hx_prepared *late =
-        step ? NULL : hx_backend_prepare(f->routine->backend, &inferred.call);
-    if (!step && !late)
-        return hx_failure();
-    HX_TRY(hx_prepared_run(step ? step : late, &inferred.call, operands, inferred.results,
-                           &f->values[op->first_result]));
-    return late || op->def->own_signature ? check_results(f, op) : HX_OK;
+    hx_value *value = f->values[f->routine->program->outputs.items[index]];
+    bool is_destination =
+        f->supply && f->supply->destinations && f->supply->destinations[index] == value;
+    return is_destination || value->object.references == 1 ? hx_retain(value)
+                                                           : hx_value_share(value);
 }
 
-static void release_finished(const frame *f, const hx_op *op, uint32_t index)
+static hx_status run_frame(const hx_frame *f, const hx_reel *reel, const hx_value *const *inputs,
+                           hx_value **outputs)
 {
-    const hx_value_plan *plans = f->routine->values;
-    for (size_t k = 0; k < op->operand_count; k++)
-        if (plans[op->operands[k]].last_reader == index)
-            hx_release_variable(&f->values[op->operands[k]]);
-    for (hx_id id = op->first_result; id < op->first_result + op->result_count; id++)
-        if (plans[id].last_reader == HX_NONE)
-            hx_release_variable(&f->values[id]);
-}
-
-hx_status hx_routine_run(const hx_routine *routine, const hx_value *const *inputs,
-                         const hx_supply *supply, hx_value **outputs)
-{
-    const hx_program *program = routine->program;
-    HX_AUTO hx_values *values = hx_values_create(program->values.count);
-    if (!values)
-        return hx_failure();
-    const frame f = {routine, supply, values->items};
+    const hx_program *program = f->routine->program;
     for (size_t i = 0; i < program->inputs.count; i++)
-        f.values[program->inputs.items[i]] = hx_retain(inputs[i]);
-    for (size_t i = 0; supply && i < program->materials.count; i++)
-        f.values[program->materials.items[i].id] = hx_retain(supply->values[i]);
-    for (uint32_t i = 0; i < program->ops.count; i++) {
-        HX_TRY(run_step(&f, &program->ops.items[i], routine->steps[i]));
-        release_finished(&f, &program->ops.items[i], i);
-    }
+        f->values[program->inputs.items[i]] = hx_retain(inputs[i]);
+    for (size_t i = 0; f->supply && i < program->materials.count; i++)
+        f->values[program->materials.items[i].id] = hx_retain(f->supply->values[i]);
+    HX_TRY(run_steps(f, reel));
     for (size_t i = 0; i < program->outputs.count; i++) {
-        outputs[i] = hx_value_share(f.values[program->outputs.items[i]]);
+        outputs[i] = output_handle(f, i);
         if (!outputs[i])
             return hx_failure();
     }
     return HX_OK;
 }
 
+hx_status hx_routine_run(const hx_routine *routine, const hx_value *const *inputs,
+                         const hx_supply *supply, hx_replay *replay, hx_value **outputs)
+{
+    size_t count = routine->program->values.count;
+    hx_reel *reel = NULL;
+    if (replay)
+        HX_TRY(hx_replay_reel(replay, routine, &reel));
+    HX_LOCAL hx_value **own = reel ? NULL : hx_allocate(count, sizeof(hx_value *));
+    const hx_frame f = {routine, supply, reel ? reel->values : own, replay, NULL};
+    if (!f.values)
+        return hx_failure();
+    hx_status status = run_frame(&f, reel, inputs, outputs);
+    for (size_t id = 0; id < count; id++)
+        if (f.values[id])
+            hx_release_variable(&f.values[id]);
+    return status;
+}
+
+bool hx_can_overwrite(const hx_value *value, const hx_state *state, const hx_device *device)
+{
+    return value->tensor->device == device && value->tensor->buffer->secrecy == HX_PUBLIC &&
+           memcmp(&value->state, state, HX_LAYOUT_BYTES) == 0 &&
+           hx_batch_equal(&value->state.batch, &state->batch);
+}
+
 hx_values *hx_run_region(const hx_routine *region, const hx_value *const *inputs, hx_replay *replay)
 {
-    (void)replay;
     const hx_program *program = region->program;
     for (size_t i = 0; i < program->inputs.count; i++) {
         const hx_state *type = hx_type_of(program, program->inputs.items[i]);
@@ -230,7 +206,7 @@ hx_values *hx_run_region(const hx_routine *region, const hx_value *const *inputs
                                 hx_state_text(type).chars);
     }
     HX_AUTO hx_values *outputs = hx_values_create(program->outputs.count);
-    if (!outputs || hx_routine_run(region, inputs, NULL, outputs->items) != HX_OK)
+    if (!outputs || hx_routine_run(region, inputs, NULL, replay, outputs->items) != HX_OK)
         return NULL;
     return hx_take(&outputs);
 }

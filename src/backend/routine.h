@@ -22,9 +22,10 @@ struct hx_routine {
     hx_object object;
     hx_backend *backend;
     const hx_program *program;
-    hx_prepared **steps;   /* by operation; NULL for one that each run prepares from real states */
-    hx_value_plan *values; /* by id */
-    size_t kernels;        /* of those steps, with each region counted as run once */
+    hx_prepared **steps; /* by operation; NULL for one that each run prepares from real states */
+    const struct hx_implementation **implementations; /* likewise, but never NULL */
+    hx_value_plan *values;                            /* by id */
+    size_t kernels; /* of those steps, with each region counted as run once */
 };
 
 /* With no step prepared; see linker.h. */
@@ -39,12 +40,18 @@ typedef struct hx_supply {
     /* One of them for use on another device, as a new reference. */
     hx_value *(*elsewhere)(void *context, size_t material, hx_device *device);
     void *context;
+    /* NULL; or by output, a row-major value or NULL. A tape may overwrite one, and return it. */
+    hx_value *const *destinations;
 } hx_supply;
 
+/* Whether a value has room for public words in this state, on this device. */
+bool hx_can_overwrite(const hx_value *value, const hx_state *state, const hx_device *device);
+
 /* The caller has checked that inputs and materials fit their types; a region has no supply.
- * `outputs` come as NULL, and the caller releases them on failure. */
+ * Without a replay, every step is interpreted. `outputs` come as NULL, and the caller releases them
+ * on failure. */
 HX_CHECKED hx_status hx_routine_run(const hx_routine *routine, const hx_value *const *inputs,
-                                    const hx_supply *supply, hx_value **outputs);
+                                    const hx_supply *supply, hx_replay *replay, hx_value **outputs);
 
 /* Checks a region's inputs, and runs it. `replay` is that of the hx_execution. */
 HX_CHECKED hx_values *hx_run_region(const hx_routine *region, const hx_value *const *inputs,

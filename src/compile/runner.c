@@ -1,25 +1,42 @@
-/* Running a plan on one device. */
-#include "compile/plan.h"
-#include "ir/unknown.h"
-#include "values/keys.h"
-
-struct hx_runner {
-    hx_object object;
-    const hx_plan *plan;
-    hx_device *device;
-    hx_values *constants; /* by material; NULL for a key that comes with each run */
-    hx_values *replicas;  /* of those, on the latest other device that a transfer led to */
-};
+/* Making and setting up a runner. */
+#include "compile/runner.h"
 
 static void destroy_runner(void *object)
 {
     hx_runner *runner = object;
-    hx_release(runner->constants);
-    hx_release(runner->replicas);
-    hx_release(runner->plan);
+    hx_release(runner->replay);
+    for (size_t i = 0; runner->inlets && i < runner->plan->program->inputs.count; i++)
+        hx_release(runner->inlets[i]);
+    const void *objects[] = {runner->constants, runner->replicas, runner->inputs,
+                             runner->outputs,   runner->results,  runner->plan};
+    for (size_t i = 0; i < HX_COUNT(objects); i++)
+        hx_release(objects[i]);
+    const void *lists[] = {runner->key_names, runner->keys, runner->materials, runner->inlets};
+    for (size_t i = 0; i < HX_COUNT(lists); i++)
+        hx_free(lists[i]);
 }
 
-static const hx_class runner_class = {.name = "hx_runner", .destroy = destroy_runner};
+const hx_class hx_runner_class = {.name = "hx_runner", .destroy = destroy_runner};
+
+bool hx_runner_enter(const char *call, hx_runner *runner)
+{
+    if (!hx_check(call, runner, &hx_runner_class))
+        return false;
+    if (atomic_flag_test_and_set(&runner->busy))
+        return hx_fail_false(HX_ERROR_STATE,
+                             "%s: the runner is in another call; make one for each thread, or use "
+                             "an hx_callable",
+                             call);
+    hx_replay *replay = runner->replay;
+    replay->captured = replay->stream && hx_stream_is_captured(replay->stream);
+    return true;
+}
+
+hx_status hx_runner_leave(hx_runner *runner, hx_status status)
+{
+    atomic_flag_clear(&runner->busy);
+    return status;
+}
 
 static hx_status hold(hx_runner *runner, size_t material, const hx_value *value)
 {
@@ -33,36 +50,129 @@ static hx_status hold(hx_runner *runner, size_t material, const hx_value *value)
     return HX_OK;
 }
 
+static bool make_lists(hx_runner *runner, const hx_program *program)
+{
+    size_t materials = program->materials.count;
+    runner->constants = hx_values_create(materials);
+    runner->replicas = hx_values_create(materials);
+    runner->key_names = hx_allocate(materials, sizeof *runner->key_names);
+    runner->keys = hx_allocate(materials, sizeof(hx_value *));
+    runner->materials = hx_allocate(materials, sizeof(hx_value *));
+    runner->inputs = hx_values_create(program->inputs.count);
+    runner->inlets = hx_allocate(program->inputs.count, sizeof(hx_inlet *));
+    runner->outputs = hx_values_create(program->outputs.count);
+    runner->results = hx_values_create(program->outputs.count);
+    return runner->constants && runner->replicas && runner->key_names && runner->keys &&
+           runner->materials && runner->inputs && runner->inlets && runner->outputs &&
+           runner->results;
+}
+
+/* A failure leaves the old one. */
+static hx_status replace_replay(hx_runner *runner, const hx_runner_options *options)
+{
+    HX_AUTO hx_replay *replay = hx_replay_create(runner->plan->routine, runner->device, options);
+    if (!replay)
+        return hx_failure();
+    if (runner->replay) {
+        replay->recordings = runner->replay->recordings;
+        hx_release_variable(&runner->replay->arena); /* the next run would make another */
+    }
+    HX_TRY(hx_replay_anticipate(replay, hx_values_items(runner->constants)));
+    hx_release(runner->replay);
+    runner->replay = hx_take(&replay);
+    return HX_OK;
+}
+
 hx_runner *hx_runner_create(const hx_plan *plan, hx_device *device)
 {
     if (!hx_check("runner_create", plan, &hx_plan_class) ||
         !hx_check("runner_create", device, &hx_device_class))
         return NULL;
     const hx_program *program = plan->program;
-    HX_AUTO hx_runner *runner = hx_object_create(&runner_class, sizeof *runner);
+    HX_AUTO hx_runner *runner = hx_object_create(&hx_runner_class, sizeof *runner);
     if (!runner)
         return NULL;
     runner->plan = hx_retain(plan);
     runner->device = device;
-    runner->constants = hx_values_create(program->materials.count);
-    runner->replicas = hx_values_create(program->materials.count);
-    if (!runner->constants || !runner->replicas)
+    atomic_flag_clear(&runner->busy);
+    if (!make_lists(runner, program))
         return NULL;
     for (size_t i = 0; i < program->materials.count; i++) {
         const hx_value *value = program->materials.items[i].value;
         if (value && hold(runner, i, value) != HX_OK)
             return NULL;
     }
-    return hx_routine_load(plan->routine, device) == HX_OK ? hx_take(&runner) : NULL;
+    if (hx_routine_load(plan->routine, device) != HX_OK ||
+        replace_replay(runner, HX_RUNNER_OPTIONS()) != HX_OK)
+        return NULL;
+    return hx_take(&runner);
+}
+
+hx_status hx_runner_refuse_capture(const char *call, const hx_runner *runner)
+{
+    if (!runner->replay->captured)
+        return HX_OK;
+    return hx_fail(HX_ERROR_STATE,
+                   "%s: the runner's stream is being captured, and only hx_runner_replay can be",
+                   call);
+}
+
+static hx_status configure(const char *call, hx_runner *runner, const hx_runner_options *options)
+{
+    hx_runner_options read;
+    HX_TRY(hx_read_options(call, options, &read, sizeof read));
+    HX_TRY(hx_runner_refuse_capture(call, runner));
+    if (read.stream && runner->device->kind != HX_DEVICE_CUDA)
+        return hx_fail(HX_ERROR_ARGUMENT, "%s: %s has no streams; leave `stream` out", call,
+                       runner->device->name);
+    return replace_replay(runner, &read);
+}
+
+hx_status hx_runner_configure(hx_runner *runner, const hx_runner_options *options)
+{
+    const char *call = "runner_configure";
+    return hx_runner_enter(call, runner) ? hx_runner_leave(runner, configure(call, runner, options))
+                                         : hx_failure();
+}
+
+hx_status hx_runner_wait(hx_runner *runner)
+{
+    if (!hx_runner_enter("runner_wait", runner))
+        return hx_failure();
+    hx_status status = hx_runner_refuse_capture("runner_wait", runner);
+    if (status == HX_OK && runner->replay->stream)
+        status = hx_stream_wait(runner->replay->stream);
+    return hx_runner_leave(runner, status);
+}
+
+size_t hx_runner_arena_bytes(const hx_runner *runner)
+{
+    return hx_check("runner_arena_bytes", runner, &hx_runner_class) && runner->replay->arena
+               ? runner->replay->arena->bytes
+               : 0;
+}
+
+size_t hx_runner_live_bytes(const hx_runner *runner)
+{
+    return hx_check("runner_live_bytes", runner, &hx_runner_class) ? runner->replay->live_bytes : 0;
+}
+
+size_t hx_runner_recordings(const hx_runner *runner)
+{
+    return hx_check("runner_recordings", runner, &hx_runner_class) ? runner->replay->recordings : 0;
 }
 
 static hx_status rebind(const char *call, hx_runner *runner, const char *name,
                         const hx_value *value, const hx_class *type)
 {
-    if (!hx_check(call, runner, &runner_class) || !hx_check(call, value, type))
+    if (!hx_runner_enter(call, runner))
         return hx_failure();
-    uint32_t material = hx_material_for(call, runner->plan->program, name, value);
-    return material == HX_NONE ? hx_failure() : hold(runner, material, value);
+    uint32_t material =
+        hx_check(call, value, type) && hx_runner_refuse_capture(call, runner) == HX_OK
+            ? hx_material_for(call, runner->plan->program, name, value)
+            : HX_NONE;
+    return hx_runner_leave(runner,
+                           material == HX_NONE ? hx_failure() : hold(runner, material, value));
 }
 
 hx_status hx_runner_bind(hx_runner *runner, const char *name, const hx_value *value)
@@ -73,116 +183,4 @@ hx_status hx_runner_bind(hx_runner *runner, const char *name, const hx_value *va
 hx_status hx_runner_bind_key(hx_runner *runner, const char *name, const hx_key *key)
 {
     return rebind("runner_bind_key", runner, name, (const hx_value *)key, &hx_key_class);
-}
-
-/* One call of hx_run. */
-typedef struct request {
-    hx_runner *runner;
-    const hx_program *program;
-    const hx_keys *keys;
-    uint64_t key_set; /* of all that has been checked, unless the Program changes it */
-} request;
-
-/* `place` is where the value must be; NULL for anywhere. */
-static hx_status check_value(request *r, const char *role, size_t number, hx_id id,
-                             const hx_value *value, const hx_device *place)
-{
-    const hx_state *type = hx_type_of(r->program, id);
-    const hx_state *state = &value->state;
-    if (!value->tensor)
-        return hx_fail(HX_ERROR_STATE, "run: %s %zu is symbolic; a plan runs on concrete values",
-                       role, number);
-    if (state->params != r->program->params->id)
-        return hx_fail(HX_ERROR_STATE, "run: %s %zu belongs to other parameters than the plan",
-                       role, number);
-    if (!hx_state_fits(state, type))
-        return hx_fail(HX_ERROR_STATE,
-                       "run: %s %zu is %s, and the plan was captured with %s; capture it again for "
-                       "this state",
-                       role, number, hx_state_text(state).chars, hx_state_text(type).chars);
-    if (place && value->tensor->device != place && !hx_is_scalar(state))
-        return hx_fail(HX_ERROR_STATE,
-                       "run: %s %zu is on %s, and the runner on %s; move it with %s", role, number,
-                       value->tensor->device->name, place->name,
-                       hx_switches_keys(state->kind) ? "hx_keys_to" : "hx_value_to");
-    if (state->key_set && r->key_set && state->key_set != r->key_set)
-        return hx_fail(HX_ERROR_STATE,
-                       "run: %s %zu, a %s, belongs to another key set than what comes before it; "
-                       "inputs, keys and encrypted constants must come from one secret key",
-                       role, number, hx_kind_name(state->kind));
-    if (state->key_set && !r->program->changes_key_set)
-        r->key_set = state->key_set;
-    return HX_OK;
-}
-
-static hx_key_name key_name(const hx_program *program, size_t material)
-{
-    const hx_state *type = hx_type_of(program, program->materials.items[material].id);
-    return (hx_key_name){type->kind, type->step};
-}
-
-/* Borrows each material. A Program that may transfer values can need its keys anywhere. */
-static hx_status gather_materials(request *r, const hx_value **materials)
-{
-    const hx_program *program = r->program;
-    const hx_values *constants = r->runner->constants;
-    hx_device *place = hx_may_transfer(program->effects) ? NULL : r->runner->device;
-    HX_LOCAL hx_key_name *names = hx_allocate(constants->count, sizeof *names);
-    HX_LOCAL const hx_value **found = hx_allocate(constants->count, sizeof(hx_value *));
-    if (!names || !found)
-        return hx_failure();
-    size_t named = 0;
-    for (size_t i = 0; i < constants->count; i++)
-        if (!constants->items[i])
-            names[named++] = key_name(program, i);
-    HX_TRY(hx_keys_find("run", r->keys, names, named, place, found));
-    for (size_t i = 0, key = 0; i < constants->count; i++) {
-        materials[i] = constants->items[i] ? constants->items[i] : found[key++];
-        HX_TRY(check_value(r, "material", i, program->materials.items[i].id, materials[i], place));
-    }
-    return HX_OK;
-}
-
-/* A key is copied only if its inventory replicates. */
-static hx_value *material_elsewhere(void *context, size_t material, hx_device *device)
-{
-    const request *r = context;
-    const hx_value *value = r->runner->constants->items[material];
-    if (!value) {
-        hx_key_name name = key_name(r->program, material);
-        return hx_keys_find("run", r->keys, &name, 1, device, &value) == HX_OK ? hx_retain(value)
-                                                                               : NULL;
-    }
-    hx_value **replica = &r->runner->replicas->items[material];
-    if (!*replica || (*replica)->tensor->device != device) {
-        hx_release(*replica);
-        *replica = hx_value_move(value, device);
-    }
-    return hx_retain(*replica);
-}
-
-hx_values *hx_run(hx_runner *runner, const hx_value *const *inputs, size_t count,
-                  const hx_keys *keys)
-{
-    if (!hx_check("run", runner, &runner_class) ||
-        !hx_check_pointer("run", "the list of inputs", inputs) ||
-        !hx_check("run", keys, &hx_keys_class))
-        return NULL;
-    const hx_program *program = runner->plan->program;
-    if (count != program->inputs.count)
-        return hx_fail_null(HX_ERROR_ARGUMENT, "run: the plan takes %zu inputs, not %zu",
-                            program->inputs.count, count);
-    request r = {.runner = runner, .program = program, .keys = keys};
-    for (size_t i = 0; i < count; i++)
-        if (!hx_check("run", inputs[i], &hx_value_class) ||
-            check_value(&r, "input", i, program->inputs.items[i], inputs[i], runner->device) !=
-                HX_OK)
-            return NULL;
-    HX_LOCAL const hx_value **materials = hx_allocate(program->materials.count, sizeof(hx_value *));
-    HX_AUTO hx_values *outputs = hx_values_create(program->outputs.count);
-    hx_supply supply = {materials, material_elsewhere, &r};
-    if (!materials || !outputs || gather_materials(&r, materials) != HX_OK ||
-        hx_routine_run(runner->plan->routine, inputs, &supply, outputs->items) != HX_OK)
-        return NULL;
-    return hx_take(&outputs);
 }

@@ -10,33 +10,40 @@ static void destroy_buffer(void *object)
         return;
     if (buffer->secrecy == HX_SECRET)
         hx_wipe(buffer->data, buffer->bytes);
-    hx_pool_return(buffer->device, (hx_block){buffer->data, buffer->bytes, buffer->users}, buffer->secrecy);
+    hx_pool_return(buffer->device, (hx_block){buffer->data, buffer->bytes, buffer->users},
+                   buffer->secrecy);
 }
 
 static const hx_class buffer_class = {.name = "hx_buffer", .destroy = destroy_buffer};
 
-hx_buffer *hx_buffer_create(hx_device *device, size_t bytes, hx_secrecy secrecy)
+static hx_buffer *create(hx_device *device, hx_block_request request)
 {
-    return hx_buffer_create_for(device, bytes, secrecy, HX_ALL_LANES);
+    HX_AUTO hx_buffer *buffer = hx_object_create(&buffer_class, sizeof *buffer);
+    if (!buffer)
+        return NULL;
+    request.bytes = request.bytes > 0 ? request.bytes : 1;
+    hx_block block = hx_pool_take(device, request);
+    buffer->device = device;
+    buffer->data = block.data;
+    buffer->bytes = block.bytes;
+    buffer->secrecy = request.secrecy;
+    atomic_init(&buffer->users, block.users);
+    return block.data ? hx_take(&buffer) : NULL;
 }
 
-hx_buffer *hx_buffer_create_for(hx_device *device, size_t bytes, hx_secrecy secrecy, hx_lanes lanes)
+hx_buffer *hx_buffer_create(hx_device *device, size_t bytes, hx_secrecy secrecy)
 {
     if (secrecy == HX_SECRET && device->kind != HX_DEVICE_CPU)
         return hx_fail_null(HX_ERROR_SECURITY,
                             "secret keys and decrypted plaintexts stay on the host, and cannot go "
                             "to %s",
                             device->name);
-    HX_AUTO hx_buffer *buffer = hx_object_create(&buffer_class, sizeof *buffer);
-    if (!buffer)
-        return NULL;
-    hx_block block = hx_pool_take(device, bytes > 0 ? bytes : 1, secrecy, lanes);
-    buffer->device = device;
-    buffer->data = block.data;
-    buffer->bytes = block.bytes;
-    buffer->secrecy = secrecy;
-    atomic_init(&buffer->users, block.users);
-    return block.data ? hx_take(&buffer) : NULL;
+    return create(device, (hx_block_request){bytes, bytes / 4, secrecy, HX_ALL_LANES});
+}
+
+hx_buffer *hx_buffer_create_for(hx_device *device, size_t bytes, hx_lanes lanes)
+{
+    return create(device, (hx_block_request){bytes, 0, HX_PUBLIC, lanes});
 }
 
 hx_buffer *hx_buffer_upload(hx_device *device, const void *host, size_t bytes)

@@ -25,9 +25,9 @@ typedef struct hx_buffer {
 /* Uninitialised. When the device is full, the pool is trimmed before the call gives up. */
 HX_CHECKED hx_buffer *hx_buffer_create(hx_device *device, size_t bytes, hx_secrecy secrecy);
 
-/* The same for work on these lanes. It prefers a block for which they need wait for no other. */
-HX_CHECKED hx_buffer *hx_buffer_create_for(hx_device *device, size_t bytes, hx_secrecy secrecy,
-                                           hx_lanes lanes);
+/* A public one of exactly that size, for work on these lanes. It prefers a block for which they
+ * need wait for no other. */
+HX_CHECKED hx_buffer *hx_buffer_create_for(hx_device *device, size_t bytes, hx_lanes lanes);
 
 /* A public buffer with a copy of the host's bytes. */
 HX_CHECKED hx_buffer *hx_buffer_upload(hx_device *device, const void *host, size_t bytes);

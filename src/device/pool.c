@@ -83,16 +83,16 @@ static void evict_all(hx_device *device)
     evict(device, &device->pool->idle[HX_SECRET], 0);
 }
 
-/* The newest block that wastes at most a quarter, since it is the likeliest to be in cache. One
- * that other lanes have used comes last. */
-static hx_block reuse(shelf *idle, size_t bytes, hx_lanes lanes)
+/* The newest block that serves, since it is the likeliest to be in cache. */
+static hx_block reuse(shelf *idle, const hx_block_request *request, hx_lanes lanes)
 {
     for (size_t i = idle->count; i-- > 0;) {
         const hx_block *block = &idle->blocks[i];
-        if (block->bytes >= bytes && block->bytes - bytes <= bytes / 4 && !(block->users & ~lanes))
+        if (block->bytes >= request->bytes && block->bytes - request->bytes <= request->slack &&
+            !(block->users & ~lanes))
             return remove_idle(idle, i);
     }
-    return lanes == HX_ALL_LANES ? (hx_block){0} : reuse(idle, bytes, HX_ALL_LANES);
+    return lanes == HX_ALL_LANES ? (hx_block){0} : reuse(idle, request, HX_ALL_LANES);
 }
 
 static hx_block allocate(hx_device *device, size_t bytes)
@@ -108,13 +108,13 @@ static hx_block allocate(hx_device *device, size_t bytes)
     return (hx_block){data, data ? bytes : 0, 0};
 }
 
-hx_block hx_pool_take(hx_device *device, size_t bytes, hx_secrecy secrecy, hx_lanes lanes)
+hx_block hx_pool_take(hx_device *device, hx_block_request request)
 {
     hx_pool *pool = device->pool;
     pthread_mutex_lock(&pool->lock);
-    hx_block block = reuse(&pool->idle[secrecy], bytes, lanes);
+    hx_block block = reuse(&pool->idle[request.secrecy], &request, request.lanes);
     if (!block.data)
-        block = allocate(device, bytes);
+        block = allocate(device, request.bytes);
     pool->used_bytes += block.bytes;
     pool->peak_used_bytes = HX_MAX(pool->peak_used_bytes, pool->used_bytes);
     pool->peak_held_bytes = HX_MAX(pool->peak_held_bytes, pool->used_bytes + idle_bytes(pool));

@@ -14,9 +14,14 @@ typedef struct hx_block {
 HX_CHECKED hx_pool *hx_pool_create(void);
 hx_pool *hx_host_pool(void);
 
-/* A block of at least `bytes`. One that has held a secret comes back wiped, and is reused for
- * secrets alone. */
-HX_CHECKED hx_block hx_pool_take(hx_device *device, size_t bytes, hx_secrecy secrecy, hx_lanes lanes);
+typedef struct hx_block_request {
+    size_t bytes, slack; /* it may have that much more */
+    hx_secrecy secrecy;
+    hx_lanes lanes; /* a block that others have used comes last */
+} hx_block_request;
+
+/* A block that has held a secret comes back wiped, and is reused for secrets alone. */
+HX_CHECKED hx_block hx_pool_take(hx_device *device, hx_block_request request);
 void hx_pool_return(hx_device *device, hx_block block, hx_secrecy secrecy);
 
 #endif

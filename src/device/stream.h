@@ -29,7 +29,7 @@ void hx_stream_will_write(hx_stream *stream, hx_buffer *buffer);
 HX_CHECKED hx_status hx_stream_begin(hx_stream *stream);
 HX_CHECKED hx_status hx_stream_end(hx_stream *stream);
 
-/* For all that was queued, up to an end. */
+/* For all that it has up to an end, and for lane 0. */
 HX_CHECKED hx_status hx_stream_wait(hx_stream *stream);
 
 /* ---- Uploads that overlap a stream's work ---- */
@@ -38,6 +38,7 @@ HX_CHECKED hx_status hx_stream_wait(hx_stream *stream);
 typedef struct hx_inlet hx_inlet;
 
 HX_CHECKED hx_inlet *hx_inlet_create(hx_device *gpu, size_t bytes);
+size_t hx_inlet_bytes(const hx_inlet *inlet);
 
 /* Sends a public host tensor of that size at once. It reaches the start of `target`, in row-major
  * order, after the work that the stream has so far. */

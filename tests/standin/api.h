@@ -2,9 +2,19 @@
 #ifndef TESTS_STANDIN_API_H
 #define TESTS_STANDIN_API_H
 
+#include "standin/counts.h"
 #include "standin/result.h"
 
+#include <stdbool.h>
 #include <stddef.h>
+
+/* CUDA_KERNEL_NODE_PARAMS_v2. */
+typedef struct kernel_node {
+    void *function;
+    unsigned grid[3], block[3], shared_bytes;
+    void **parameters, **extra;
+    void *kernel, *context;
+} kernel_node;
 
 #pragma GCC visibility push(default)
 
@@ -20,13 +30,25 @@ result cuDevicePrimaryCtxRetain(void **context, int device);
 result cuCtxPushCurrent_v2(void *context);
 result cuCtxPopCurrent_v2(void **context);
 result cuCtxGetCurrent(void **context);
-result cuStreamCreate(void **stream, unsigned flags);
-result cuStreamSynchronize(void *stream);
+result cuStreamCreate(void **handle, unsigned flags);
+result cuStreamSynchronize(void *handle);
+result cuStreamDestroy_v2(void *handle);
+result cuStreamWaitEvent(void *on, void *handle, unsigned flags);
+result cuStreamIsCapturing(void *handle, int *status);
+result cuStreamBeginCapture_v2(void *on, int mode);
+result cuStreamEndCapture(void *on, void **handle);
+result cuEventCreate(void **handle, unsigned flags);
+result cuEventDestroy_v2(void *handle);
+result cuEventRecord(void *handle, void *on);
+result cuEventSynchronize(void *handle);
+result cuEventElapsedTime(float *milliseconds, void *start, void *end);
+result cuMemHostAlloc(void **data, size_t bytes, unsigned flags);
+result cuMemFreeHost(void *data);
 result cuMemAlloc_v2(void **data, size_t bytes);
 result cuMemFree_v2(void *data);
-result cuMemcpyHtoDAsync_v2(void *to, const void *host, size_t bytes, void *stream);
-result cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t bytes, void *stream);
-result cuMemcpyDtoHAsync_v2(void *host, const void *from, size_t bytes, void *stream);
+result cuMemcpyHtoDAsync_v2(void *to, const void *host, size_t bytes, void *on);
+result cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t bytes, void *on);
+result cuMemcpyDtoHAsync_v2(void *host, const void *from, size_t bytes, void *on);
 result cuModuleLoadData(void **module, const void *image);
 result cuModuleUnload(void *module);
 result cuModuleGetFunction(void **function, void *module, const char *name);
@@ -34,7 +56,26 @@ result cuFuncGetAttribute(int *value, int attribute, void *function);
 result cuFuncSetAttribute(void *function, int attribute, int value);
 result cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                       unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
-                      void *stream, void **parameters, void **extra);
+                      void *on, void **parameters, void **extra);
+result cuGraphCreate(void **handle, unsigned flags);
+result cuGraphDestroy(void *handle);
+result cuGraphAddKernelNode_v2(void **handle, void *g, void *const *after, size_t count,
+                               const kernel_node *given);
+result cuGraphInstantiateWithFlags(void **handle, void *definition, unsigned long long flags);
+result cuGraphExecDestroy(void *handle);
+result cuGraphExecKernelNodeSetParams_v2(void *handle, void *which, const kernel_node *given);
+result cuGraphLaunch(void *handle, void *on);
+
+/* The driver's library plays NVTX too. */
+int nvtxRangePushA(const char *name);
+int nvtxRangePop(void);
+
+/* For tests, while no other thread uses the driver. */
+size_t standin_count(standin_counter counter);
+size_t standin_pending(void);         /* queued, and not run yet */
+const char *standin_open_range(void); /* the latest that was pushed; NULL if none is open */
+void standin_set_memory(size_t bytes);
+void standin_spoil_launch(long number, bool faults); /* from 1; a node's counts when it is given */
 
 int nvrtcVersion(int *major, int *minor);
 const char *nvrtcGetErrorString(int code);
@@ -50,6 +91,7 @@ int nvrtcGetCUBIN(void *program, char *image);
 /* For tests: calls of nvrtcCompileProgram so far, and whether the real NVRTC sees each too. */
 unsigned standin_compilations(void);
 int standin_asks_real_nvrtc(void);
+void standin_refuse_sources(bool refuses);
 
 #pragma GCC visibility pop
 

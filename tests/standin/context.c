@@ -1,7 +1,6 @@
 #include "standin/context.h"
 
 #include "standin/api.h"
-#include "standin/memory.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -9,7 +8,6 @@
 #include <string.h>
 
 #define KIB 1024
-#define ALIGNMENT 64
 #define DEFAULT_MEMORY ((size_t)8 << 30) /* less than any of the cards has: it is the host's */
 
 /* From the table of compute capabilities in NVIDIA's CUDA C++ Programming Guide. */
@@ -22,7 +20,7 @@ static const card cards[] = {
 static struct {
     card card;
     pthread_mutex_t lock;
-    char stream; /* its address is the handle of every stream: all work runs at once, in order */
+    size_t counts[STANDIN_COUNTERS];
     result fault;
     char fault_reason[512];
 } primary = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -44,11 +42,6 @@ result context_enter(void)
     return SUCCESS;
 }
 
-result context_enter_stream(const void *stream)
-{
-    return stream == &primary.stream ? context_enter() : refuse(INVALID_HANDLE, "no such stream");
-}
-
 result context_leave(result outcome)
 {
     pthread_mutex_unlock(&primary.lock);
@@ -59,6 +52,21 @@ void context_break(result fault)
 {
     primary.fault = fault;
     (void)snprintf(primary.fault_reason, sizeof primary.fault_reason, "%s", latest_reason());
+}
+
+void context_count(standin_counter counter)
+{
+    primary.counts[counter]++;
+}
+
+size_t standin_count(standin_counter counter)
+{
+    return primary.counts[counter];
+}
+
+void standin_set_memory(size_t bytes)
+{
+    primary.card.memory = bytes;
 }
 
 result cuInit(unsigned flags)
@@ -154,79 +162,4 @@ result cuCtxGetCurrent(void **context)
 {
     *context = pushes > 0 ? &primary : NULL;
     return SUCCESS;
-}
-
-result cuStreamCreate(void **stream, unsigned flags)
-{
-    (void)flags;
-    *stream = &primary.stream;
-    return cuStreamSynchronize(*stream);
-}
-
-result cuStreamSynchronize(void *stream)
-{
-    result outcome = context_enter_stream(stream);
-    return outcome ? outcome : context_leave(SUCCESS);
-}
-
-result cuMemAlloc_v2(void **data, size_t bytes)
-{
-    if (bytes == 0)
-        return refuse(INVALID_VALUE, "an allocation of no bytes");
-    result outcome = context_enter();
-    if (outcome != SUCCESS)
-        return outcome;
-    *data = bytes <= primary.card.memory - regions_bytes() ? region_create(bytes, ALIGNMENT) : NULL;
-    return context_leave(*data ? SUCCESS : refuse(OUT_OF_MEMORY, "out of memory"));
-}
-
-result cuMemFree_v2(void *data)
-{
-    result outcome = context_enter();
-    return outcome ? outcome : context_leave(region_destroy(data));
-}
-
-static result open_for_copy(const void *address, size_t bytes)
-{
-    if (region_open(address, bytes))
-        return SUCCESS;
-    char place[128];
-    region_locate(address, place, sizeof place);
-    return refuse(INVALID_VALUE, "a copy of %zu bytes at %s", bytes, place);
-}
-
-typedef enum direction {
-    TO_DEVICE = 1,
-    FROM_DEVICE = 2,
-    WITHIN_DEVICE = TO_DEVICE | FROM_DEVICE
-} direction;
-
-static result copy(void *to, const void *from, size_t bytes, direction way, void *stream)
-{
-    result outcome = context_enter_stream(stream);
-    if (outcome != SUCCESS)
-        return outcome;
-    if (way & TO_DEVICE)
-        outcome = open_for_copy(to, bytes);
-    if (way & FROM_DEVICE && outcome == SUCCESS)
-        outcome = open_for_copy(from, bytes);
-    if (outcome == SUCCESS)
-        memcpy(to, from, bytes);
-    result closing = regions_close();
-    return context_leave(outcome ? outcome : closing);
-}
-
-result cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t bytes, void *stream)
-{
-    return copy(to, from, bytes, WITHIN_DEVICE, stream);
-}
-
-result cuMemcpyHtoDAsync_v2(void *to, const void *host, size_t bytes, void *stream)
-{
-    return copy(to, host, bytes, TO_DEVICE, stream);
-}
-
-result cuMemcpyDtoHAsync_v2(void *host, const void *from, size_t bytes, void *stream)
-{
-    return copy(host, from, bytes, FROM_DEVICE, stream);
 }

@@ -2,6 +2,7 @@
 #ifndef TESTS_STANDIN_CONTEXT_H
 #define TESTS_STANDIN_CONTEXT_H
 
+#include "standin/counts.h"
 #include "standin/result.h"
 
 #include <stddef.h>
@@ -17,12 +18,13 @@ const card *context_card(void);
 
 /* Locks the context. Fails, with no lock, unless it is this thread's current one and sound. */
 result context_enter(void);
-result context_enter_stream(const void *stream); /* and the stream is one that it made */
 
 /* Unlocks, and returns the result. */
 result context_leave(result outcome);
 
 /* As on a GPU, a kernel's fault is not its launch's result, but that of every later call. */
 void context_break(result fault);
+
+void context_count(standin_counter counter);
 
 #endif

@@ -1,8 +1,10 @@
 /* The driver's modules and launches, with the limits of a real card. A module has one function, and
  * one handle serves for both. */
-#include "standin/api.h"
+#include "standin/kernel.h"
+
 #include "standin/context.h"
 #include "standin/grid.h"
+#include "standin/stream.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -132,23 +134,75 @@ static result check_launch(const kernel *loaded, standin_index grid, standin_ind
     return SUCCESS;
 }
 
-result cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                      unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
-                      void *stream, void **parameters, void **extra)
+/* The launch that brings one of these to zero is refused, or faults when it runs. */
+static long until_refusal, until_fault;
+
+void standin_spoil_launch(long number, bool faults)
 {
-    (void)extra;
-    const kernel *loaded = function;
-    standin_index grid = {grid_x, grid_y, grid_z};
-    standin_index block = {block_x, block_y, block_z};
-    result outcome = check_launch(loaded, grid, block, shared_bytes);
-    if (outcome == SUCCESS)
-        outcome = context_enter_stream(stream);
+    *(faults ? &until_fault : &until_refusal) = number;
+}
+
+result launch_describe(launch *out, const kernel_node *given)
+{
+    const kernel *loaded = given->function;
+    if (!loaded || !given->parameters || given->extra)
+        return refuse(INVALID_VALUE, "a launch needs a function and a list of parameters");
+    if (--until_refusal == 0)
+        return refuse(LAUNCH_OUT_OF_RESOURCES, "too many resources requested for launch");
+    standin_index grid = {given->grid[0], given->grid[1], given->grid[2]};
+    standin_index block = {given->block[0], given->block[1], given->block[2]};
+    result outcome = check_launch(loaded, grid, block, given->shared_bytes);
     if (outcome != SUCCESS)
         return outcome;
-    loaded->module->grid_size = grid;
-    loaded->module->block_size = block;
-    result fault = grid_run(loaded->module, shared_bytes, parameters[0]);
-    if (fault != SUCCESS)
-        context_break(fault);
-    return context_leave(SUCCESS);
+    *out = (launch){loaded->module, grid, block, given->shared_bytes, --until_fault == 0, {0}};
+    memcpy(out->parameter, given->parameters[0], loaded->module->parameter_bytes);
+    return SUCCESS;
+}
+
+result launch_run(const launch *described)
+{
+    if (described->faults)
+        return refuse(ILLEGAL_ADDRESS, "an illegal memory access was encountered");
+    described->module->grid_size = described->grid;
+    described->module->block_size = described->block;
+    return grid_run(described->module, described->shared_bytes, described->parameter);
+}
+
+typedef struct launch_task {
+    task task;
+    launch launch;
+} launch_task;
+
+static result run_launch_task(task *self)
+{
+    return launch_run(&((launch_task *)self)->launch);
+}
+
+static result queue_launch(stream *on, const kernel_node *given)
+{
+    launch described;
+    result outcome = launch_describe(&described, given);
+    if (outcome != SUCCESS)
+        return outcome;
+    context_count(STANDIN_LAUNCHES);
+    if (*stream_capture(on))
+        return graph_capture(*stream_capture(on), &described);
+    launch_task *work = malloc(sizeof *work);
+    if (work)
+        *work = (launch_task){{run_launch_task, NULL}, described};
+    return stream_queue(on, (task *)work);
+}
+
+result cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                      unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                      void *on, void **parameters, void **extra)
+{
+    const kernel_node given = {.function = function,
+                               .grid = {grid_x, grid_y, grid_z},
+                               .block = {block_x, block_y, block_z},
+                               .shared_bytes = shared_bytes,
+                               .parameters = parameters,
+                               .extra = extra};
+    result outcome = stream_enter(on);
+    return outcome ? outcome : context_leave(queue_launch(on, &given));
 }

@@ -22,6 +22,13 @@ typedef struct compilation {
 
 static atomic_uint compilations;
 
+static atomic_bool refusing;
+
+void standin_refuse_sources(bool refuses)
+{
+    refusing = refuses;
+}
+
 unsigned standin_compilations(void)
 {
     return compilations;
@@ -80,9 +87,11 @@ int nvrtcCompileProgram(void *program, int option_count, const char *const *opti
     FILE *log = open_memstream(&work->log, &work->log_length);
     FILE *library = open_memstream(&work->library, &work->header.library_bytes);
     int outcome = log && library ? NVRTC_COMPILATION : NVRTC_OUT_OF_MEMORY;
-    if (log && library && host_compile(work->source, library, log) &&
-        (!standin_asks_real_nvrtc() ||
-         real_nvrtc_accepts(work->source, option_count, options, log)))
+    if (log && refusing)
+        (void)fputs("error: a test has asked for this refusal", log);
+    else if (log && library && host_compile(work->source, library, log) &&
+             (!standin_asks_real_nvrtc() ||
+              real_nvrtc_accepts(work->source, option_count, options, log)))
         outcome = NVRTC_SUCCESS;
     if (log && fclose(log) != 0)
         outcome = NVRTC_OUT_OF_MEMORY;

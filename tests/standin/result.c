@@ -48,6 +48,8 @@ result cuGetErrorName(result code, const char **name)
         NAME(ILLEGAL_ADDRESS);
         NAME(MISALIGNED_ADDRESS);
         NAME(LAUNCH_FAILED);
+        NAME(LAUNCH_OUT_OF_RESOURCES);
+        NAME(STREAM_CAPTURE_UNSUPPORTED);
     default:
         return INVALID_VALUE;
     }

@@ -14,8 +14,10 @@ typedef enum result {
     INVALID_HANDLE = 400,
     NOT_FOUND = 500,
     ILLEGAL_ADDRESS = 700,
+    LAUNCH_OUT_OF_RESOURCES = 701,
     MISALIGNED_ADDRESS = 716,
-    LAUNCH_FAILED = 719
+    LAUNCH_FAILED = 719,
+    STREAM_CAPTURE_UNSUPPORTED = 900
 } result;
 
 /* Returns the code, and keeps the reason for this thread's next cuGetErrorString. */

@@ -74,14 +74,16 @@ static hx_status upload(hx_device *device, void *to, const void *host, size_t by
 {
     hx_gpu *gpu = (hx_gpu *)device;
     HX_TRY(hx_gpu_enter_queue(gpu));
-    return finish(gpu, hx_driver.upload(to, host, bytes, gpu->lanes[0].stream), "copy from the host");
+    return finish(gpu, hx_driver.upload(to, host, bytes, gpu->lanes[0].stream),
+                  "copy from the host");
 }
 
 static hx_status download(hx_device *device, void *host, const void *from, size_t bytes)
 {
     hx_gpu *gpu = (hx_gpu *)device;
     HX_TRY(hx_gpu_enter_queue(gpu));
-    return finish(gpu, hx_driver.download(host, from, bytes, gpu->lanes[0].stream), "copy to the host");
+    return finish(gpu, hx_driver.download(host, from, bytes, gpu->lanes[0].stream),
+                  "copy to the host");
 }
 
 static hx_status copy(hx_device *device, void *to, const void *from, size_t bytes)

@@ -44,7 +44,8 @@ HX_CHECKED hx_status hx_gpu_enter_queue(hx_gpu *gpu);
 void hx_gpu_leave_queue(hx_gpu *gpu);
 
 /* With the context entered. */
-HX_CHECKED hx_status hx_gpu_launch(const hx_gpu *gpu, void *stream, const hx_cuda_function *function,
+HX_CHECKED hx_status hx_gpu_launch(const hx_gpu *gpu, void *stream,
+                                   const hx_cuda_function *function,
                                    const hx_cuda_geometry *geometry, const void *arguments);
 
 /* The `take` of an hx_gpu's queue. */

@@ -58,6 +58,11 @@ hx_inlet *hx_inlet_create(hx_device *gpu, size_t bytes)
                : NULL;
 }
 
+size_t hx_inlet_bytes(const hx_inlet *inlet)
+{
+    return inlet->bytes;
+}
+
 static hx_cu_result send(const hx_inlet *inlet)
 {
     hx_cu_result result = hx_driver.stream_wait(inlet->copies, inlet->fetched, 0);

@@ -13,10 +13,9 @@ static struct {
 static void load(void)
 {
     /* CUDA 13 has the first of the two names, and CUDA 12 the second. */
-    static const char *const paths[] = {"libnvtx3interop.so.1",
-                                        "/usr/local/cuda/lib64/libnvtx3interop.so.1",
-                                        "libnvToolsExt.so.1",
-                                        "/usr/local/cuda/lib64/libnvToolsExt.so.1", NULL};
+    static const char *const paths[] = {
+        "libnvtx3interop.so.1", "/usr/local/cuda/lib64/libnvtx3interop.so.1", "libnvToolsExt.so.1",
+        "/usr/local/cuda/lib64/libnvToolsExt.so.1", NULL};
     static const hx_import imports[] = {
         {"nvtxRangePushA", &nvtx.push}, {"nvtxRangePop", &nvtx.pop}, {0}};
     hx_saved_error before = hx_error_save();

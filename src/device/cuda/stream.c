@@ -121,7 +121,11 @@ hx_status hx_stream_end(hx_stream *stream)
 hx_status hx_stream_wait(hx_stream *stream)
 {
     HX_TRY(hx_gpu_enter(stream->gpu));
-    return hx_gpu_leave_after(stream->gpu, hx_lane_settle(stream->lane), "finish its queued work");
+    hx_lane *common = &stream->gpu->lanes[0];
+    hx_cu_result result = hx_lane_settle(stream->lane);
+    if (result == HX_CU_SUCCESS && common->settled < common->queued)
+        result = hx_lane_settle(common);
+    return hx_gpu_leave_after(stream->gpu, result, "finish its queued work");
 }
 
 struct hx_mark {

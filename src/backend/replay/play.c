@@ -1,0 +1,224 @@
+/* Replaying a tape: give its slots their addresses, then launch, one by one or as a graph. */
+#include "backend/replay/replay.h"
+
+#include <string.h>
+
+/* Fewer start sooner by themselves than as a graph whose arguments were replaced. */
+#define FEWEST_GRAPH_NODES 3
+
+typedef struct playing {
+    hx_tape *tape;
+    const hx_frame *frame;
+    const hx_reel *reel;
+    hx_replay *replay;
+    char *arena;
+} playing;
+
+hx_buffer *hx_replay_allocate(const hx_replay *replay, size_t bytes)
+{
+    return hx_buffer_create_for(replay->device, bytes,
+                                replay->stream ? hx_stream_lane(replay->stream) : 0);
+}
+
+/* The runner's own value for this output, if it has one that fits. */
+static hx_value *destination_of(const playing *p, const hx_tape_value *out, const hx_state *state)
+{
+    const hx_supply *supply = p->frame->supply;
+    hx_value *value = supply && supply->destinations && out->output != HX_NONE
+                          ? supply->destinations[out->output]
+                          : NULL;
+    if (!value || !hx_can_overwrite(value, state, p->replay->device))
+        return NULL;
+    value->state = *state;
+    return hx_retain(value);
+}
+
+static hx_value *allocate_like(const playing *p, const hx_value *standin, const hx_state *state)
+{
+    HX_AUTO hx_tensor *tensor = hx_tensor_view(standin->tensor);
+    if (!tensor)
+        return NULL;
+    tensor->buffer = hx_replay_allocate(p->replay, hx_tensor_bytes(tensor));
+    if (!tensor->buffer)
+        return NULL;
+    tensor->data = tensor->buffer->data;
+    return hx_value_wrap(standin->params, state, tensor);
+}
+
+static hx_value *make_outgoing(const playing *p, const hx_tape_value *out)
+{
+    hx_state state = out->standin->state;
+    state.key_set = hx_identity_at(p->reel->incoming, out->identities[0]);
+    state.target_key_set = hx_identity_at(p->reel->incoming, out->identities[1]);
+    const hx_tensor *shared = p->tape->slots.items[out->slot].tensor;
+    if (shared)
+        return hx_value_wrap(out->standin->params, &state, shared);
+    hx_value *destination = destination_of(p, out, &state);
+    if (destination)
+        return destination;
+    return hx_replay_refuse_capture(p->replay, "allocate a value") == HX_OK
+               ? allocate_like(p, out->standin, &state)
+               : NULL;
+}
+
+static void bind(hx_slot *slot, const hx_tensor *tensor)
+{
+    slot->tensor = tensor;
+    slot->address = tensor->data;
+}
+
+static hx_status bind_slots(const playing *p)
+{
+    hx_tape *tape = p->tape;
+    for (size_t i = 0; i < tape->outgoing.count; i++)
+        tape->slots.items[tape->outgoing.items[i].slot].tensor = NULL;
+    for (size_t i = 0; i < tape->incoming.count; i++)
+        bind(&tape->slots.items[i], p->reel->incoming[i]->tensor);
+    for (size_t i = 0; i < tape->outgoing.count; i++) {
+        const hx_tape_value *out = &tape->outgoing.items[i];
+        hx_value *value = p->frame->values[out->id] = make_outgoing(p, out);
+        if (!value)
+            return hx_failure();
+        bind(&tape->slots.items[out->slot], value->tensor);
+    }
+    return HX_OK;
+}
+
+static char *address_of(const playing *p, uint32_t number)
+{
+    const hx_slot *slot = &p->tape->slots.items[number];
+    return slot->kind == HX_ARENA_SLOT ? p->arena + slot->offset : slot->address;
+}
+
+static hx_status submit(const playing *p, const hx_tape_launch *launch, hx_cuda_sink *sink)
+{
+    const hx_tape *tape = p->tape;
+    const hx_tape_call *call = &tape->calls.items[launch->call];
+    const hx_place_uses *uses = &hx_launch_stage(tape, launch)->uses;
+    for (size_t k = 0; k < uses->count; k++) {
+        const hx_tape_place *place = &tape->places.items[call->first_place + uses->items[k].place];
+        tape->views[uses->items[k].place] = (hx_view){address_of(p, place->slot) + place->offset,
+                                                      place->row_stride, place->batch_stride};
+    }
+    hx_stage_call stage = {.stage = launch->stage,
+                           .places = tape->views,
+                           .batch = call->batch,
+                           .workspace =
+                               call->workspace == HX_NONE ? NULL : address_of(p, call->workspace),
+                           .threads = tape->threads,
+                           .sink = sink};
+    return hx_kernel_run_stage(call->kernel, &stage);
+}
+
+/* A sink that launches nothing, and only notes the geometry. */
+typedef struct probe {
+    hx_cuda_sink sink;
+    hx_launch launch;
+} probe;
+
+static hx_status note_geometry(hx_cuda_sink *self, const hx_cuda_function *function,
+                               const hx_cuda_geometry *geometry, const void *arguments)
+{
+    (void)function, (void)arguments;
+    hx_launch *launch = &((probe *)self)->launch;
+    memcpy(launch->grid, geometry->grid, sizeof launch->grid);
+    launch->threads = geometry->threads;
+    launch->shared_bytes = geometry->shared_bytes;
+    return HX_OK;
+}
+
+static hx_status submit_watched(const playing *p, const hx_tape_launch *launch, hx_cuda_sink *sink)
+{
+    const hx_tape_call *call = &p->tape->calls.items[launch->call];
+    probe seen = {{note_geometry}, hx_launch_of_step(p->frame, p->reel, call->step)};
+    seen.launch.name =
+        hx_launch_stage(p->tape, launch)->kind == HX_LINE_STAGE ? "lines" : "columns";
+    seen.launch.stage = launch->stage;
+    seen.launch.batch = call->batch;
+    seen.launch.bytes = hx_launch_bytes(p->tape, launch);
+    if (sink)
+        HX_TRY(submit(p, launch, &seen.sink));
+    hx_watch_before(p->replay, &seen.launch);
+    return hx_watch_after(p->replay, &seen.launch, submit(p, launch, sink));
+}
+
+static hx_status launch_each(const playing *p, hx_cuda_sink *sink)
+{
+    for (size_t i = 0; i < p->tape->launches.count; i++)
+        HX_TRY(
+            (p->replay->watched ? submit_watched : submit)(p, &p->tape->launches.items[i], sink));
+    return HX_OK;
+}
+
+static bool has_moved(const hx_tape *tape, const hx_tape_launch *launch)
+{
+    for (uint32_t k = 0; k < launch->outer.count; k++) {
+        const hx_slot *slot = &tape->slots.items[tape->outer_slots.items[launch->outer.first + k]];
+        if (slot->address != slot->address_in_graph)
+            return true;
+    }
+    return false;
+}
+
+static hx_status launch_graph(const playing *p)
+{
+    hx_tape *tape = p->tape;
+    bool all = !tape->graph || tape->arena_in_graph != p->arena;
+    if (!tape->graph)
+        tape->graph = hx_cuda_graph_create(p->replay->device, tape->launches.count);
+    if (!tape->graph)
+        return hx_failure();
+    for (size_t i = 0; i < tape->launches.count; i++) {
+        const hx_tape_launch *launch = &tape->launches.items[i];
+        const uint32_t *after =
+            launch->after.count ? &tape->edges.items[launch->after.first] : NULL;
+        if (all || has_moved(tape, launch))
+            HX_TRY(
+                submit(p, launch, hx_cuda_graph_node(tape->graph, i, after, launch->after.count)));
+    }
+    HX_TRY(hx_cuda_graph_launch(tape->graph, p->replay->stream));
+    tape->arena_in_graph = p->arena;
+    for (size_t i = 0; i < tape->outer_slots.count; i++) {
+        hx_slot *slot = &tape->slots.items[tape->outer_slots.items[i]];
+        slot->address_in_graph = slot->address;
+    }
+    return HX_OK;
+}
+
+static void name_buffers(const playing *p, hx_stream *stream)
+{
+    const hx_tape *tape = p->tape;
+    for (size_t i = 0; i < tape->incoming.count; i++)
+        hx_stream_will_read(stream, tape->slots.items[i].tensor->buffer);
+    for (size_t i = 0; i < tape->outgoing.count; i++) {
+        const hx_slot *slot = &tape->slots.items[tape->outgoing.items[i].slot];
+        if (slot->kind == HX_OUTGOING_SLOT)
+            hx_stream_will_write(stream, slot->tensor->buffer);
+    }
+    if (p->replay->arena)
+        hx_stream_will_write(stream, p->replay->arena);
+}
+
+static hx_status play_on_stream(const playing *p, hx_stream *stream)
+{
+    name_buffers(p, stream);
+    HX_TRY(hx_stream_begin(stream));
+    bool as_graph = hx_replay_has_graphs(p->replay) && !p->replay->captured &&
+                    p->tape->launches.count >= FEWEST_GRAPH_NODES;
+    hx_status status = as_graph ? launch_graph(p) : launch_each(p, hx_stream_sink(stream));
+    if (status == HX_OK)
+        return hx_stream_end(stream);
+    hx_release_variable(&p->tape->graph); /* it may be half built, or half replaced */
+    hx_saved_error cause = hx_error_save();
+    if (hx_stream_end(stream) != HX_OK)
+        hx_error_restore(&cause);
+    return status;
+}
+
+hx_status hx_tape_play(hx_tape *tape, const hx_frame *frame, const hx_reel *reel)
+{
+    hx_replay *replay = frame->replay;
+    const playing p = {tape, frame, reel, replay, replay->arena ? replay->arena->data : NULL};
+    HX_TRY(bind_slots(&p));
+    return replay->stream ? play_on_stream(&p, replay->stream) : launch_each(&p, NULL);
+}

@@ -18,6 +18,6 @@ result launch_describe(launch *out, const kernel_node *given);
 result launch_run(const launch *described);
 
 /* Adds it to a graph that a stream is capturing, after the last. */
-result graph_capture(void *graph, const launch *described);
+result graph_capture(void *handle, const launch *described);
 
 #endif

@@ -38,7 +38,7 @@ typedef struct hx_input_options {
 #define HX_INPUT_OPTIONS(...) HX_OPTIONS(hx_input_options, __VA_ARGS__)
 
 /* The same with some facts left unknown, which its symbol gives as 0. What depends on them is
- * checked and prepared in each run, and is neither lowered nor fused. */
+ * checked, lowered and fused at the first run that has each set of states. */
 HX_API HX_CHECKED hx_value *hx_program_open_input(hx_program *program, const hx_value *example,
                                                   const hx_input_options *options);
 

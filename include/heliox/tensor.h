@@ -2,8 +2,9 @@
  * concrete operands and is recorded on symbolic ones.
  *
  * Operands come from hx_value_from_tensor or are scalars. They have one dtype, and broadcast as
- * NumPy's do. The host does the work, and the result joins the first operand that has an axis.
- * Each sum and product is rounded by itself, and integers wrap around. */
+ * NumPy's do. The work is done where the first operand with an axis is, and the result stays there.
+ * Each sum and product is rounded by itself, integers wrap around, and every NaN comes out as the
+ * positive quiet one, so all devices give the same bits. */
 #ifndef HELIOX_TENSOR_H
 #define HELIOX_TENSOR_H
 

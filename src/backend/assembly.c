@@ -6,7 +6,8 @@ static const hx_implementation *const implementations[] = {
     &hx_lift_fused,     &hx_state_only,       &hx_fft_codec,        &hx_crt_matrix,
     &hx_radix2_indexed, &hx_radix2_compact_4, &hx_radix2_compact_8, &hx_radix2_compact_16,
     &hx_fixed_radix_4,  &hx_fixed_radix_8,    &hx_fixed_radix_16,   &hx_host_compress,
-    &hx_host_tensor,    &hx_host_control,     &hx_device_copy,
+    &hx_host_tensor,    &hx_host_control,     &hx_device_copy,      &hx_rns_pointwise,
+    &hx_rns_fused,      &hx_ntt_fused,        &hx_tensor_fused,     &hx_first_run,
 };
 
 static const hx_assignment defaults[] = {
@@ -20,8 +21,11 @@ static const hx_assignment defaults[] = {
     {.operation = "rns.crt_extend", .implementation = "crt-matrix"},
     {.operation = "rns", .implementation = "lift-fused"},
     {.operation = "ntt", .implementation = "lift-fused"},
+    {.operation = "fusion.deferred", .implementation = "first-run"},
     {.operation = "fusion", .implementation = "lift-fused"},
-    {.operation = "tensor", .implementation = "host-tensor"},
+    {.operation = "tensor.constant", .implementation = "host-tensor"},
+    {.operation = "tensor.integer", .implementation = "host-tensor"},
+    {.operation = "tensor", .implementation = "tensor-fused"},
     {.operation = "control", .implementation = "host-control"},
 };
 

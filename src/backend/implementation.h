@@ -61,5 +61,7 @@ typedef struct hx_implementation {
 
 extern const hx_implementation hx_lift_fused, hx_state_only, hx_host_compress, hx_host_tensor,
     hx_host_control, hx_device_copy, hx_fft_codec, hx_crt_matrix;
+extern const hx_implementation hx_rns_pointwise, hx_rns_fused, hx_ntt_fused, hx_tensor_fused,
+    hx_first_run;
 
 #endif

@@ -33,6 +33,15 @@ bool hx_ntt_is_complete(const hx_ntt_constraints *constraints)
     return allowed <= 1;
 }
 
+bool hx_ntt_allows_compact(const hx_program *program, const hx_op *op)
+{
+    hx_ntt_constraints constraints = hx_ntt_constraints_of(program, op);
+    for (const hx_ntt_member *m = hx_ntt_members; m->implementation; m++)
+        if (m->schedule.algorithm == HX_NTT_RADIX2_COMPACT && allows(&constraints, m))
+            return true;
+    return false;
+}
+
 static void refuse(const char *who, const hx_params *params, const hx_ntt_constraints *c)
 {
     HX_AUTO hx_text *text = hx_text_create();

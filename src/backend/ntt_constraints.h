@@ -18,6 +18,9 @@ hx_ntt_constraints hx_ntt_constraints_of(const hx_program *program, const hx_op 
 /* Whether they allow one schedule at most, whatever N is. */
 bool hx_ntt_is_complete(const hx_ntt_constraints *constraints);
 
+/* Whether a transform has no choices but those that some compact schedule meets. */
+bool hx_ntt_allows_compact(const hx_program *program, const hx_op *op);
+
 /* Of those allowed: compact before the other algorithms, then the width nearest to `width`. Fails
  * if there is none. `who` starts the message. */
 HX_CHECKED const hx_ntt_member *hx_ntt_best(const char *who, const hx_params *params,

@@ -1,4 +1,5 @@
 /* Running a pipeline, and reading its reports. */
+#include "base/text.h"
 #include "compile/plan.h"
 #include "compile/rewriter.h"
 
@@ -88,6 +89,17 @@ hx_program *hx_program_transform(hx_engine *engine, const hx_program *program, c
     HX_AUTO hx_compilation *compilation =
         hx_pipeline_run(engine, pipeline, program, HX_PIPELINE_OPTIONS());
     return compilation ? hx_retain(compilation->program) : NULL;
+}
+
+hx_program *hx_compile_late(hx_backend *backend, const hx_program *body,
+                            const char *implementations)
+{
+    HX_AUTO hx_engine *engine = hx_engine_over(body->params, backend);
+    HX_AUTO hx_text *passes = hx_text_create();
+    hx_print(passes, "select-execution, lower{selected}, fuse{%s%s}",
+             *implementations ? "implementations=" : "", implementations);
+    passes = hx_text_finish(passes);
+    return engine && passes ? hx_program_transform(engine, body, hx_text_so_far(passes)) : NULL;
 }
 
 hx_plan *hx_compile_by(hx_engine *engine, const hx_program *program, const char *passes)

@@ -1,8 +1,23 @@
 #include "compile/families.h"
 
+#include "backend/tensor_formula.h"
+
 bool hx_trait_varies(const hx_program *program, hx_trait trait)
 {
     return trait == HX_BY_KEY_SET ? program->changes_key_set : hx_may_transfer(program->effects);
+}
+
+bool hx_tensors_may_stray(const hx_program *program)
+{
+    for (size_t i = 0; i < program->ops.count; i++) {
+        const hx_op *op = &program->ops.items[i];
+        for (hx_id r = 0; !hx_is_tensor_arithmetic(op->def) && r < op->result_count; r++) {
+            const hx_state *type = hx_type_of(program, op->first_result + r);
+            if (type->kind == HX_TENSOR && !hx_is_scalar(type))
+                return true;
+        }
+    }
+    return false;
 }
 
 static bool has_trait(const hx_program *program, hx_id id, hx_trait trait)
@@ -42,6 +57,8 @@ static hx_id join_operands(const hx_program *program, const hx_op *op, hx_trait 
         hx_id head = head_of(parents, op->operands[k]);
         if (head == HX_NONE || !has_trait(program, op->operands[k], trait))
             continue;
+        if (hx_is_tensor_arithmetic(op->def))
+            return head; /* the others come to this one */
         joined = joined == HX_NONE ? head : joined;
         parents[head] = joined;
     }

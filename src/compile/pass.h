@@ -46,6 +46,10 @@ typedef struct hx_pass_context {
 const char *hx_option(const hx_pass_context *context, const char *key);
 
 const hx_pass_call *hx_pipeline_at(const hx_pipeline *pipeline, size_t index);
+/* The hx_late_compiler of every plan. */
+HX_CHECKED hx_program *hx_compile_late(hx_backend *backend, const hx_program *body,
+                                       const char *implementations);
+
 extern const hx_class hx_pipeline_class, hx_compilation_class;
 
 /* A built-in pass or one of the engine's extensions, with the call's options checked. */

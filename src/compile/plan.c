@@ -1,7 +1,7 @@
 #include "compile/plan.h"
 
 #include "backend/linker.h"
-#include "engine/engine.h"
+#include "compile/pass.h"
 
 static void destroy_plan(void *object)
 {
@@ -37,6 +37,7 @@ static hx_plan *link_anyway(hx_linker *linker, const hx_program *program)
     HX_AUTO hx_plan *plan = hx_object_create(&hx_plan_class, sizeof *plan);
     if (!plan)
         return NULL;
+    linker->late_compiler = hx_compile_late;
     plan->program = hx_program_clone(program);
     plan->routine = plan->program ? hx_link_routine(linker, plan->program) : NULL;
     if (!plan->routine || note_gaps(linker, program) != HX_OK)

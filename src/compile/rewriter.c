@@ -44,7 +44,7 @@ hx_status hx_rewrite_operands(hx_rewriter *rewriter, const hx_op *op, hx_op *out
     }
     *out = *op;
     out->operands = rewriter->operands.items;
-    bool is_control_flow = op->def != &hx_op_fusion_region && !op->unknown;
+    bool is_control_flow = !hx_is_fusion(op->def) && !op->unknown;
     for (size_t i = 0; rewriter->context && is_control_flow && i < HX_MAX_REGIONS && op->regions[i];
          i++) {
         out->regions[i] = rewrite_region(rewriter, op->regions[i]);

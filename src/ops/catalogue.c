@@ -71,6 +71,7 @@ static const hx_op_def *const catalogue[] = {
     &hx_op_ntt_forward,
     &hx_op_ntt_inverse,
     &hx_op_fusion_region,
+    &hx_op_fusion_deferred,
     &hx_op_tensor_constant,
     &hx_op_tensor_integer,
     &hx_op_tensor_add,

@@ -41,7 +41,12 @@ extern const hx_op_def hx_op_rns_crt_extend;
 
 extern const hx_op_def hx_op_ntt_forward, hx_op_ntt_inverse;
 
-extern const hx_op_def hx_op_fusion_region;
+extern const hx_op_def hx_op_fusion_region, hx_op_fusion_deferred;
+
+static inline bool hx_is_fusion(const hx_op_def *def)
+{
+    return def == &hx_op_fusion_region || def == &hx_op_fusion_deferred;
+}
 
 /* `tensor`: ordinary numbers. */
 extern const hx_op_def hx_op_tensor_constant, hx_op_tensor_integer, hx_op_tensor_add,

@@ -1,19 +1,31 @@
 /* The `fusion` dialect. */
 #include "ir/unknown.h"
+#include "ops/ntt.h"
 #include "ops/rules.h"
+
+#include <string.h>
+
+#define LIST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+"
 
 size_t hx_one_for_each_output(const hx_invocation *call)
 {
     return call->regions[0] ? call->regions[0]->outputs.count : 0;
 }
 
-static hx_status infer_region(const hx_invocation *call, hx_state *results)
+static hx_status require_pure_body(const hx_invocation *call)
 {
     const hx_program *body = call->regions[0];
     HX_TRY(hx_require(call, call->operand_count == body->inputs.count && body->outputs.count > 0,
                       "one operand for each input of its body, and a result"));
-    HX_TRY(hx_require(call, body->effects == HX_PURE, "a body without effects"));
-    HX_TRY(hx_require(call, !body->constrains_ntt, "a body without NTT constraints or tables"));
+    return hx_require(call, body->effects == HX_PURE, "a body without effects");
+}
+
+static hx_status infer_region(const hx_invocation *call, hx_state *results)
+{
+    const hx_program *body = call->regions[0];
+    HX_TRY(require_pure_body(call));
+    HX_TRY(hx_require(call, !body->constrains_ntt || hx_is_ntt_fused(call->implementation),
+                      "a body without NTT constraints or tables, or else " HX_NTT_FUSED));
     for (size_t i = 0; i < call->operand_count; i++) {
         const hx_state *type = hx_type_of(body, body->inputs.items[i]);
         if (type->unknown || !hx_state_fits(call->operands[i], type) ||
@@ -33,6 +45,38 @@ static hx_status infer_region(const hx_invocation *call, hx_state *results)
     }
     return HX_OK;
 }
+
+/* As for a function, a fact that is unknown on either side is checked when it runs. */
+static hx_status infer_deferred(const hx_invocation *call, hx_state *results)
+{
+    const hx_program *body = call->regions[0];
+    const char *list = call->attributes[0].string;
+    HX_TRY(require_pure_body(call));
+    HX_TRY(hx_require(call, list[strspn(list, LIST_CHARACTERS)] == '\0',
+                      "names of implementations, joined by \"+\""));
+    for (size_t i = 0; i < call->operand_count; i++) {
+        const hx_state *type = hx_type_of(body, body->inputs.items[i]);
+        if (!hx_state_fits(call->operands[i], type))
+            return hx_refuse(call, HX_ERROR_STATE, "operand %zu is %s, and its body takes %s",
+                             i + 1, hx_state_text(call->operands[i]).chars,
+                             hx_state_text(type).chars);
+    }
+    for (size_t i = 0; i < body->outputs.count; i++)
+        results[i] = *hx_type_of(body, body->outputs.items[i]);
+    return HX_OK;
+}
+
+const hx_op_def hx_op_fusion_deferred = {
+    .name = "fusion.deferred",
+    .summary = "Pure operations with unknown facts, lowered and fused once a run shows those.",
+    .attributes = {{.name = "implementations", .type = HX_STRING}},
+    .result_count = hx_one_for_each_output,
+    .region_count = 1,
+    .own_signature = true,
+    .effects = HX_PURE,
+    .dependency = hx_through_region,
+    .infer = infer_deferred,
+};
 
 const hx_op_def hx_op_fusion_region = {
     .name = "fusion.region",

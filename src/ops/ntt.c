@@ -16,6 +16,11 @@ hx_state hx_ntt_table_state(const hx_params *params, hx_table_layout layout)
                       .params = params->id};
 }
 
+bool hx_is_ntt_fused(const char *implementation)
+{
+    return implementation && strcmp(implementation, HX_NTT_FUSED) == 0;
+}
+
 static hx_status check_table(const hx_invocation *call, bool inverse)
 {
     const hx_state *table = call->operands[HX_NTT_TABLE_OPERAND];

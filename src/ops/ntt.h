@@ -9,6 +9,10 @@
 /* A table's row for a prime is the words of kernel/ntt/ntt_layout.cuh, packed into its entries. */
 hx_state hx_ntt_table_state(const hx_params *params, hx_table_layout layout);
 
+/* The one implementation of fusion.region whose body may have NTT constraints and tables. */
+#define HX_NTT_FUSED "ntt-fused"
+bool hx_is_ntt_fused(const char *implementation); /* takes NULL */
+
 static inline bool hx_is_transform(const hx_op_def *def)
 {
     return def == &hx_op_ntt_forward || def == &hx_op_ntt_inverse;

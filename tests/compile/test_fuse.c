@@ -1,6 +1,6 @@
 /* What `fuse` puts into regions, what it leaves outside, and for which implementation. */
+#include "support/circuits.h"
 #include "support/ir.h"
-#include "support/party.h"
 
 #include "engine/engine.h"
 
@@ -78,6 +78,65 @@ static void named_implementations_are_assigned(void **state)
     assert_refused(
         !hx_program_transform(p.engine, program, "fuse{implementations=lift-fused+other}"),
         HX_ERROR_ARGUMENT, "other, which cannot run it");
+}
+
+static void effects_and_transfers_end_a_region(void **state)
+{
+    (void)state;
+    check_outside(ON("!fresh",
+                     PART "%t = 'control.transfer'(%a) {device = 'cpu'}"
+                          "%b = 'ntt.inverse'(%t)",
+                     "%b"),
+                  2, "control.transfer: left outside, as it has effects");
+    check_outside(ON("!fresh",
+                     PART "%s = 'rns.sample'() {distribution = 'uniform', primes = '0'}" INVERSE,
+                     "%b, %s"),
+                  2, "rns.sample: left outside, as it has effects");
+}
+
+static void results_of_different_shapes_get_regions_of_their_own(void **state)
+{
+    (void)state;
+#define TWO_SHAPES(results)                                                          \
+    PROGRAM("^bb0(%x: tensor<4xf32>, %y: tensor<3x4xf32>): %a = 'tensor.negate'(%x)" \
+            "%b = 'tensor.add'(%a, %y) 'heliox.yield'(" results ")")
+    HX_AUTO hx_compilation *inside = run_passes(p.engine, "fuse", TWO_SHAPES("%b"));
+    HX_AUTO hx_compilation *escaping = run_passes(p.engine, "fuse", TWO_SHAPES("%a, %b"));
+    assert_int_equal(counted(inside, "regions"), 1);
+    assert_int_equal(counted(escaping, "regions"), 2);
+}
+
+static void casts_cost_no_kernel_and_are_not_counted(void **state)
+{
+    (void)state;
+    HX_AUTO hx_compilation *done =
+        run_passes(p.engine, hx_default_passes(),
+                   ON("!fresh",
+                      "%a = 'ckks.negate'(%x) %b = 'ckks.reinterpret_scale'(%a) {scale = 1024.0}"
+                      "%c = 'ckks.add'(%b, %b)",
+                      "%c"));
+    assert_int_equal(counted(done, "regions"), 1);
+    assert_int_equal(counted(done, "matched"), 4);
+    HX_AUTO hx_plan *plan = hx_link(p.engine, hx_compilation_program(done));
+    assert_int_equal(hx_plan_kernels(plan), 1);
+}
+
+/* One value may be both inputs, and a result is new memory even where it equals an operand. */
+static void inputs_may_alias_and_results_never_do(void **state)
+{
+    (void)state;
+    HX_AUTO hx_program *program = parse_ir(
+        p.engine,
+        PROGRAM("^bb0(%x: !fresh, %y: !fresh): %a = 'ckks.negate'(%x) %b = 'ckks.add'(%a, %y)"
+                "%c = 'ckks.add'(%b, %x) %d = 'ckks.add'(%b, %x) 'heliox.yield'(%c, %d)"));
+    HX_AUTO hx_plan *plan = hx_compile(p.engine, program);
+    assert_int_equal(count_operations(hx_plan_program(plan), "fusion.region"), 1);
+    HX_AUTO hx_value *x = random_ciphertext(&p, 0, SINGLE);
+    HX_AUTO hx_values *results = run_plan(&p, plan, VALUES(x, x));
+    assert_made(results);
+    assert_true(same_value(results->items[0], x) && same_value(results->items[1], x));
+    assert_ptr_not_equal(results->items[0]->tensor->data, x->tensor->data);
+    assert_ptr_not_equal(results->items[0]->tensor->data, results->items[1]->tensor->data);
 }
 
 static hx_status never_run(hx_site *site, void *context)
@@ -167,6 +226,10 @@ int main(void)
         cmocka_unit_test(obstacles_stay_outside),
         cmocka_unit_test(an_operation_without_dependencies_stays_outside),
         cmocka_unit_test(named_implementations_are_assigned),
+        cmocka_unit_test(effects_and_transfers_end_a_region),
+        cmocka_unit_test(results_of_different_shapes_get_regions_of_their_own),
+        cmocka_unit_test(casts_cost_no_kernel_and_are_not_counted),
+        cmocka_unit_test(inputs_may_alias_and_results_never_do),
         cmocka_unit_test(the_first_implementation_that_matches_gets_the_region),
         cmocka_unit_test(values_that_may_differ_in_device_or_key_set_stay_apart),
     };

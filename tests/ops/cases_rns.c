@@ -228,6 +228,12 @@ static void regions(bench *b)
     CHECK(b, .operands = {any(b), any(b)}, .results = {any(b), any(b)}, .body = region_body);
 }
 
+static void deferred_regions(bench *b)
+{
+    CHECK(b, .operands = {any(b), any(b)}, .attributes = {hx_borrowed("", 1)},
+          .results = {any(b), any(b)}, .body = region_body);
+}
+
 static void expect_region(const entry *at, oracle_value *y)
 {
     y[0] = oracle_sum(oracle_multiply(at->x[0], at->x[1]), at->x[0]);
@@ -258,5 +264,6 @@ const conformance_case rns_cases[] = {
     {&hx_op_ntt_forward, coefficients, .expect = expect_same, .log_n = ANY_RADIX},
     {&hx_op_ntt_inverse, evaluations, .expect = expect_same, .log_n = ANY_RADIX},
     {&hx_op_fusion_region, regions, .expect = expect_region},
+    {&hx_op_fusion_deferred, deferred_regions, .expect = expect_region},
     {0},
 };

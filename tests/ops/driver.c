@@ -130,6 +130,9 @@ static void check_run(trial *t, const arrangement *how, const hx_implementation 
                    hx_state_text(&t->e->results[0]).chars, how->name, implementation->name,
                    device->name);
     HX_AUTO hx_program *body = t->e->body ? t->e->body(t->b, operands) : NULL;
+    if (implementation->match_fusion && body &&
+        implementation->match_fusion(implementation, body, 0, body->ops.count) < body->ops.count)
+        return;
     HX_AUTO hx_program *otherwise = t->e->otherwise ? t->e->otherwise(t->b, operands) : NULL;
     hx_op op = {.def = t->b->of->def,
                 .operand_count = t->operand_count,

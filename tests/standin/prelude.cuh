@@ -133,6 +133,36 @@ static inline double __dmul_rn(double a, double b)
     return product;
 }
 
+static inline float __fmul_rn(float a, float b)
+{
+    volatile float product = a * b;
+    return product;
+}
+
+static inline float __fadd_rn(float a, float b)
+{
+    return a + b;
+}
+
+static inline float __fsub_rn(float a, float b)
+{
+    return a - b;
+}
+
+static inline int __float_as_int(float x)
+{
+    int bits;
+    __builtin_memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
+static inline long long __double_as_longlong(double x)
+{
+    long long bits;
+    __builtin_memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
 static inline double __dadd_rn(double a, double b)
 {
     return a + b;

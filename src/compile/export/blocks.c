@@ -195,7 +195,7 @@ static void write_call(const hx_c_block *block, const hx_op *op, hx_c_value *res
 static bool is_written_out(const hx_c_file *file, const hx_op *op)
 {
     return op->def == &hx_op_control_for || op->def == &hx_op_control_if ||
-           op->def == &hx_op_control_call ||
+           op->def == &hx_op_control_call || op->def == &hx_op_fusion_deferred ||
            (op->def == &hx_op_fusion_region && file->style == HX_ENGINE_CALLS);
 }
 

@@ -93,7 +93,7 @@ static void clear_survey(survey *s)
 
 static size_t fused_in(const hx_op *op)
 {
-    return op->regions[0] && op->def == &hx_op_fusion_region ? op->regions[0]->ops.count : 0;
+    return op->regions[0] && hx_is_fusion(op->def) ? op->regions[0]->ops.count : 0;
 }
 
 static size_t transforms_in(const hx_op *op)

@@ -38,7 +38,7 @@ static bool *live_in_body(const hx_op *region, const bool *live)
 
 static hx_status mark_operands(const hx_op *op, bool *live)
 {
-    bool is_region = op->def == &hx_op_fusion_region;
+    bool is_region = hx_is_fusion(op->def);
     HX_LOCAL bool *inner = is_region ? live_in_body(op, live) : NULL;
     if (is_region && !inner)
         return hx_failure();
@@ -120,7 +120,7 @@ static hx_status copy_live(hx_rewriter *rewriter, const bool *live)
         const hx_op *op = &rewriter->from->ops.items[i];
         if (!is_needed(op, live)) {
             hx_decide(report, "removed", "%s: removed, as nothing needs it", op->def->name);
-        } else if (op->def == &hx_op_ckks_rotate || op->def == &hx_op_fusion_region) {
+        } else if (op->def == &hx_op_ckks_rotate || hx_is_fusion(op->def)) {
             hx_count(report, "removed-results", op->result_count - live_results(op, live));
             HX_TRY((op->regions[0] ? copy_region : hx_rewrite_rotation)(rewriter, op, live));
         } else {

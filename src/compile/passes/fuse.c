@@ -1,11 +1,12 @@
 /* Groups consecutive operations into regions, each as long as an implementation of fusion.region
- * takes it: the default one, or the first of `implementations=a+b` that takes any. A region that
- * grows too large ends where a value has just been packed, so as not to cut through what was one
- * CKKS operation. Whatever is read outside a region stays among its results. */
+ * takes it: the first of `implementations=a+b` that takes any. Operations with unknown facts go
+ * into a fusion.deferred, which comes back here when a run has shown them. A region that grows too
+ * large ends where a value has just been packed, so as not to cut through what was one CKKS
+ * operation. Whatever is read outside a region stays among its results. */
 #include "backend/registry.h"
 #include "compile/families.h"
-#include "compile/uses.h"
-#include "ir/unknown.h"
+#include "compile/fusibility.h"
+#include "ops/ntt.h"
 
 #include <string.h>
 
@@ -18,7 +19,9 @@ typedef struct fuser {
     const hx_registry *registry;
     HX_ARRAY(const char *) matchers; /* in the caller's order; NULL is the default */
     const uint32_t *last_readers;
+    const hx_fusibility *fusibility;
     hx_id *families[HX_TRAIT_COUNT]; /* NULL where all values are alike */
+    bool only_tensors_stray;         /* from the device of all else */
     hx_id *inner;                    /* by value: its id in the body being built, or HX_NONE */
     hx_ids inputs;                   /* of that body */
 } fuser;
@@ -39,64 +42,6 @@ static bool escapes(const fuser *f, const hx_op *op, size_t end)
         if (is_read_after(f, op->first_result + r, end))
             return true;
     return false;
-}
-
-/* ---- What no region may hold ---- */
-
-static bool has_relations(const hx_invocation *call, size_t result, size_t operand)
-{
-    hx_dependency on = hx_dependency_of(call, result, operand);
-    if (hx_is_tensor(call->operands[operand]->kind))
-        return on.along[HX_AXIS_TENSOR_POSITION] != HX_UNKNOWN_READS;
-    return on.along[HX_AXIS_COEFFICIENT] != HX_UNKNOWN_READS &&
-           on.along[HX_AXIS_LIMB] != HX_UNKNOWN_READS;
-}
-
-/* NULL if there is none. `states` has room for the operands'. */
-static const char *obstacle(const hx_rewriter *rewriter, const hx_op *op, const hx_state **states)
-{
-    const hx_program *program = rewriter->from;
-    if (hx_op_effects(op) != HX_PURE || hx_op_changes_key_set(op))
-        return "it has effects, or changes the key set";
-    if (op->regions[0] || op->operand_count == 0 || op->result_count == 0)
-        return "it has regions, or lacks operands or results";
-    if (hx_is_assigned(rewriter, op))
-        return "it is assigned";
-    if (op->ntt_algorithm || op->ntt_width)
-        return "its transforms are constrained";
-    for (size_t k = 0; k < op->operand_count; k++) {
-        states[k] = hx_type_of(program, op->operands[k]);
-        if (states[k]->unknown || (op->def->scale_sets_words && states[k]->scale == 0))
-            return "facts of an operand are unknown";
-    }
-    for (hx_id r = 0; r < op->result_count; r++)
-        if (hx_lacks_scale(hx_type_of(program, op->first_result + r)))
-            return "the scale of a result is unknown";
-    hx_invocation call = hx_invocation_of(program->params, op, states);
-    for (size_t k = 0; k < op->operand_count; k++)
-        for (size_t r = 0; r < op->result_count; r++)
-            if (!has_relations(&call, r, k))
-                return "an element dependency is unknown";
-    return NULL;
-}
-
-/* The first operation from `first` on that has an obstacle, or else the number of operations. */
-static hx_status next_obstacle(const hx_rewriter *rewriter, size_t first, size_t *index,
-                               const char **reason)
-{
-    const hx_program *program = rewriter->from;
-    const hx_state **states = NULL;
-    size_t capacity = 0;
-    hx_status status = HX_OK;
-    for (*index = first; *index < program->ops.count; ++*index) {
-        const hx_op *op = &program->ops.items[*index];
-        if (!hx_reserve((void *)&states, &capacity, op->operand_count, sizeof(hx_state *)))
-            status = hx_failure();
-        if (status != HX_OK || (*reason = obstacle(rewriter, op, states)))
-            break;
-    }
-    hx_free((void *)states);
-    return status;
 }
 
 /* ---- Where a region ends ---- */
@@ -127,8 +72,10 @@ static size_t small_end(const hx_program *program, size_t first, size_t end)
 /* Whether the operation is of the families of the region so far, which it then adds to. */
 static bool joins_families(const fuser *f, const hx_op *op, size_t end, hx_id *region)
 {
+    const hx_program *program = f->rewriter->from;
     for (size_t trait = 0; trait < HX_TRAIT_COUNT; trait++) {
-        if (!f->families[trait])
+        if (!f->families[trait] || (f->only_tensors_stray && trait == HX_BY_DEVICE &&
+                                    hx_type_of(program, op->first_result)->kind != HX_TENSOR))
             continue;
         hx_id own = f->families[trait][op->first_result];
         if (own == HX_NONE && escapes(f, op, end))
@@ -143,8 +90,8 @@ static bool joins_families(const fuser *f, const hx_op *op, size_t end, hx_id *r
 
 /* A region runs as one batch, under one key set and on one device: all that escapes must have the
  * shape that all its values broadcast to. Returns `end` if that holds, and otherwise an earlier end
- * to try. */
-static size_t uniform_end(const fuser *f, size_t first, size_t end)
+ * to try. A deferred region is not `one_batch`, since its first run cuts it by shape. */
+static size_t uniform_end(const fuser *f, size_t first, size_t end, bool one_batch)
 {
     const hx_program *program = f->rewriter->from;
     hx_batch batch = {0};
@@ -152,7 +99,9 @@ static size_t uniform_end(const fuser *f, size_t first, size_t end)
     size_t last_result = first; /* the end after the latest value that escapes */
     for (size_t i = first; i < end; i++) {
         const hx_op *op = &program->ops.items[i];
-        const hx_batch *own = &result_type(program, i)->batch;
+        if (hx_precedes_region(op))
+            continue;
+        const hx_batch *own = one_batch ? &result_type(program, i)->batch : &batch;
         hx_batch wider = batch;
         bool fits = hx_batch_broadcast(&wider, own) &&
                     (last_result == first || hx_batch_equal(&wider, &batch)) &&
@@ -177,7 +126,7 @@ static hx_status match(const fuser *f, const char *matcher, size_t first, size_t
         if (taken == HX_NONE)
             return hx_failure();
         *end = small_end(program, first, first + taken);
-        for (size_t shorter; (shorter = uniform_end(f, first, *end)) < *end;)
+        for (size_t shorter; (shorter = uniform_end(f, first, *end, true)) < *end;)
             *end = shorter;
         if (*end == first + taken)
             break;
@@ -202,7 +151,9 @@ static hx_status enclose(fuser *f, const hx_op *op, hx_program *body)
         }
         operands[k] = f->inner[id];
     }
-    hx_id first = hx_apply(body, op->def, operands, op->operand_count, op->attributes);
+    hx_op moved = *op;
+    moved.operands = operands;
+    hx_id first = hx_add_op(body, &moved);
     if (first == HX_NONE)
         return hx_failure();
     for (hx_id r = 0; r < op->result_count; r++)
@@ -215,6 +166,10 @@ static hx_status build_body(fuser *f, size_t first, size_t end, hx_program *body
     f->inputs.count = 0;
     for (size_t i = first; i < end; i++) {
         const hx_op *op = &f->rewriter->from->ops.items[i];
+        if (hx_precedes_region(op)) {
+            HX_TRY(hx_rewrite_copy(f->rewriter, op));
+            continue;
+        }
         HX_TRY(enclose(f, op, body));
         for (hx_id id = op->first_result; id < op->first_result + op->result_count; id++)
             if (is_read_after(f, id, end))
@@ -236,36 +191,65 @@ static size_t computations(const hx_program *body)
     return count;
 }
 
-static hx_status add_region(fuser *f, const char *matcher, size_t first, size_t end)
+/* `region` comes with its definition and choices. It gets no body if nothing reads its results. */
+static hx_status add_region(fuser *f, hx_op *region, size_t first, size_t end, hx_program *body)
 {
     hx_rewriter *rewriter = f->rewriter;
-    HX_AUTO hx_program *body = hx_program_create(rewriter->from->params);
     if (!body)
         return hx_failure();
     HX_TRY(build_body(f, first, end, body));
     hx_id next_result = 0;
     if (body->outputs.count > 0) {
-        hx_op region = {.def = &hx_op_fusion_region,
-                        .operands = f->inputs.items,
-                        .operand_count = f->inputs.count,
-                        .regions = {body},
-                        .implementation = matcher};
-        HX_TRY(hx_rewrite_operands(rewriter, &region, &region));
-        next_result = hx_add_op(rewriter->to, &region);
+        region->operands = f->inputs.items;
+        region->operand_count = f->inputs.count;
+        region->regions[0] = body;
+        HX_TRY(hx_rewrite_operands(rewriter, region, region));
+        next_result = hx_add_op(rewriter->to, region);
         if (next_result == HX_NONE)
             return hx_failure();
-        hx_decide(rewriter->context->report, "regions", "a region for %s",
-                  matcher ? matcher : "the default implementation");
-        hx_count(rewriter->context->report, "matched", computations(body));
     }
     for (size_t i = first; i < end; i++) {
         const hx_op *op = &rewriter->from->ops.items[i];
         for (hx_id id = op->first_result; id < op->first_result + op->result_count; id++) {
             f->inner[id] = HX_NONE;
-            if (is_read_after(f, id, end))
+            if (is_read_after(f, id, end) && !hx_precedes_region(op))
                 rewriter->ids[id] = next_result++;
         }
     }
+    return HX_OK;
+}
+
+static hx_status add_matched(fuser *f, const char *matcher, size_t first, size_t end)
+{
+    hx_report *report = f->rewriter->context->report;
+    HX_AUTO hx_program *body = hx_program_create(f->rewriter->from->params);
+    hx_op region = {.def = &hx_op_fusion_region, .implementation = matcher};
+    HX_TRY(add_region(f, &region, first, end, body));
+    if (!region.regions[0])
+        return HX_OK;
+    hx_decide(report, "regions", "a region for %s",
+              matcher ? matcher : "the default implementation");
+    hx_count(report, "matched", computations(body));
+    for (size_t i = 0; i < body->ops.count; i++) {
+        const hx_op *op = &body->ops.items[i];
+        if (hx_is_transform(op->def) && (op->ntt_width || op->implementation))
+            hx_decide(report, "regrouped", "%s stays radix2_compact, at the planner's own widths",
+                      op->def->name);
+    }
+    return HX_OK;
+}
+
+static hx_status add_deferred(fuser *f, size_t first, size_t end)
+{
+    const char *option = hx_option(f->rewriter->context, "implementations");
+    const char *names = option ? option : "";
+    hx_attribute attribute = hx_borrowed(names, strlen(names) + 1);
+    HX_AUTO hx_program *body = hx_program_create(f->rewriter->from->params);
+    hx_op region = {.def = &hx_op_fusion_deferred, .attributes = &attribute};
+    HX_TRY(add_region(f, &region, first, end, body));
+    if (region.regions[0])
+        hx_decide(f->rewriter->context->report, "deferred",
+                  "a region waits for the facts of its first run");
     return HX_OK;
 }
 
@@ -277,40 +261,45 @@ static hx_status leave_outside(const fuser *f, size_t index, const char *reason)
     return hx_rewrite_copy(f->rewriter, op);
 }
 
-/* Adds what starts at *next, among operations without obstacles, and moves past it. */
-static hx_status add_next(fuser *f, size_t *next, size_t limit)
+/* One operation alone is better off with the kernels that Eager has prepared. */
+static hx_status add_open(fuser *f, size_t *next)
 {
     size_t first = *next;
-    for (size_t m = 0; m < f->matchers.count; m++) {
-        *next = limit;
-        HX_TRY(match(f, f->matchers.items[m], first, next));
-        if (*next > first)
-            return add_region(f, f->matchers.items[m], first, *next);
-    }
+    *next = f->fusibility[first].deferred_end;
+    for (size_t shorter; (shorter = uniform_end(f, first, *next, false)) < *next;)
+        *next = shorter;
+    if (*next > first + 1)
+        return add_deferred(f, first, *next);
     *next = first + 1;
-    return leave_outside(f, first, "no implementation takes it there");
+    return leave_outside(f, first, f->fusibility[first].obstacle);
 }
 
-static hx_status add_all(fuser *f)
+/* Adds what starts at *next, and moves past it. */
+static hx_status add_next(fuser *f, size_t *next)
 {
-    const hx_program *program = f->rewriter->from;
-    for (size_t next = 0; next < program->ops.count; next++) {
-        size_t limit;
-        const char *reason = NULL;
-        HX_TRY(next_obstacle(f->rewriter, next, &limit, &reason));
-        while (next < limit)
-            HX_TRY(add_next(f, &next, limit));
-        if (reason)
-            HX_TRY(leave_outside(f, limit, reason));
+    size_t first = *next;
+    const hx_fusibility *own = &f->fusibility[first];
+    if (own->is_open)
+        return add_open(f, next);
+    for (size_t m = 0; m < f->matchers.count; m++) {
+        const char *matcher = f->matchers.items[m];
+        *next = hx_is_ntt_fused(matcher) ? own->compact_end : own->end;
+        HX_TRY(match(f, matcher, first, next));
+        if (*next > first)
+            return add_matched(f, matcher, first, *next);
     }
-    return HX_OK;
+    *next = first + 1;
+    return leave_outside(f, first,
+                         own->obstacle ? own->obstacle : "no implementation takes it there");
 }
 
 static hx_status read_matchers(fuser *f)
 {
     const char *option = hx_option(f->rewriter->context, "implementations");
     if (!option)
-        return hx_append(&f->matchers, NULL) ? HX_OK : hx_failure();
+        return hx_append(&f->matchers, NULL) && hx_append(&f->matchers, hx_tensor_fused.name)
+                   ? HX_OK
+                   : hx_failure();
     HX_LOCAL char *names = hx_duplicate(option, strlen(option) + 1, 1);
     for (char *rest = names; rest;) {
         const hx_implementation *named =
@@ -323,8 +312,12 @@ static hx_status read_matchers(fuser *f)
 
 static hx_status find_families(fuser *f)
 {
+    const hx_rewriter *rewriter = f->rewriter;
+    f->only_tensors_stray = !hx_trait_varies(rewriter->outermost, HX_BY_DEVICE) &&
+                            (rewriter->in_region || hx_tensors_may_stray(rewriter->from));
     for (hx_trait trait = 0; trait < HX_TRAIT_COUNT; trait++) {
-        if (!hx_trait_varies(f->rewriter->outermost, trait))
+        if (!hx_trait_varies(rewriter->outermost, trait) &&
+            !(trait == HX_BY_DEVICE && f->only_tensors_stray))
             continue;
         f->families[trait] = hx_find_families(f->rewriter->from, trait);
         if (!f->families[trait])
@@ -338,19 +331,21 @@ static hx_status fuse(hx_rewriter *rewriter)
     const hx_program *program = rewriter->from;
     HX_LOCAL uint32_t *last_readers = hx_last_readers(program);
     HX_LOCAL hx_id *inner = hx_allocate(program->values.count, sizeof *inner);
-    if (!last_readers || !inner)
+    HX_LOCAL hx_fusibility *fusibility = hx_find_fusibility(rewriter);
+    if (!last_readers || !inner || !fusibility)
         return hx_failure();
     for (size_t id = 0; id < program->values.count; id++)
         inner[id] = HX_NONE;
     fuser f = {.rewriter = rewriter,
                .registry = hx_backend_registry(rewriter->context->engine->backend),
                .last_readers = last_readers,
+               .fusibility = fusibility,
                .inner = inner};
     hx_status status = read_matchers(&f);
     if (status == HX_OK)
         status = find_families(&f);
-    if (status == HX_OK)
-        status = add_all(&f);
+    for (size_t next = 0; status == HX_OK && next < program->ops.count;)
+        status = add_next(&f, &next);
     for (size_t trait = 0; trait < HX_TRAIT_COUNT; trait++)
         hx_free(f.families[trait]);
     hx_free((void *)f.matchers.items);

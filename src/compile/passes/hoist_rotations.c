@@ -24,7 +24,7 @@ typedef struct hoister {
 
 static bool stops_grouping(const hx_op *op)
 {
-    bool is_control_flow = op->regions[0] && op->def != &hx_op_fusion_region;
+    bool is_control_flow = op->regions[0] && !hx_is_fusion(op->def);
     return hx_op_effects(op) != HX_PURE || is_control_flow || op->implementation;
 }
 

@@ -5,7 +5,6 @@
 
 #include "backend/linker.h"
 #include "compile/pass.h"
-#include "values/keys.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -69,6 +68,13 @@ static CIRCUIT(two_ways)
     return hx_values_of(VALUES(sum, shifted));
 }
 
+static CIRCUIT(product_and_sum)
+{
+    HX_AUTO hx_value *product = hx_multiply(engine, in[0], in[1]);
+    HX_AUTO hx_value *doubled = hx_add(engine, product, product);
+    return only(hx_negate(engine, doubled));
+}
+
 static CIRCUIT(affine)
 {
     HX_AUTO hx_value *half = hx_real_scalar(p.params, HX_FLOAT64, 0.5);
@@ -91,39 +97,54 @@ static hx_program *capture_open(hx_circuit *circuit, const hx_value *example)
     return program;
 }
 
-static void one_plan_gives_eager_words_for_any_state(void **state)
+static void check_states(hx_circuit *circuit, const party *other, hx_device *device)
 {
-    (void)state;
     HX_AUTO hx_value *example = random_ciphertext(&p, 0, SINGLE);
-    HX_AUTO hx_program *program = capture_open(two_ways, example);
+    HX_AUTO hx_program *program = capture_open(circuit, example);
     HX_AUTO hx_plan *compiled = hx_compile(p.engine, program);
     HX_AUTO hx_program *read = reparsed(p.engine, hx_plan_program(compiled));
     assert_int_equal(read->ops.count, 1);
     HX_AUTO hx_plan *plan = hx_link(p.engine, read);
+    HX_AUTO hx_runner *runner = hx_runner_create(plan, device);
+    for (unsigned turn = 0; turn < 6; turn++) {
+        const party *client = turn < 3 ? &p : other;
+        unsigned depth = turn % 3;
+        HX_AUTO hx_value *x = random_ciphertext(client, depth, BATCH(depth));
+        HX_AUTO hx_value *y = random_ciphertext(client, depth, depth ? BATCH(3, 1) : SINGLE);
+        HX_AUTO hx_values *expected = circuit(p.engine, client->keys, VALUES(x, y), NULL);
+        advance(&x, hx_value_to(x, device));
+        advance(&y, hx_value_to(y, device));
+        HX_AUTO hx_keys *keys = hx_keys_to(client->keys, device);
+        HX_AUTO hx_values *found = hx_run(runner, VALUES(x, y), keys);
+        assert_made(found);
+        assert_made(expected);
+        for (size_t r = 0; r < found->count; r++)
+            assert_true(same_value(found->items[r], expected->items[r]));
+    }
+}
+
+/* The stand-in is slow to compile, so it gets the circuit of one kernel. */
+static void one_plan_gives_eager_words_for_any_state(void **state)
+{
+    (void)state;
     party other = party_create(p.params);
     hx_device *devices[MAX_TEST_DEVICES];
     for (size_t d = 0, count = test_devices(devices); d < count; d++) {
-        if (devices[d]->kind != HX_DEVICE_CPU && cuda_is_standin())
-            continue;
-        HX_AUTO hx_runner *runner = hx_runner_create(plan, devices[d]);
-        for (unsigned turn = 0; turn < 6; turn++) {
-            const party *client = turn < 3 ? &p : &other;
-            unsigned depth = turn % 3;
-            HX_AUTO hx_value *x = random_ciphertext(client, depth, BATCH(depth));
-            HX_AUTO hx_value *y = random_ciphertext(client, depth, depth ? BATCH(3, 1) : SINGLE);
-            advance(&x, hx_value_to(x, devices[d]));
-            advance(&y, hx_value_to(y, devices[d]));
-            HX_AUTO hx_keys *keys = hx_keys_to(client->keys, devices[d]);
-            HX_AUTO hx_values *expected = two_ways(p.engine, keys, VALUES(x, y), NULL);
-            HX_AUTO hx_values *found = hx_run(runner, VALUES(x, y), keys);
-            assert_same_values(found, expected);
-        }
+        bool is_slow = devices[d]->kind != HX_DEVICE_CPU && cuda_is_standin();
+        check_states(is_slow ? product_and_sum : two_ways, &other, devices[d]);
     }
-    HX_AUTO hx_value *deeper = random_ciphertext(&p, 1, SINGLE);
-    assert_refused(!run_plan(&p, plan, VALUES(example, deeper)), HX_ERROR_STATE, "depths 0 and 1");
-    HX_AUTO hx_values *after = run_plan(&p, plan, VALUES(deeper, deeper));
-    assert_made(after);
     party_free(&other);
+}
+
+static void states_that_a_rule_refuses_spoil_no_later_run(void **state)
+{
+    (void)state;
+    HX_AUTO hx_value *x = random_ciphertext(&p, 0, SINGLE), *y = random_ciphertext(&p, 1, SINGLE);
+    HX_AUTO hx_program *program = capture_open(two_ways, x);
+    HX_AUTO hx_plan *plan = hx_compile(p.engine, program);
+    assert_refused(!run_plan(&p, plan, VALUES(x, y)), HX_ERROR_STATE, "depths 0 and 1");
+    HX_AUTO hx_values *after = run_plan(&p, plan, VALUES(y, y));
+    assert_made(after);
 }
 
 /* ---- What is compiled, and how often ---- */
@@ -199,13 +220,6 @@ static void each_state_is_compiled_once_and_the_latest_are_kept(void **state)
     assert_int_equal(compilations, 101);
 }
 
-static CIRCUIT(product_and_sum)
-{
-    HX_AUTO hx_value *product = hx_multiply(engine, in[0], in[1]);
-    HX_AUTO hx_value *doubled = hx_add(engine, product, product);
-    return only(hx_negate(engine, doubled));
-}
-
 static void key_sets_share_what_was_compiled(void **state)
 {
     (void)state;
@@ -254,27 +268,31 @@ static void a_plan_lowers_and_fuses_for_the_callers_implementations(void **state
     assert_true(lowered);
 }
 
+static void count_launch(void *count, const hx_launch *launch)
+{
+    *(size_t *)count += launch->batch > 0;
+}
+
+static size_t launches_of(const hx_program *program, const hx_value *x)
+{
+    size_t count = 0;
+    HX_AUTO hx_plan *plan = hx_compile(p.engine, program);
+    HX_AUTO hx_runner *runner = hx_runner_create(plan, hx_host());
+    assert_ok(
+        hx_runner_configure(runner, HX_RUNNER_OPTIONS(.before = count_launch, .context = &count)));
+    HX_AUTO hx_values *results = hx_run(runner, VALUES(x, x), p.keys);
+    assert_made(results);
+    return count;
+}
+
 static void a_first_run_has_the_kernels_of_a_known_capture(void **state)
 {
     (void)state;
     HX_AUTO hx_value *x = random_ciphertext(&p, 1, BATCH(2));
     HX_AUTO hx_program *known = capture_circuit(&p, two_ways, NULL, VALUES(x, x));
-    HX_AUTO hx_plan *plan = hx_compile(p.engine, known);
     HX_AUTO hx_program *open = capture_open(two_ways, x);
-    HX_AUTO hx_routine *routine = link_counting(open);
-    const hx_program *program = routine->program;
-    const hx_value *materials[3];
-    assert_int_equal(program->materials.count, HX_COUNT(materials));
-    for (size_t i = 0; i < HX_COUNT(materials); i++) {
-        const hx_state *type = hx_type_of(program, program->materials.items[i].id);
-        assert_ok(hx_keys_find("test", p.keys, &(hx_key_name){type->kind, type->step}, 1, NULL,
-                               &materials[i]));
-    }
-    HX_AUTO hx_values *outputs = hx_values_create(2);
-    assert_made(outputs);
-    assert_ok(hx_routine_run(routine, (const hx_value *[]){x, x}, &(hx_supply){.values = materials},
-                             outputs->items));
-    assert_int_equal(latest_kernels, hx_plan_kernels(plan));
+    assert_true(launches_of(known, x) > 0);
+    assert_int_equal(launches_of(open, x), launches_of(known, x));
 }
 
 int main(void)
@@ -283,6 +301,7 @@ int main(void)
         cmocka_unit_test(a_region_spans_the_operations_that_must_wait),
         cmocka_unit_test(what_needs_no_state_is_refused_before_a_run),
         cmocka_unit_test(one_plan_gives_eager_words_for_any_state),
+        cmocka_unit_test(states_that_a_rule_refuses_spoil_no_later_run),
         cmocka_unit_test(each_state_is_compiled_once_and_the_latest_are_kept),
         cmocka_unit_test(key_sets_share_what_was_compiled),
         cmocka_unit_test(a_plan_lowers_and_fuses_for_the_callers_implementations),

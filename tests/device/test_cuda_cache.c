@@ -3,6 +3,8 @@
 
 #include "base/memory.h"
 #include "device/cuda/cache.h"
+#include "device/cuda/nvrtc.h"
+#include "support/party.h"
 
 #include <fcntl.h>
 #include <ftw.h>
@@ -11,8 +13,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#define FIRST_ENTRY "kernels/0100000000000000000000000000000000000000000000000000000000000000"
 #define OLD_ENTRY "kernels/0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 
 static const char source[] = KERNEL(words[0] += 7);
@@ -98,6 +102,102 @@ static void each_architecture_has_its_own_entry(void)
     assert_int_equal(count_files("kernels/*"), 2);
 }
 
+/* The stand-in reports another version when it is to ask the real NVRTC too. */
+static void run_with_another_nvrtc(void)
+{
+    need_standin();
+    setenv("HELIOX_STANDIN_REAL_NVRTC", "1", true);
+    run();
+}
+
+static void each_version_and_source_has_its_own_entry(void)
+{
+    run_in_child(run_compiling);
+    run_in_child(run_with_another_nvrtc);
+    assert_int_equal(count_files("kernels/*"), 2);
+    assert_made(build_kernel(KERNEL(words[0] += 8)));
+    assert_int_equal(count_files("kernels/*"), 3);
+}
+
+/* A kernel's source is all that an entry is made from, so one that is the same for any key holds
+ * nothing of them. */
+static void other_keys_add_no_entry(void)
+{
+    size_t entries[2];
+    for (size_t i = 0; i < HX_COUNT(entries); i++) {
+        party p = party_of_config(&nested_32);
+        HX_AUTO hx_value *x = random_ciphertext(&p, 0, SINGLE);
+        advance(&x, hx_value_to(x, open_gpu()));
+        HX_AUTO hx_keys *keys = hx_keys_to(p.keys, open_gpu());
+        advance(&x, hx_rotate(p.engine, x, LEFT_STEP, keys));
+        assert_made(x);
+        entries[i] = count_files("kernels/*");
+        party_free(&p);
+    }
+    assert_true(entries[0] > 0);
+    assert_int_equal(entries[1], entries[0]);
+}
+
+static void forge_entry(void)
+{
+    need_standin();
+    hx_digest key = hx_nvrtc_key(source, hx_cuda_limits_of(open_gpu())->architecture);
+    static char nothing[4096];
+    hx_cache_write(hx_cache_open(), &key, &(hx_image){nothing, sizeof nothing});
+}
+
+static void an_entry_that_the_driver_refuses_is_rebuilt(void)
+{
+    run_in_child(forge_entry);
+    run_in_child(run_compiling);
+    assert_int_equal(count_files("kernels/*"), 1);
+    run_in_child(run_cached);
+}
+
+static void a_pipe_is_no_entry(void)
+{
+    int cache = hx_cache_open();
+    assert_int_equal(mkfifo(FIRST_ENTRY, 0600), 0);
+    alarm(60);
+    hx_image image;
+    assert_false(hx_cache_read(cache, &(hx_digest){{1}}, &image));
+}
+
+/* Whether every read, amid the others' writes, found the whole image of one writer. */
+static bool write_and_read(char mark)
+{
+    static char own[1 << 16];
+    memset(own, mark, sizeof own);
+    int cache = hx_cache_open();
+    hx_digest key = {{1}};
+    bool whole = true;
+    for (int turn = 0; whole && turn < 100; turn++) {
+        hx_image found = {0};
+        hx_cache_write(cache, &key, &(hx_image){own, sizeof own});
+        hx_cache_trim(cache);
+        whole = hx_cache_read(cache, &key, &found) && found.bytes == sizeof own &&
+                memcmp(found.data, (char *)found.data + 1, found.bytes - 1) == 0;
+        hx_free(found.data);
+    }
+    return whole;
+}
+
+static void processes_may_share_an_entry(void)
+{
+    pid_t writers[4];
+    for (size_t i = 0; i < HX_COUNT(writers); i++) {
+        writers[i] = fork();
+        if (writers[i] == 0)
+            _exit(!write_and_read((char)i));
+    }
+    for (size_t i = 0; i < HX_COUNT(writers); i++) {
+        int status = -1;
+        assert_int_equal(waitpid(writers[i], &status, 0), writers[i]);
+        assert_int_equal(status, 0);
+    }
+    assert_int_equal(count_files("kernels/*"), 1);
+}
+
 static void damaged_entries_are_rebuilt(void)
 {
     run_in_child(run_compiling);
@@ -119,7 +219,7 @@ static void an_entry_is_bound_to_its_key(void)
     hx_cache_write(cache, &key, &image);
     assert_false(hx_cache_read(cache, &other, &image));
     assert_int_equal(
-        link("kernels/0100000000000000000000000000000000000000000000000000000000000000",
+        link(FIRST_ENTRY,
              "kernels/0200000000000000000000000000000000000000000000000000000000000000"),
         0);
     assert_false(hx_cache_read(cache, &other, &image));
@@ -148,6 +248,8 @@ static void kernels_run_without_a_folder(void)
     assert_true(creat("file", 0600) >= 0);
     setenv("HELIOX_CACHE_DIR", "file", true);
     run();
+    run();
+    assert_int_equal(hx_gpu_compilations(open_gpu()), 1);
 }
 
 static void the_folder_follows_the_environment(void)
@@ -199,6 +301,11 @@ int main(void)
     struct CMUnitTest tests[] = {
         isolated_test(a_private_entry_serves_later_processes),
         isolated_test(each_architecture_has_its_own_entry),
+        isolated_test(each_version_and_source_has_its_own_entry),
+        isolated_test(other_keys_add_no_entry),
+        isolated_test(an_entry_that_the_driver_refuses_is_rebuilt),
+        isolated_test(a_pipe_is_no_entry),
+        isolated_test(processes_may_share_an_entry),
         isolated_test(damaged_entries_are_rebuilt),
         isolated_test(an_entry_is_bound_to_its_key),
         isolated_test(a_folder_that_others_may_enter_is_not_used),

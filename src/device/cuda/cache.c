@@ -101,7 +101,8 @@ static bool read_entry(int file, const hx_digest *key, hx_image *image)
 bool hx_cache_read(int cache, const hx_digest *key, hx_image *image)
 {
     file_name name = name_of(key);
-    int file = openat(cache, name.chars, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    /* A pipe under an entry's name must not make it wait. */
+    int file = openat(cache, name.chars, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (file < 0)
         return false;
     bool intact = read_entry(file, key, image);

@@ -102,16 +102,28 @@ static hx_status load(hx_gpu *gpu, const job *task, const hx_image *image, doubl
     return result ? hx_driver_fail(result, gpu->device.name, "load a kernel") : HX_OK;
 }
 
+/* An entry that the driver refuses counts as damaged, whatever its checksum says. */
+static bool load_cached(const build *work, const job *task, double start)
+{
+    hx_saved_error before = hx_error_save();
+    hx_image image = {0};
+    bool loaded = hx_cache_read(work->cache, &task->function->key, &image) &&
+                  load(work->gpu, task, &image, start) == HX_OK;
+    hx_free(image.data);
+    hx_error_restore(&before);
+    return loaded;
+}
+
 static hx_status fetch_and_load(const build *work, job *task)
 {
     const hx_cuda_function *function = task->function;
     double start = hx_seconds();
+    if (load_cached(work, task, start))
+        return HX_OK;
     hx_image image;
-    if (!hx_cache_read(work->cache, &function->key, &image)) {
-        HX_TRY(hx_nvrtc_compile(function->source, work->gpu->limits.architecture, &image));
-        hx_cache_write(work->cache, &function->key, &image);
-        task->compiled = true;
-    }
+    HX_TRY(hx_nvrtc_compile(function->source, work->gpu->limits.architecture, &image));
+    hx_cache_write(work->cache, &function->key, &image);
+    task->compiled = true;
     hx_status status = load(work->gpu, task, &image, start);
     hx_free(image.data);
     return status;

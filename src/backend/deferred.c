@@ -48,7 +48,8 @@ static hx_status check_body(const hx_backend *backend, const hx_program *body)
     for (size_t i = 0; i < body->ops.count; i++) {
         HX_CLEANUP(hx_inference_clear) hx_inference inferred = {0};
         HX_TRY(hx_infer_op(body, &body->ops.items[i], &inferred));
-        HX_TRY(hx_backend_check(backend, &inferred.call));
+        if (!hx_backend_resolve(backend, &inferred.call))
+            return hx_failure();
     }
     return HX_OK;
 }

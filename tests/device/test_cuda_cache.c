@@ -108,6 +108,10 @@ static void run_with_another_nvrtc(void)
     need_standin();
     setenv("HELIOX_STANDIN_REAL_NVRTC", "1", true);
     run();
+    int (*version)(int *major, int *minor), major, minor;
+    find_standin_function(&version, "HELIOX_NVRTC", "nvrtcVersion");
+    if (version(&major, &minor) == 0 && major == 0)
+        skip_in_child("NVRTC is not installed");
 }
 
 static void each_version_and_source_has_its_own_entry(void)

@@ -46,6 +46,10 @@ static void list_passes(void)
     for (size_t i = 0; hx_pass_name(i); i++)
         printf("%-24s%s\n", hx_pass_name(i), hx_pass_summary(i));
     printf("\nThe default pipeline:\n  %s\n", hx_default_passes());
+    printf("\nFor a semantic Program:\n");
+    for (size_t i = 0; hx_semantic_pass_name(i); i++)
+        printf("%-24s%s\n", hx_semantic_pass_name(i), hx_semantic_pass_summary(i));
+    printf("\nIts default pipeline:\n  %s\n", hx_semantic_passes());
 }
 
 static bool print_stages(const hx_compilation *done)
@@ -139,9 +143,12 @@ static hx_text *emit(const settings *asked, const hx_program *program)
 static bool optimise(const settings *asked)
 {
     const source *from = &asked->source;
+    if (!emits(asked, "ir") && !require_params(from))
+        return false;
+    const hx_pipeline_options *keeping = HX_PIPELINE_OPTIONS(.keep_stages = asked->print_after_all);
     HX_AUTO hx_compilation *done =
-        hx_pipeline_run(from->engine, from->pipeline, from->program,
-                        HX_PIPELINE_OPTIONS(.keep_stages = asked->print_after_all));
+        from->engine ? hx_pipeline_run(from->engine, from->pipeline, from->program, keeping)
+                     : hx_semantic_pipeline_run(from->pipeline, from->program, keeping);
     const hx_program *program = hx_compilation_program(done);
     HX_AUTO hx_text *result = emit(asked, program);
     HX_AUTO hx_text *picture = result && asked->dot ? hx_program_export_dot(program) : NULL;

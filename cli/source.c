@@ -82,6 +82,10 @@ static bool parse(source *from, const char *name, const contents *file)
     if (strlen(file->chars) != file->size)
         return complain("%s: byte %zu is NUL, so it is neither IR text nor a saved Program", name,
                         strlen(file->chars));
+    if (!from->preset && hx_text_is_semantic(file->chars)) {
+        from->program = hx_semantic_parse(file->chars);
+        return from->program || complain_of_text(name, "");
+    }
     HX_AUTO hx_params *params =
         from->preset ? hx_params_preset(from->preset) : hx_program_parse_params(file->chars);
     if (!params && from->preset)
@@ -101,22 +105,34 @@ static bool load(source *from, const char *name, const contents *file)
     from->program = strcmp(from->path, "-") == 0
                         ? hx_load_program_from_memory(file->chars, file->size, options)
                         : hx_load_program(from->path, options);
+    if (from->program && hx_program_is_semantic(from->program))
+        return true;
     from->engine = hx_engine_create(hx_program_params(from->program));
     return from->engine || complain_of_library();
 }
 
+static bool read_pipeline(source *from, const char *passes)
+{
+    from->pipeline = hx_pipeline_parse(strcmp(passes, "none") == 0 ? "" : passes);
+    return from->pipeline || complain_of_library();
+}
+
 bool open_source(source *from)
 {
-    const char *passes = from->passes ? from->passes : hx_default_passes();
-    from->pipeline = hx_pipeline_parse(strcmp(passes, "none") == 0 ? "" : passes);
-    if (!from->pipeline)
-        return complain_of_library();
+    if (from->passes && !read_pipeline(from, from->passes))
+        return false;
     const char *name = strcmp(from->path, "-") == 0 ? "<stdin>" : from->path;
     contents file = {0};
     bool good = read_contents(from->path, name, &file) && file.chars &&
                 (is_saved(&file) ? load(from, name, &file) : parse(from, name, &file));
     free(file.chars);
-    return good;
+    return good && (from->passes ||
+                    read_pipeline(from, from->engine ? hx_default_passes() : hx_semantic_passes()));
+}
+
+bool require_params(const source *from)
+{
+    return hx_program_params(from->program) || complain_of_library();
 }
 
 void close_source(const source *from)

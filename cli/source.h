@@ -12,7 +12,7 @@ typedef struct source {
     const char *passes; /* NULL for the default pipeline, and "none" for an empty one */
     bool insecure;
 
-    hx_engine *engine;
+    hx_engine *engine; /* NULL for a semantic Program */
     hx_program *program;
     hx_pipeline *pipeline;
 } source;
@@ -31,5 +31,8 @@ bool is_path(const char *argument);
 /* Fills in the second group of members from the first, or complains. Close it either way. */
 bool open_source(source *from);
 void close_source(const source *from);
+
+/* Complains of a semantic Program. */
+bool require_params(const source *from);
 
 #endif

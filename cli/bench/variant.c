@@ -174,7 +174,7 @@ int bench_variant(char **arguments)
     settings asked = {.source.path = *arguments, .device = "cpu", .rounds = 11, .integer = 2};
     if (!parse_options("bench", options, arguments + 1, &asked))
         return EXIT_USAGE;
-    bool good = open_source(&asked.source) && bench(&asked);
+    bool good = open_source(&asked.source) && require_params(&asked.source) && bench(&asked);
     close_source(&asked.source);
     return good ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -12,7 +12,7 @@
 #ifndef HELIOX_SEMANTIC_H
 #define HELIOX_SEMANTIC_H
 
-#include <heliox/compile.h>
+#include <heliox/passes.h>
 
 HX_BEGIN_DECLARATIONS
 
@@ -123,7 +123,8 @@ typedef enum hx_semantic_function {
     HX_FN_INVERSE = 5,
     HX_FN_SQRT = 6,
     HX_FN_INVERSE_SQRT = 7,
-    HX_FN_RELU = 8
+    HX_FN_RELU = 8,
+    HX_FN_ABS = 9
 } hx_semantic_function;
 
 HX_API HX_CHECKED hx_value *hx_semantic_apply(hx_semantic_function function, const hx_value *x);
@@ -168,11 +169,23 @@ typedef struct hx_formula_options {
 HX_API HX_CHECKED hx_program *hx_semantic_formula(const char *text,
                                                   const hx_formula_options *options);
 
+/* ---- Passes. The automatic compiler runs these itself; this is for looking at their work. ---- */
+
+HX_API HX_CHECKED hx_compilation *hx_semantic_pipeline_run(const hx_pipeline *pipeline,
+                                                           const hx_program *program,
+                                                           const hx_pipeline_options *options);
+
+/* The pipeline that simplifies; and each pass in turn, then NULL. */
+HX_API const char *hx_semantic_passes(void);
+HX_API const char *hx_semantic_pass_name(size_t index);
+HX_API const char *hx_semantic_pass_summary(size_t index);
+
 /* ---- Evaluation in the clear ---- */
 
 /* The outputs, in doubles, as values for hx_value_tensor. The inputs come in the order in which
  * they were added. Samples are stacked on a first axis, in inputs and outputs alike, and a table
- * has the rows of this run. A number that breaks a range or a gap is refused. */
+ * has the rows of this run. A number that breaks a range or a gap is refused with HX_ERROR_STATE.
+ */
 HX_API HX_CHECKED hx_values *hx_semantic_evaluate(const hx_program *program,
                                                   const hx_tensor *const *inputs, size_t count);
 

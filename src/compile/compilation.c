@@ -39,12 +39,12 @@ static double seconds_now(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static hx_program *run_pass(hx_engine *engine, const hx_pass_call *call, const hx_program *program,
-                            hx_report *report)
+static hx_program *run_pass(hx_engine *engine, hx_pass_finder *find, const hx_pass_call *call,
+                            const hx_program *program, hx_report *report)
 {
     double start = seconds_now();
     hx_count(report, "operations-before", program->ops.count);
-    hx_pass_context context = {hx_find_pass(engine, call), call, engine, report};
+    hx_pass_context context = {find(engine, call), call, engine, report};
     HX_AUTO hx_program *next = context.def ? hx_rewrite(program, &context) : NULL;
     if (!next || hx_program_verify(next) != HX_OK)
         return hx_fail_null(hx_failure(), "pass %s: %s", call->name, hx_error_message());
@@ -53,17 +53,17 @@ static hx_program *run_pass(hx_engine *engine, const hx_pass_call *call, const h
     return hx_report_close(report) == HX_OK ? hx_take(&next) : NULL;
 }
 
-hx_compilation *hx_pipeline_run(hx_engine *engine, const hx_pipeline *pipeline,
-                                const hx_program *program, const hx_pipeline_options *options)
+hx_compilation *hx_run_passes(hx_engine *engine, hx_pass_finder *find, const hx_pipeline *pipeline,
+                              const hx_program *program, const hx_pipeline_options *options)
 {
     const char *call = "pipeline_run";
     hx_pipeline_options read;
-    if (!hx_check_program(call, engine, program) || !hx_check(call, pipeline, &hx_pipeline_class) ||
+    if (!hx_check(call, pipeline, &hx_pipeline_class) ||
         hx_read_options(call, options, &read, sizeof read) != HX_OK)
         return NULL;
     size_t count = hx_pipeline_count(pipeline);
     for (size_t i = 0; i < count; i++)
-        if (!hx_find_pass(engine, hx_pipeline_at(pipeline, i)))
+        if (!find(engine, hx_pipeline_at(pipeline, i)))
             return NULL;
     HX_AUTO hx_compilation *compilation =
         hx_object_create(&hx_compilation_class, sizeof *compilation + count * sizeof(stage));
@@ -74,11 +74,19 @@ hx_compilation *hx_pipeline_run(hx_engine *engine, const hx_pipeline *pipeline,
     compilation->program = count > 0 ? hx_retain(program) : hx_program_clone(program);
     for (size_t i = 0; i < count && compilation->program; i++) {
         HX_AUTO const hx_program *before = compilation->program;
-        compilation->program =
-            run_pass(engine, hx_pipeline_at(pipeline, i), before, &compilation->stages[i].report);
+        compilation->program = run_pass(engine, find, hx_pipeline_at(pipeline, i), before,
+                                        &compilation->stages[i].report);
         compilation->stages[i].program = read.keep_stages ? hx_retain(compilation->program) : NULL;
     }
     return compilation->program ? hx_take(&compilation) : NULL;
+}
+
+hx_compilation *hx_pipeline_run(hx_engine *engine, const hx_pipeline *pipeline,
+                                const hx_program *program, const hx_pipeline_options *options)
+{
+    return hx_check_program("pipeline_run", engine, program)
+               ? hx_run_passes(engine, hx_find_pass, pipeline, program, options)
+               : NULL;
 }
 
 hx_program *hx_program_transform(hx_engine *engine, const hx_program *program, const char *passes)

@@ -55,6 +55,18 @@ extern const hx_class hx_pipeline_class, hx_compilation_class;
 /* A built-in pass or one of the engine's extensions, with the call's options checked. */
 HX_CHECKED const hx_pass_def *hx_find_pass(const hx_engine *engine, const hx_pass_call *call);
 
+/* The same among a list, where the extensions may be NULL. */
+HX_CHECKED const hx_pass_def *hx_find_pass_among(const hx_pass_def *const *passes, size_t count,
+                                                 const hx_extensions *extensions,
+                                                 const hx_pass_call *call);
+
+/* hx_pipeline_run on a Program that has been checked. The engine may be NULL if no pass needs it.
+ */
+typedef const hx_pass_def *hx_pass_finder(const hx_engine *engine, const hx_pass_call *call);
+HX_CHECKED hx_compilation *hx_run_passes(hx_engine *engine, hx_pass_finder *find,
+                                         const hx_pipeline *pipeline, const hx_program *program,
+                                         const hx_pipeline_options *options);
+
 extern const hx_pass_def hx_pass_eliminate_dead;
 extern const hx_pass_def hx_pass_reuse_intermediates;
 extern const hx_pass_def hx_pass_hoist_rotations;

@@ -60,15 +60,16 @@ static bool takes_option(const hx_pass_def *def, const char *key)
                          key, def->options[0] ? hx_text_so_far(known) : "none");
 }
 
-const hx_pass_def *hx_find_pass(const hx_engine *engine, const hx_pass_call *call)
+const hx_pass_def *hx_find_pass_among(const hx_pass_def *const *passes, size_t count,
+                                      const hx_extensions *extensions, const hx_pass_call *call)
 {
     const hx_pass_def *def =
-        hx_extensions_find(engine->extensions, HX_EXTENSION_PASS, "", call->name);
+        extensions ? hx_extensions_find(extensions, HX_EXTENSION_PASS, "", call->name) : NULL;
     HX_AUTO hx_text *known = hx_text_create();
-    for (size_t i = 0; !def && i < HX_COUNT(builtin); i++) {
-        if (strcmp(builtin[i]->name, call->name) == 0)
-            def = builtin[i];
-        hx_print(known, "%s%s", i > 0 ? ", " : "", builtin[i]->name);
+    for (size_t i = 0; !def && i < count; i++) {
+        if (strcmp(passes[i]->name, call->name) == 0)
+            def = passes[i];
+        hx_print(known, "%s%s", i > 0 ? ", " : "", passes[i]->name);
     }
     if (!def)
         return hx_fail_null(HX_ERROR_ARGUMENT, "pipeline: there is no pass \"%s\"; use %s",
@@ -77,4 +78,9 @@ const hx_pass_def *hx_find_pass(const hx_engine *engine, const hx_pass_call *cal
         if (!takes_option(def, call->options[i].key))
             return NULL;
     return def;
+}
+
+const hx_pass_def *hx_find_pass(const hx_engine *engine, const hx_pass_call *call)
+{
+    return hx_find_pass_among(builtin, HX_COUNT(builtin), engine->extensions, call);
 }

@@ -13,11 +13,17 @@
     }
 
 const char *const hx_semantic_function_names[] = {
-    [HX_FN_EXP] = "exp",   [HX_FN_SIGMOID] = "sigmoid",
-    [HX_FN_TANH] = "tanh", [HX_FN_GELU] = "gelu",
-    [HX_FN_SILU] = "silu", [HX_FN_INVERSE] = "inverse",
-    [HX_FN_SQRT] = "sqrt", [HX_FN_INVERSE_SQRT] = "inverse_sqrt",
-    [HX_FN_RELU] = "relu", NULL,
+    [HX_FN_EXP] = "exp",
+    [HX_FN_SIGMOID] = "sigmoid",
+    [HX_FN_TANH] = "tanh",
+    [HX_FN_GELU] = "gelu",
+    [HX_FN_SILU] = "silu",
+    [HX_FN_INVERSE] = "inverse",
+    [HX_FN_SQRT] = "sqrt",
+    [HX_FN_INVERSE_SQRT] = "inverse_sqrt",
+    [HX_FN_RELU] = "relu",
+    [HX_FN_ABS] = "abs",
+    NULL,
 };
 
 /* Its effects are unknown, so no pass drops the name of an input that nothing reads. */

@@ -29,7 +29,7 @@ typedef enum hx_semantic_code {
     HX_SEM_POLYNOMIAL, /* coefficients */
     HX_SEM_CHEBYSHEV,  /* coefficients, low, high */
 
-    /* Expansion leaves none of the rest on a secret. */
+    /* Expansion leaves none of the rest. */
     HX_SEM_DIVIDE,
     HX_SEM_POWER, /* exponent */
     HX_SEM_DOT,
@@ -58,6 +58,7 @@ extern const char *const hx_semantic_function_names[]; /* by hx_semantic_functio
 /* HX_SEM_CODES for any other operation. */
 hx_semantic_code hx_semantic_code_of(const hx_op_def *def);
 
+bool hx_is_semantic_name(const char *name);
 HX_CHECKED hx_status hx_check_semantic_size(const char *call, const hx_state *type);
 
 /* The `axis` attribute of an operation on a tensor of this rank, counted from the first. */

@@ -10,7 +10,7 @@
 
 #define MAX_EXPONENT 1024
 
-static bool is_name(const char *name)
+bool hx_is_semantic_name(const char *name)
 {
     size_t length = 0;
     for (const unsigned char *c = (const unsigned char *)name; *c; c++, length++)
@@ -23,11 +23,12 @@ static bool is_name(const char *name)
 /* The message does not show it, since a terminal might act on it. */
 static hx_status check_name(const hx_invocation *call, const char *name)
 {
-    return is_name(name) ? HX_OK
-                         : hx_refuse(call, HX_ERROR_ARGUMENT,
-                                     "a name must be 1 to %d bytes of UTF-8, without control "
-                                     "characters",
-                                     HX_MAX_SEMANTIC_NAME);
+    return hx_is_semantic_name(name)
+               ? HX_OK
+               : hx_refuse(call, HX_ERROR_ARGUMENT,
+                           "a name must be 1 to %d bytes of UTF-8, without control "
+                           "characters",
+                           HX_MAX_SEMANTIC_NAME);
 }
 
 static hx_status check_finite(const hx_invocation *call, const char *what, const hx_dense *dense)

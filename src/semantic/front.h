@@ -2,12 +2,12 @@
  * primitive operations, with the range of every value and the way that errors travel.
  *
  * In the expanded Program:
- * - Each operation is needed by an output, or is an input's. One with a secret result has a code up
- *   to HX_SEM_CHEBYSHEV. No operation reads constants alone, and there are no materials.
- * - A value is secret, a constant, or public but known only in a run; hx_front_evaluate gives
- * those.
- * - A secret operand of add, subtract or multiply has the result's shape and rows. A public one may
- *   broadcast, and so may a value that is shared against one that is per sample.
+ * - Each operation is needed by an output, or is an input's, and has a code up to HX_SEM_CHEBYSHEV.
+ * No operation reads constants alone, and there are no materials.
+ * - A value is secret, a constant, or public but known only in a run. The last is treated as a
+ * secret is.
+ * - An operand of add, subtract or multiply has the result's shape and rows, unless it is a
+ * constant, which is then the second. A value that is shared may meet one that is per sample.
  * - Axes count from the first. A shift is from 1 to the extent less 1.
  * - Only sum, mean and cumulative_sum act along a table's rows, and broadcast may add them. A mean
  *   is always along them: it divides by the rows of the run.
@@ -74,7 +74,7 @@ typedef struct hx_prediction {
     /* At most 1 if every output meets max_error, and every polynomial's operand stays where the
      * polynomial was fitted. Otherwise about the factor by which all noise must shrink. */
     double excess;
-    hx_id worst;   /* the output or operand that `excess` is of */
+    hx_id worst;   /* the output, or the value of a function, that `excess` is of */
     hx_id culprit; /* the value whose own noise costs the outputs most */
 } hx_prediction;
 

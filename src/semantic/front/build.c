@@ -204,13 +204,14 @@ static hx_value *series(hx_semantic_code code, const hx_value *x, const hx_serie
 
 hx_value *hx_semantic_polynomial(const hx_value *x, const double *coefficients, size_t count)
 {
-    return series(HX_SEM_POLYNOMIAL, x, &(hx_series){coefficients, count, false, 0, 0}, 0);
+    return series(HX_SEM_POLYNOMIAL, x, &(hx_series){coefficients, count, false, 0, 0, false}, 0);
 }
 
 hx_value *hx_semantic_chebyshev(const hx_value *x, const double *coefficients, size_t count,
                                 double low, double high)
 {
-    return series(HX_SEM_CHEBYSHEV, x, &(hx_series){coefficients, count, true, low, high}, 0);
+    return series(HX_SEM_CHEBYSHEV, x, &(hx_series){coefficients, count, true, low, high, false},
+                  0);
 }
 
 hx_value *hx_semantic_apply(hx_semantic_function function, const hx_value *x)
@@ -264,7 +265,7 @@ static double distance_from(hx_series *sampled, const double *values)
     double most = 0;
     for (size_t i = 0; i <= CHECKED_POINTS; i++) {
         double x = checked_point(sampled->low, sampled->high, i);
-        most = fmax(most, fabs(hx_series_at(x, sampled) - values[i]));
+        most = fmax(most, fabs(hx_series_value(x, sampled) - values[i]));
     }
     return CHECK_MARGIN * most;
 }
@@ -291,7 +292,7 @@ hx_value *hx_semantic_custom(const hx_value *x, double (*function)(double x, voi
         HX_LOCAL hx_dense *dense = hx_interpolate(function, context, low, high, count);
         if (!dense)
             break;
-        hx_series sampled = {dense->numbers, count, true, low, high};
+        hx_series sampled = {dense->numbers, count, true, low, high, false};
         double error = distance_from(&sampled, values);
         if (error <= SAMPLED_PRECISION * largest || count == MOST_SAMPLED_TERMS)
             return series(HX_SEM_CUSTOM, x, &sampled, error);

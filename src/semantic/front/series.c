@@ -21,11 +21,12 @@ hx_series hx_series_of(const hx_op *op)
 
 static double onto_unit(const hx_series *series, double x)
 {
-    return ((x - series->low) - (series->high - x)) / (series->high - series->low);
+    double t = ((x - series->low) - (series->high - x)) / (series->high - series->low);
+    return series->is_clamped ? fmax(-1, fmin(t, 1)) : t;
 }
 
 /* By Horner's or Clenshaw's recurrence. */
-double hx_series_at(double x, void *context)
+double hx_series_value(double x, void *context)
 {
     const hx_series *series = context;
     double t = series->chebyshev ? onto_unit(series, x) : x, sum = 0, before = 0;
@@ -39,7 +40,7 @@ double hx_series_at(double x, void *context)
 }
 
 /* T_k' is k U_(k-1), and Clenshaw's recurrence for U needs no last step. */
-double hx_series_slope_at(double x, void *context)
+double hx_series_slope(double x, void *context)
 {
     const hx_series *series = context;
     double t = series->chebyshev ? onto_unit(series, x) : x, sum = 0, before = 0;

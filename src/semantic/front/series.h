@@ -11,13 +11,14 @@ typedef struct hx_series {
     size_t count; /* 1 or more */
     bool chebyshev;
     double low, high; /* of a Chebyshev series */
+    bool is_clamped;  /* past its interval, it keeps its value at the end */
 } hx_series;
 
 /* That of a polynomial, chebyshev or custom operation, without leading zeros. */
 hx_series hx_series_of(const hx_op *op);
 
 /* Its value and its derivative. The context is the hx_series. */
-hx_real_function hx_series_at, hx_series_slope_at;
+hx_real_function hx_series_value, hx_series_slope;
 
 /* The Chebyshev series of `count` terms on [low, high] that agrees with the function at as many
  * Chebyshev points. Free with hx_free. */

@@ -1,0 +1,34 @@
+/* The expanded Program, and how its values stand to those of the model. */
+#ifndef HX_SEMANTIC_FRONT_EXPANSION_H
+#define HX_SEMANTIC_FRONT_EXPANSION_H
+
+#include "semantic/front/model.h"
+
+/* A value of the expanded Program. */
+typedef struct hx_part {
+    hx_id node;       /* whose result its noise reaches... */
+    double gain;      /* ...times this */
+    double tolerance; /* the most that its own noise may be */
+    hx_id same;       /* the first node that it is the value of; HX_NONE inside a curve */
+    hx_range *ranges; /* of its entries */
+} hx_part;
+
+typedef HX_ARRAY(hx_part) hx_parts; /* by id */
+
+/* Replaces each curve by its polynomials, and drops the assertions. Ranges are widened by `errors`.
+ */
+HX_CHECKED hx_program *hx_write_out(const hx_errors *errors, hx_parts *parts);
+
+struct hx_front_model {
+    const hx_program *simplified; /* which the curves borrow from */
+    HX_ARRAY(hx_curve) curves;
+    hx_model model;
+    hx_noise *fixed; /* hx_fixed_errors */
+    hx_parts parts;
+    double *sensitivities;
+};
+
+/* prediction.c: by id of the expanded Program. Free with hx_free. */
+HX_CHECKED double *hx_find_sensitivities(const struct hx_front_model *front, double max_error);
+
+#endif

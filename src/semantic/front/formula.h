@@ -1,0 +1,68 @@
+/* What the parts of the formula parser share. It reads in one pass, and adds each operation to the
+ * Program as it goes. A formula speaks of one row, so a value's own axes leave out a table's rows.
+ */
+#ifndef HX_SEMANTIC_FRONT_FORMULA_H
+#define HX_SEMANTIC_FRONT_FORMULA_H
+
+#include "semantic/front/emit.h"
+
+typedef enum hx_formula_token_kind {
+    HX_FORMULA_END,
+    HX_FORMULA_BAD, /* the error has been raised, and the lexer stays on it */
+    HX_FORMULA_NEWLINE,
+    HX_FORMULA_MARK,
+    HX_FORMULA_NUMBER,
+    HX_FORMULA_WORD,
+    HX_FORMULA_QUOTED
+} hx_formula_token_kind;
+
+typedef struct hx_formula_place {
+    size_t line, column; /* from 1; columns count characters */
+} hx_formula_place;
+
+typedef struct hx_formula_token {
+    hx_formula_token_kind kind;
+    hx_formula_place place;
+    char text[HX_MAX_SEMANTIC_NAME + 1]; /* without quotes */
+    double number;
+} hx_formula_token;
+
+typedef struct hx_formula {
+    const char *next; /* after the token */
+    hx_formula_place next_place;
+    hx_formula_token token;
+    unsigned brackets; /* open ones, within which a line goes on */
+    unsigned nesting;
+
+    hx_formula_options options;
+    bool is_table;
+    bool needs_table; /* it stopped at a sum over rows, and must start again */
+    hx_emitter e;
+    hx_label origin;
+    hx_formula_place place; /* of the operation that is being added */
+} hx_formula;
+
+/* ---- formula_lexer.c ---- */
+
+void hx_formula_advance(hx_formula *f);
+bool hx_formula_sees(const hx_formula *f, const char *mark);
+bool hx_formula_accept(hx_formula *f, const char *mark);
+
+/* Each puts the place before the error, and gives HX_NONE. */
+hx_id hx_formula_locate(hx_formula_place place);
+hx_id hx_formula_expected(const hx_formula *f, const char *what);
+#define hx_formula_fail(place, ...) \
+    (hx_set_error(HX_ERROR_ARGUMENT, __VA_ARGS__), hx_formula_locate(place))
+
+/* ---- formula_functions.c. Errors get their place from the caller. ---- */
+
+#define HX_ROWS_ARGUMENT (HX_NONE - 1) /* the word `rows`, in place of an axis */
+
+/* An operator is a function that is named by its mark: "+", "<=" or "[". */
+hx_id hx_formula_call(hx_formula *f, const char *name, const hx_id *arguments, size_t count);
+
+/* One index or slice, of the own axis `axis`. Bounds are constants, or HX_NONE if left out. */
+hx_id hx_formula_index(hx_formula *f, hx_id x, size_t axis, hx_id index);
+hx_id hx_formula_slice(hx_formula *f, hx_id x, size_t axis, const hx_id bounds[3]);
+
+#endif

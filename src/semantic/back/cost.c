@@ -1,0 +1,133 @@
+#include "semantic/back/cost.h"
+
+#include <math.h>
+
+/* Nanoseconds for each coefficient of a row, after the figures in docs/performance.md. */
+#define TRANSFORM 4.0
+#define PRODUCT 1.5
+#define RESCALE 8.0
+#define MESSAGE 25.0 /* encoding, encrypting and sending, or the way back */
+#define CONSTANT 6.0 /* encoding and keeping a plaintext */
+
+#define OPERATION 20e3 /* nanoseconds to compile one */
+#define RUNS 4         /* over which what is done once is spread */
+
+typedef struct estimate {
+    const hx_slot_circuit *circuit;
+    const hx_config *config;
+    double digits, special_rows;
+    double each_chunk, once; /* for each coefficient */
+    double operations;
+} estimate;
+
+static double widest_prime(const hx_config *config)
+{
+    return config->word_bits == 64 ? fmax(50, config->scale_bits) : 30;
+}
+
+/* An exchanging chain has primes of about 27.5 bits, and holds some more of them at depth 0. */
+static bool exchanges(const hx_config *config)
+{
+    return config->word_bits == 32 && config->scale_bits > 30 && config->scale_bits < 50;
+}
+
+double hx_likely_modulus_bits(const hx_config *config)
+{
+    return config->scale_bits * (config->depth + 1.0) + config->headroom_bits + 1 +
+           (exchanges(config) && config->depth > 0 ? 10 : 0);
+}
+
+static double rows_at(const hx_config *config, unsigned height)
+{
+    double widest = widest_prime(config), bits = config->scale_bits;
+    return ceil((bits + config->headroom_bits + 1) / widest) +
+           height * (exchanges(config) ? bits / 27.5 : ceil(bits / widest));
+}
+
+static void count_switches(estimate *e, double switches, unsigned height)
+{
+    double rows = rows_at(e->config, height);
+    double digits = ceil(e->digits * rows / rows_at(e->config, e->config->depth));
+    e->each_chunk += switches * TRANSFORM * (digits + 2) * (rows + e->special_rows);
+    e->operations += switches;
+}
+
+static void count_passes(estimate *e, double count, double cost, unsigned height)
+{
+    e->each_chunk += count * cost * rows_at(e->config, height);
+    e->operations += count;
+}
+
+static void count_term(estimate *e, const hx_slot_vertex *sum, const hx_slot_term *term)
+{
+    double moved = 0, plaintexts = 0;
+    for (size_t i = 0; i < term->diagonals.count; i++) {
+        moved += term->diagonals.items[i].step != 0;
+        plaintexts += !term->diagonals.items[i].is_direct;
+    }
+    /* Baby and giant steps, split so that they cost the same. */
+    double inputs = (double)e->circuit->vertices[term->vertex].grid.blocks;
+    double outputs = (double)sum->grid.blocks, steps = (double)term->steps;
+    double split = fmax(2 * sqrt(inputs * outputs * (steps + 1)) - inputs - outputs,
+                        fmin(inputs, outputs) * fmin(steps, 1));
+    unsigned height = sum->height + term->is_early;
+    count_switches(e, plaintexts > 0 ? fmin(moved, split) : moved, height);
+    count_passes(e, (double)term->diagonals.count, PRODUCT, height);
+    e->once += plaintexts * CONSTANT * rows_at(e->config, height);
+}
+
+static void count_sum(estimate *e, const hx_slot_vertex *sum)
+{
+    double blocks = (double)sum->grid.blocks;
+    for (size_t i = 0; i < sum->vertex->sum.terms.count; i++)
+        count_term(e, sum, &sum->terms[i]);
+    for (size_t i = 0; i < sum->parts.count; i++) {
+        const hx_part *part = &sum->parts.items[i];
+        count_switches(e, log2((double)part->period / (double)sum->grid.period),
+                       sum->height + hx_folds_early(part));
+        count_switches(e, blocks * part->has_products, sum->height + 1);
+        count_passes(e, blocks * part->has_early, RESCALE, sum->height + 1);
+    }
+}
+
+static void count_vertex(estimate *e, const hx_slot_vertex *v)
+{
+    const hx_vertex *vertex = v->vertex;
+    const hx_tensor_graph *graph = e->circuit->graph;
+    double blocks = (double)v->grid.blocks;
+    count_passes(e, blocks, v->is_realigned * RESCALE + vertex->is_output * MESSAGE, v->height);
+    if (vertex->kind == HX_VERTEX_VIEW) {
+        bool is_resident = !hx_per_sample(graph->front->values[vertex->blame.value].type);
+        *(is_resident ? &e->once : &e->each_chunk) +=
+            blocks * MESSAGE * rows_at(e->config, v->height);
+    } else if (vertex->kind == HX_VERTEX_PRODUCT) {
+        bool is_whole = !v->is_deferred,
+             is_plain = graph->vertices.items[vertex->operands[1]].is_plaintext;
+        count_passes(e, blocks, 2 * PRODUCT + is_whole * RESCALE, v->height + 1);
+        count_switches(e, blocks * (is_whole && !is_plain), v->height + 1);
+    } else if (vertex->kind == HX_VERTEX_POLYNOMIAL) {
+        const hx_polynomial_profile *profile = hx_polynomial_profile_of(vertex->polynomial);
+        unsigned height = v->height + (profile->depth + 1) / 2;
+        count_switches(e, blocks * (double)profile->relinearizations, height);
+        count_passes(e, blocks * (double)profile->scalar_products, PRODUCT, height);
+        count_passes(e, blocks * (double)profile->rescales, RESCALE, height);
+    } else {
+        count_sum(e, v);
+    }
+}
+
+double hx_estimate_cost(const hx_slot_circuit *circuit, const hx_config *config, size_t chunks)
+{
+    double bits = hx_likely_modulus_bits(config);
+    double spare = config->insecure
+                       ? bits
+                       : hx_security_budget(config->log_n, config->security_bits) - bits - 4;
+    if (spare < fmin(widest_prime(config), config->scale_bits))
+        return INFINITY;
+    estimate e = {.circuit = circuit, .config = config, .digits = ceil(bits / spare)};
+    e.special_rows = ceil((bits / e.digits + 4) / widest_prime(config));
+    HX_FOR_EACH_LIVE (v, circuit)
+        count_vertex(&e, v);
+    return ldexp((double)chunks * e.each_chunk + e.once / RUNS, (int)config->log_n) +
+           e.operations * OPERATION / RUNS;
+}

@@ -1,0 +1,40 @@
+/* Recording a circuit as a `ckks` Program. */
+#ifndef HX_SEMANTIC_BACK_EMITTER_H
+#define HX_SEMANTIC_BACK_EMITTER_H
+
+#include "semantic/back/design.h"
+
+typedef struct hx_emitter {
+    const hx_slot_circuit *circuit;
+    const hx_contract *contract;
+    hx_engine *engine;
+    hx_program *program;
+    hx_keys *keys;       /* with no words */
+    hx_values **blocks;  /* of each vertex, at each height that it has been wanted at */
+    uint32_t anchor;     /* the highest view that is a ciphertext */
+    hx_interner vectors; /* the numbers and depth of each constant */
+    HX_ARRAY(hx_value *) constants;
+} hx_emitter;
+
+/* Borrowed; NULL on failure. */
+const hx_values *hx_blocks_at(hx_emitter *e, uint32_t vertex, unsigned height);
+
+/* Adds `places`, a number for each place of the vertex, to its blocks. */
+HX_CHECKED hx_status hx_add_places(hx_emitter *e, const hx_slot_vertex *v, const double *places,
+                                   hx_values *blocks);
+
+/* Into `blocks`, which are empty. */
+HX_CHECKED hx_status hx_emit_sum(hx_emitter *e, const hx_slot_vertex *sum, hx_values *blocks);
+
+/* Relinearizes a product, if it needs that, and rescales it. */
+HX_CHECKED hx_value *hx_finish_product(const hx_emitter *e, const hx_value *product);
+
+/* Takes `value` in place of *holder; fails if it is NULL. */
+static inline hx_status hx_replace(hx_value **holder, hx_value *value)
+{
+    hx_release(*holder);
+    *holder = value;
+    return value ? HX_OK : hx_failure();
+}
+
+#endif

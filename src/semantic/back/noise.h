@@ -1,0 +1,26 @@
+/* The noise that a circuit adds, and the error that it comes to. */
+#ifndef HX_SEMANTIC_BACK_NOISE_H
+#define HX_SEMANTIC_BACK_NOISE_H
+
+#include "semantic/back/circuit.h"
+
+/* What noise depends on, of parameters that may not have been made yet. */
+typedef struct hx_precision {
+    unsigned log_n;
+    double scale;     /* the least of any depth */
+    double switching; /* the variance that a key switch adds, over that of a division */
+    bool fewer_keys;
+} hx_precision;
+
+hx_precision hx_likely_precision(unsigned log_n, unsigned scale_bits, bool fewer_keys);
+hx_precision hx_precision_of(const hx_params *params, bool fewer_keys);
+
+/* As hx_front_predict, with either kind of key. */
+HX_CHECKED hx_status hx_predict(const hx_slot_circuit *circuit, const hx_precision *precision,
+                                double *errors, hx_prediction *out);
+
+/* A bound on all that a vertex encodes or holds at its height, and on what it encodes one above. */
+double hx_largest_at(const hx_slot_vertex *v);
+double hx_largest_above(const hx_slot_vertex *v);
+
+#endif

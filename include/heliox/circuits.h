@@ -226,9 +226,8 @@ typedef struct hx_approximation_profile {
     double error;           /* a bound over [low, high], less the gap; at most max_error */
     double least, greatest; /* bounds on the result, the gap included */
 
-    /* A bound on the function's own slope, so an input that is off by e gives a result that is off
-     * by at most error + slope * e. For sign and step it is 0, as long as e is within `tolerance`.
-     * For a function that is fitted as one series it is that series' slope. */
+    /* An input that is off by e gives a result that is off by at most error + slope * e. Where
+     * there is a tolerance, e must be within it; sign and step then have a slope of 0. */
     double slope;
 
     /* Sign, step, and any chain of several stages absorb noise: `error` holds even if each stage's

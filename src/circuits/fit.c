@@ -218,7 +218,7 @@ static hx_approximation *from_chain(const request *r, double reach, hx_sign_chai
     p->tolerance = chain->tolerance;
     p->times_input = is_kink(r->function);
     p->depth += p->times_input;
-    p->slope = p->times_input;
+    p->slope = p->times_input ? 1 + chain->error : 0;
     p->least = (r->function == HX_FUNCTION_SIGN ? -1 : 0) - error;
     p->greatest = error + (!p->times_input                   ? 1
                            : r->function == HX_FUNCTION_RELU ? p->high

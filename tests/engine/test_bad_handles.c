@@ -601,6 +601,53 @@ static void of_materials(void **state)
     check_query(hx_plan_program(handle(plan)));
 }
 
+static double identity(double real, void *context)
+{
+    (void)context;
+    return real;
+}
+
+static void of_linear_transforms(void **state)
+{
+    (void)state;
+    const hx_transform_options *options = HX_TRANSFORM_OPTIONS();
+    const hx_transform_encoding *encoding = HX_TRANSFORM_ENCODING(.depth = 1);
+    const double one = 1;
+    const hx_diagonal diagonal = {.values = &one, .length = 1};
+    HX_AUTO hx_tensor *matrix = hx_tensor_create(HX_FLOAT64, &one, (size_t[]){1, 1}, 2);
+    HX_AUTO hx_linear_transform *t = hx_transform_from_matrix(matrix, 4, options);
+    HX_AUTO hx_encoded_transform *encoded = hx_transform_encode(p.engine, t, encoding);
+    check_maker(hx_transform_from_diagonals(pointer(&diagonal), 1, 4, pointer(options)));
+    check_maker(hx_transform_from_diagonals(&(hx_diagonal){.values = pointer(&one), .length = 1}, 1,
+                                            4, options));
+    check_maker(hx_transform_from_matrix(handle(matrix), 4, pointer(options)));
+    check_query(hx_transform_profile_of(handle(t)));
+    check_maker(hx_transform_encode(handle(p.engine), handle(t), pointer(encoding)));
+    check_maker(hx_apply_transform(handle(p.engine), handle(x), handle(encoded), handle(p.keys)));
+    check_maker(hx_apply_transform_blocks(handle(p.engine), pointer(LIST(handle(x))), 1,
+                                          handle(encoded), handle(p.keys)));
+}
+
+static void of_polynomials_and_approximations(void **state)
+{
+    (void)state;
+    const double line[] = {1, 2};
+    const hx_fit_options *options = HX_FIT_OPTIONS(.low = 1, .high = 2, .max_error = 1);
+    HX_AUTO hx_polynomial *f = hx_polynomial_create(HX_POWER_BASIS, line, 2, -1, 1);
+    HX_AUTO hx_approximation *a = hx_approximate(HX_FUNCTION_SQRT, options);
+    check_maker(hx_polynomial_create(HX_POWER_BASIS, pointer(line), 2, -1, 1));
+    check_maker(hx_polynomial_stretch(handle(f), 0, 1));
+    check_maker(hx_polynomial_affine(handle(f), 2, 1));
+    check_query(hx_polynomial_profile_of(handle(f)));
+    check_query(hx_polynomial_at(handle(f), 1));
+    check_maker(hx_apply_polynomial(handle(p.engine), handle(x), handle(f), 0, handle(p.keys)));
+    check_maker(hx_approximate(HX_FUNCTION_SQRT, pointer(options)));
+    check_maker(hx_approximate_function(pointer(line) ? identity : NULL, NULL, pointer(options)));
+    check_query(hx_approximation_profile_of(handle(a)));
+    check_query(hx_approximation_at(handle(a), 1));
+    check_maker(hx_apply_approximation(handle(p.engine), handle(x), handle(a), 0, handle(p.keys)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -621,6 +668,8 @@ int main(void)
         cmocka_unit_test(of_sums_and_scalars),
         cmocka_unit_test(of_states_and_key_switches),
         cmocka_unit_test(of_calls_in_place),
+        cmocka_unit_test(of_linear_transforms),
+        cmocka_unit_test(of_polynomials_and_approximations),
         cmocka_unit_test(of_rns_rows),
         cmocka_unit_test(of_rns_bases),
     };

@@ -69,6 +69,25 @@ static hx_value *compile_and_run(hx_engine *engine)
     return hx_retain(hx_values_at(outputs, 0));
 }
 
+static hx_value *hoist_twice(hx_engine *engine)
+{
+    const double values[] = {1, 2};
+    const hx_diagonal diagonals[] = {{.values = values, .length = 1},
+                                     {.step = LEFT_STEP, .values = values, .length = 2}};
+    HX_AUTO hx_linear_transform *transform =
+        hx_transform_from_diagonals(diagonals, 2, 4, HX_TRANSFORM_OPTIONS(.double_hoisting = true));
+    HX_AUTO hx_encoded_transform *encoded =
+        hx_transform_encode(engine, transform, HX_TRANSFORM_ENCODING(.depth = hx_value_depth(x)));
+    return hx_apply_transform(engine, x, encoded, own.keys);
+}
+
+static hx_value *fit_and_apply(hx_engine *engine)
+{
+    HX_AUTO hx_approximation *line =
+        hx_approximate(HX_FUNCTION_TANH, HX_FIT_OPTIONS(.low = -1, .high = 1, .max_error = 0.1));
+    return hx_apply_approximation(engine, x, line, 0, own.keys);
+}
+
 /* Each try has a new engine, with nothing cached. It fails for want of memory or gives the right
  * words, and the engine works afterwards. The sanitized build finds any leak. */
 static void sweep(hx_value *(*call)(hx_engine *))
@@ -113,6 +132,13 @@ static void programs(void **state)
     sweep(compile_and_run);
 }
 
+static void circuits(void **state)
+{
+    (void)state;
+    sweep(hoist_twice);
+    sweep(fit_and_apply);
+}
+
 int main(void)
 {
     own = party_of_config(&exchanging_32);
@@ -121,6 +147,7 @@ int main(void)
         cmocka_unit_test(key_switches),
         cmocka_unit_test(messages),
         cmocka_unit_test(programs),
+        cmocka_unit_test(circuits),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     hx_release(x);

@@ -234,7 +234,8 @@ static double climb(const grid *g, size_t j, hx_fit *fit)
         inner = value > top ? probe : inner;
         top = fmax(top, value);
     }
-    return fmax(top, middle);
+    /* A cusp still rises over the last bit of x. */
+    return fmax(top, middle) * (1 + 0x1p-10);
 }
 
 /* Turns the error on the grid into a bound between its points too. */

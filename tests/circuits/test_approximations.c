@@ -205,8 +205,10 @@ static void the_bound_holds_at_a_callers_corner(void **state)
             double x = i == 0  ? c.at
                        : i % 2 ? 0.5 + 1.5 * random_unit()
                                : c.at + 0.01 * random_unit();
-            assert_true(fabs(hx_approximation_at(a, x) - cornered(x, &c)) <=
-                        hx_approximation_profile_of(a)->error);
+            double error = fabs(hx_approximation_at(a, x) - cornered(x, &c));
+            if (!(error <= hx_approximation_profile_of(a)->error))
+                fail_msg("%.12g at %g from a corner of power %g, beyond %.12g", error, x - c.at,
+                         c.power, hx_approximation_profile_of(a)->error);
         }
     }
 }

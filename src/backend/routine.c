@@ -80,6 +80,15 @@ static hx_status load_step(loading *l, hx_prepared *step, hx_device *device)
     return HX_OK;
 }
 
+/* Such as a loop's counters, for which a GPU needs no kernel. */
+static bool is_on_scalars(const hx_program *program, const hx_op *op)
+{
+    for (size_t k = 0; k < op->operand_count; k++)
+        if (!hx_is_scalar(hx_type_of(program, op->operands[k])))
+            return false;
+    return true;
+}
+
 static hx_status load_steps(loading *l, const hx_routine *routine, hx_device *device)
 {
     const hx_program *program = routine->program;
@@ -91,7 +100,7 @@ static hx_status load_steps(loading *l, const hx_routine *routine, hx_device *de
         hx_id anchor = hx_anchor_of(routine, op);
         hx_device *place = anchor != HX_NONE && places[anchor] ? places[anchor] : device;
         if (routine->steps[i])
-            HX_TRY(load_step(l, routine->steps[i], place));
+            HX_TRY(load_step(l, routine->steps[i], is_on_scalars(program, op) ? hx_host() : place));
         if (op->def == &hx_op_control_transfer)
             place = hx_device_get(op->attributes[0].word);
         if (!place)

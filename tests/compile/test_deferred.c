@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 
 static party p;
 
@@ -53,6 +54,19 @@ static void what_needs_no_state_is_refused_before_a_run(void **state)
     HX_AUTO hx_program *assigned =
         parse_ir(p.engine, DEFERRED("", TWICE_NEGATED "{implementation = 'mine'}"));
     assert_refused(!hx_link(p.engine, assigned), HX_ERROR_ARGUMENT, "mine, which cannot run it");
+}
+
+static void later_passes_and_exports_see_into_it(void **state)
+{
+    (void)state;
+    HX_AUTO hx_compilation *done = assert_rewrites(
+        p.engine, "eliminate-dead", DEFERRED("", "%a = 'ckks.add'(%u, %u) %b = 'ckks.negate'(%u)"),
+        DEFERRED("", "%b = 'ckks.negate'(%u)"));
+    HX_AUTO hx_text *source = hx_program_export_c(p.engine, hx_compilation_program(done),
+                                                  HX_EXPORT_OPTIONS(.style = HX_BACKEND_CALLS));
+    assert_made(source);
+    assert_non_null(strstr(hx_text_chars(source), "ckks.negate"));
+    assert_null(strstr(hx_text_chars(source), "hx_regions_run"));
 }
 
 /* Its two results have different shapes if its inputs do. */
@@ -300,6 +314,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_region_spans_the_operations_that_must_wait),
         cmocka_unit_test(what_needs_no_state_is_refused_before_a_run),
+        cmocka_unit_test(later_passes_and_exports_see_into_it),
         cmocka_unit_test(one_plan_gives_eager_words_for_any_state),
         cmocka_unit_test(states_that_a_rule_refuses_spoil_no_later_run),
         cmocka_unit_test(each_state_is_compiled_once_and_the_latest_are_kept),

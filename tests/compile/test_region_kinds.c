@@ -321,6 +321,72 @@ static void only_what_reads_a_secret_is_secret(void **state)
     }
 }
 
+static hx_value *pair_on(hx_device *device, hx_dtype dtype, const void *numbers)
+{
+    HX_AUTO hx_tensor *tensor = hx_tensor_create(dtype, numbers, (size_t[]){2}, 1);
+    HX_AUTO hx_value *value = hx_value_from_tensor(p.params, tensor);
+    return hx_value_to(value, device);
+}
+
+static CIRCUIT(other_dtypes)
+{
+    HX_AUTO hx_value *square = hx_tensor_multiply(engine, in[0], in[0]);
+    HX_AUTO hx_value *rolled = hx_tensor_roll(engine, in[0], 1);
+    HX_AUTO hx_value *complex_result = hx_tensor_subtract(engine, square, rolled);
+    HX_AUTO hx_value *negated = hx_tensor_negate(engine, in[1]);
+    HX_AUTO hx_value *wrapped = hx_tensor_multiply(engine, negated, in[1]);
+    HX_AUTO hx_value *less = hx_tensor_compare(engine, negated, HX_LESS, in[1]);
+    HX_AUTO hx_value *narrow = hx_tensor_convert(engine, in[1], HX_FLOAT32);
+    return hx_values_of(VALUES(complex_result, wrapped, less, narrow));
+}
+
+/* Eager runs such operations singly; here they share a kernel, which spares the stand-in six. */
+static void integers_and_complex_numbers_run_on_every_device(void **state)
+{
+    (void)state;
+    HX_AUTO hx_values *expected = hx_values_create(4);
+    assert_made(expected);
+    expected->items[0] =
+        pair_on(hx_host(), HX_COMPLEX128, (double[]){0x1p-29, 0x1p-29, -5 - 0x1p-30, -1});
+    expected->items[1] = pair_on(hx_host(), HX_INT64, (int64_t[]){-1, 0});
+    expected->items[2] = pair_on(hx_host(), HX_INT64, (int64_t[]){1, 0});
+    expected->items[3] = pair_on(hx_host(), HX_FLOAT32, (float[]){0x1p63F, -0x1p63F});
+    hx_device *devices[MAX_TEST_DEVICES];
+    for (size_t d = 0, count = test_devices(devices); d < count; d++) {
+        HX_AUTO hx_value *z = pair_on(devices[d], HX_COMPLEX128, (double[]){1 + 0x1p-30, 1, 0, 2});
+        HX_AUTO hx_value *n = pair_on(devices[d], HX_INT64, (int64_t[]){INT64_MAX, INT64_MIN});
+        HX_AUTO hx_program *body = capture_circuit(&p, other_dtypes, NULL, VALUES(z, n));
+        hx_op region = {&hx_op_fusion_region, .operand_count = 2, .regions = {body},
+                        .implementation = "tensor-fused"};
+        HX_AUTO hx_values *found = hx_dispatch(p.engine, &region, (const hx_value *[]){z, n});
+        assert_made(found);
+        for (size_t r = 0; r < expected->count; r++)
+            assert_true(same_value(found->items[r], expected->items[r]));
+    }
+}
+
+static void a_gpu_computes_on_vectors_and_leaves_scalars_to_the_host(void **state)
+{
+    (void)state;
+    hx_device *devices[MAX_TEST_DEVICES];
+    size_t count = test_devices(devices);
+    hx_device *gpu = devices[count - 1];
+    if (gpu->kind == HX_DEVICE_CPU)
+        skip();
+    size_t before = hx_gpu_kernels(gpu);
+    HX_AUTO hx_plan *plan = plan_of(
+        "", PROGRAM("^bb0(%n: tensor<i64>): %m = 'tensor.subtract'(%n, %n) 'heliox.yield'(%m)"));
+    HX_AUTO hx_runner *runner = hx_runner_create(plan, gpu);
+    assert_made(runner);
+    assert_int_equal(hx_gpu_kernels(gpu), before);
+    HX_AUTO hx_value *n = pair_on(gpu, HX_INT64, (int64_t[]){5, 7});
+    HX_AUTO hx_value *two = hx_integer_scalar(p.params, 2);
+    HX_AUTO hx_value *found = hx_tensor_subtract(p.engine, two, n);
+    HX_AUTO hx_value *expected = pair_on(gpu, HX_INT64, (int64_t[]){-3, -5});
+    assert_true(same_value(found, expected));
+    assert_int_equal(hx_gpu_kernels(gpu), before + 1);
+}
+
 static hx_text *source_for(const char *text)
 {
     HX_AUTO hx_compilation *done = run_passes(p.engine, "fuse", text);
@@ -358,6 +424,8 @@ int main(void)
         cmocka_unit_test(a_full_formula_ends_its_region),
         cmocka_unit_test(results_lie_where_unfused_ones_would),
         cmocka_unit_test(only_what_reads_a_secret_is_secret),
+        cmocka_unit_test(integers_and_complex_numbers_run_on_every_device),
+        cmocka_unit_test(a_gpu_computes_on_vectors_and_leaves_scalars_to_the_host),
         cmocka_unit_test(a_kernel_knows_no_shape_shift_or_constant),
     };
     p = party_of_config(&exchanging_32);

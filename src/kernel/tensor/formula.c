@@ -7,7 +7,6 @@
 #include <string.h>
 
 #define LAST_AXIS (HX_FORMULA_AXES - 1)
-#define MAX_BLOCKS 65535 /* threads loop over what is left */
 
 _Static_assert(sizeof(hx_formula_arguments) <= 4096, "a kernel can take the arguments");
 
@@ -105,8 +104,8 @@ hx_status hx_formula_run(const hx_formula_kernel *kernel, const hx_tensor *const
         arguments.results[r] = results[r]->data;
     if (!kernel->function)
         return hx_run_tiles(formula, &kernel->tiles, &arguments, secrecy);
-    size_t blocks = hx_divide_up(arguments.count, HX_FORMULA_THREADS);
-    hx_cuda_geometry geometry = {
-        {(unsigned)HX_MIN(blocks, MAX_BLOCKS), 1, 1}, HX_FORMULA_THREADS, 0};
+    /* A grid may have 2^31 blocks, which is more results than a GPU can hold. */
+    unsigned blocks = (unsigned)hx_divide_up(arguments.count, HX_FORMULA_THREADS);
+    hx_cuda_geometry geometry = {{blocks, 1, 1}, HX_FORMULA_THREADS, 0};
     return hx_cuda_launch(kernel->device, kernel->function, &geometry, &arguments);
 }

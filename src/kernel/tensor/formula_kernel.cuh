@@ -129,13 +129,13 @@ extern "C" __global__ void __launch_bounds__(HX_FORMULA_THREADS)
 {
     position at;
     at.length = arguments.shape[HX_FORMULA_AXES - 1];
-    for (at.flat = (index64)blockIdx.x * HX_FORMULA_THREADS + threadIdx.x;
-         at.flat < arguments.count; at.flat += (index64)gridDim.x * HX_FORMULA_THREADS) {
-        index64 rest = at.flat;
-        at.column = peel(rest, at.length);
+    at.flat = (index64)blockIdx.x * HX_FORMULA_THREADS + threadIdx.x;
+    if (at.flat >= arguments.count)
+        return;
+    index64 rest = at.flat;
+    at.column = peel(rest, at.length);
 #pragma unroll
-        for (int axis = HX_FORMULA_AXES - 2; axis >= 0; axis--)
-            at.outer[axis] = peel(rest, arguments.shape[axis]);
-        compute(arguments, at);
-    }
+    for (int axis = HX_FORMULA_AXES - 2; axis >= 0; axis--)
+        at.outer[axis] = peel(rest, arguments.shape[axis]);
+    compute(arguments, at);
 }

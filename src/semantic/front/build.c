@@ -1,10 +1,12 @@
 /* The builder's operations. Their state rules check all but handles and pointers. */
 #include "semantic/front/build.h"
 
+#include "circuits/chebyshev.h"
 #include "engine/capture.h"
 #include "semantic/front/series.h"
 
 #include <math.h>
+#include <string.h>
 
 bool hx_check_semantic(const char *call, const hx_program *program)
 {
@@ -248,26 +250,23 @@ hx_value *hx_semantic_assert_range(const hx_value *x, double low, double high)
 
 /* ---- A caller's function ---- */
 
-#define MOST_SAMPLED_TERMS 2048
-#define CHECKED_POINTS 16384 /* 8 for each of those, so the error between them is little larger */
-#define CHECK_MARGIN 1.25
-#define SAMPLED_PRECISION                                                  \
-    0x1p-44 /* relative; more terms than reach it would hold only rounding \
-             */
+#define SAMPLED_DEGREE 16384
+#define MOST_KEPT_TERMS 2048
+#define NEGLIGIBLE 0x1p-50 /* of the largest coefficient: a smaller one holds only rounding */
 
-static double checked_point(double low, double high, size_t i)
-{
-    return fmin(low + (high - low) * (1 - cos(M_PI * (double)i / CHECKED_POINTS)) / 2, high);
-}
+/* What is cut off was sampled at 8 points or more for each term that is kept. The margin is for what
+ * lies between them. */
+#define MARGIN 1.25
 
-static double distance_from(hx_series *sampled, const double *values)
+static size_t terms_to_keep(const double *coefficients)
 {
-    double most = 0;
-    for (size_t i = 0; i <= CHECKED_POINTS; i++) {
-        double x = checked_point(sampled->low, sampled->high, i);
-        most = fmax(most, fabs(hx_series_value(x, sampled) - values[i]));
-    }
-    return CHECK_MARGIN * most;
+    double largest = 0;
+    size_t count = 1;
+    for (size_t k = 0; k < MOST_KEPT_TERMS; k++)
+        largest = fmax(largest, fabs(coefficients[k]));
+    for (size_t k = 0; k < MOST_KEPT_TERMS; k++)
+        count = fabs(coefficients[k]) > NEGLIGIBLE * largest ? k + 1 : count;
+    return count;
 }
 
 hx_value *hx_semantic_custom(const hx_value *x, double (*function)(double x, void *context),
@@ -278,24 +277,19 @@ hx_value *hx_semantic_custom(const hx_value *x, double (*function)(double x, voi
     if (!isnormal(high - low) || low > high)
         return hx_fail_null(HX_ERROR_ARGUMENT,
                             "custom: the interval [%g, %g] is empty or not finite", low, high);
-    HX_LOCAL double *values = hx_allocate(CHECKED_POINTS + 1, sizeof *values);
-    double largest = 0;
-    for (size_t i = 0; values && i <= CHECKED_POINTS; i++) {
-        values[i] = function(checked_point(low, high, i), context);
-        if (!isfinite(values[i]))
-            return hx_fail_null(HX_ERROR_ARGUMENT,
-                                "custom: the function is %g at %g; narrow its interval", values[i],
-                                checked_point(low, high, i));
-        largest = fmax(largest, fabs(values[i]));
-    }
-    for (size_t count = 8; values; count *= 2) {
-        HX_LOCAL hx_dense *dense = hx_interpolate(function, context, low, high, count);
-        if (!dense)
-            break;
-        hx_series sampled = {dense->numbers, count, true, low, high, false};
-        double error = distance_from(&sampled, values);
-        if (error <= SAMPLED_PRECISION * largest || count == MOST_SAMPLED_TERMS)
-            return series(HX_SEM_CUSTOM, x, &sampled, error);
-    }
-    return NULL;
+    HX_LOCAL hx_dense *all = hx_interpolate(function, context, low, high, SAMPLED_DEGREE);
+    if (!all)
+        return hx_fail_null(hx_failure(), "custom: %s", hx_error_message());
+    size_t count = terms_to_keep(all->numbers);
+    HX_LOCAL double *rest = hx_duplicate(all->numbers, SAMPLED_DEGREE + 1, sizeof *rest);
+    HX_LOCAL double *misses = hx_allocate(SAMPLED_DEGREE + 1, sizeof *misses);
+    if (!rest || !misses)
+        return NULL;
+    memset(rest, 0, count * sizeof *rest);
+    if (hx_series_on_grid(rest, SAMPLED_DEGREE + 1, SAMPLED_DEGREE, misses) != HX_OK)
+        return NULL;
+    double error = 0;
+    for (size_t j = 0; j <= SAMPLED_DEGREE; j++)
+        error = fmax(error, MARGIN * fabs(misses[j]));
+    return series(HX_SEM_CUSTOM, x, &(hx_series){all->numbers, count, true, low, high, false}, error);
 }

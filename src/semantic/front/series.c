@@ -1,5 +1,6 @@
 #include "semantic/front/series.h"
 
+#include "circuits/chebyshev.h"
 #include "ops/catalogue.h"
 
 #include <math.h>
@@ -25,18 +26,15 @@ static double onto_unit(const hx_series *series, double x)
     return series->is_clamped ? fmax(-1, fmin(t, 1)) : t;
 }
 
-/* By Horner's or Clenshaw's recurrence. */
 double hx_series_value(double x, void *context)
 {
     const hx_series *series = context;
-    double t = series->chebyshev ? onto_unit(series, x) : x, sum = 0, before = 0;
-    for (size_t k = series->count - 1; k > 0; k--) {
-        double next =
-            series->coefficients[k] + (series->chebyshev ? 2 * t * sum - before : t * sum);
-        before = series->chebyshev ? sum : 0;
-        sum = next;
-    }
-    return series->coefficients[0] + t * sum - before;
+    if (series->chebyshev)
+        return hx_series_at(series->coefficients, series->count, onto_unit(series, x));
+    double sum = 0;
+    for (size_t k = series->count; k-- > 0;)
+        sum = sum * x + series->coefficients[k];
+    return sum;
 }
 
 /* T_k' is k U_(k-1), and Clenshaw's recurrence for U needs no last step. */
@@ -54,22 +52,18 @@ double hx_series_slope(double x, void *context)
 }
 
 hx_dense *hx_interpolate(hx_real_function *function, void *context, double low, double high,
-                         size_t count)
+                         size_t degree)
 {
-    HX_LOCAL double *cosines = hx_allocate(4 * count, sizeof *cosines);
-    hx_dense *dense = cosines ? hx_dense_create(&(hx_batch){1, {count}}, NULL) : NULL;
-    if (!dense)
-        return NULL;
-    for (size_t i = 0; i < 4 * count; i++)
-        cosines[i] = cos(M_PI * (double)i / (double)(2 * count));
-    for (size_t node = 1; node < 2 * count; node += 2) {
-        double x = fmin(low + (high - low) * (1 + cosines[node]) / 2, high);
-        double share = 2 * function(x, context) / (double)count;
-        for (size_t k = 0, angle = 0; k < count; k++) {
-            dense->numbers[k] += share * cosines[angle];
-            angle += node - (angle + node < 4 * count ? 0 : 4 * count);
-        }
+    size_t cells = hx_power_of_two_from(degree);
+    HX_LOCAL double *values = hx_allocate(cells + 1, sizeof *values);
+    for (size_t j = 0; values && j <= cells; j++) {
+        double x = fmin(low + (high - low) * (1 + hx_grid_point(j, cells)) / 2, high);
+        values[j] = function(x, context);
+        if (!isfinite(values[j]))
+            return hx_fail_null(HX_ERROR_ARGUMENT, "the function is %g at %g; narrow its interval",
+                                values[j], x);
     }
-    dense->numbers[0] /= 2;
-    return dense;
+    return values && hx_series_from_grid(values, cells) == HX_OK
+               ? hx_dense_create(&(hx_batch){1, {degree + 1}}, values)
+               : NULL;
 }

@@ -20,9 +20,9 @@ hx_series hx_series_of(const hx_op *op);
 /* Its value and its derivative. The context is the hx_series. */
 hx_real_function hx_series_value, hx_series_slope;
 
-/* The Chebyshev series of `count` terms on [low, high] that agrees with the function at as many
- * Chebyshev points. Free with hx_free. */
+/* The Chebyshev series on [low, high] that agrees with the function at degree + 1 points or more,
+ * cut to that degree. A polynomial of that degree is kept exactly. Free with hx_free. */
 HX_CHECKED hx_dense *hx_interpolate(hx_real_function *function, void *context, double low,
-                                    double high, size_t count);
+                                    double high, size_t degree);
 
 #endif

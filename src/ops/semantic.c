@@ -55,7 +55,7 @@ const hx_op_def hx_op_semantic_constant = {
     .attributes = {ATTRIBUTE("value", HX_DENSE)},
     .effects = HX_PURE,
     .infer = hx_infer_constant,
-    ON_TENSORS,
+    .without_params = true,
 };
 
 const hx_op_def hx_op_semantic_add = {

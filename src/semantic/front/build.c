@@ -254,8 +254,8 @@ hx_value *hx_semantic_assert_range(const hx_value *x, double low, double high)
 #define MOST_KEPT_TERMS 2048
 #define NEGLIGIBLE 0x1p-50 /* of the largest coefficient: a smaller one holds only rounding */
 
-/* What is cut off was sampled at 8 points or more for each term that is kept. The margin is for what
- * lies between them. */
+/* What is cut off was sampled at 8 points or more for each term that is kept. The margin is for
+ * what lies between them. */
 #define MARGIN 1.25
 
 static size_t terms_to_keep(const double *coefficients)
@@ -291,5 +291,6 @@ hx_value *hx_semantic_custom(const hx_value *x, double (*function)(double x, voi
     double error = 0;
     for (size_t j = 0; j <= SAMPLED_DEGREE; j++)
         error = fmax(error, MARGIN * fabs(misses[j]));
-    return series(HX_SEM_CUSTOM, x, &(hx_series){all->numbers, count, true, low, high, false}, error);
+    return series(HX_SEM_CUSTOM, x, &(hx_series){all->numbers, count, true, low, high, false},
+                  error);
 }

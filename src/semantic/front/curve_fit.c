@@ -79,8 +79,8 @@ static hx_status keep_series(hx_curve *curve)
     if (series->chebyshev || curve->is_power_series)
         return add_stage(curve, listed(series->coefficients, series->count), range);
     map_from(curve, x.low, x.high);
-    return add_stage(curve, hx_interpolate(hx_series_value, series, x.low, x.high, series->count - 1),
-                     range);
+    return add_stage(
+        curve, hx_interpolate(hx_series_value, series, x.low, x.high, series->count - 1), range);
 }
 
 /* Each stage's result is mapped onto [-1, 1] from the next one's interval. */

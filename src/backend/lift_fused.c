@@ -69,7 +69,9 @@ static void *prepare(const hx_invocation *call)
 
 size_t hx_planned_kernel_count(const void *prepared)
 {
-    return ((const hx_translation *)prepared)->schedule->stages.count;
+    HX_AUTO hx_schedule *schedule =
+        hx_schedule_for(((const hx_translation *)prepared)->graph, HX_DEVICE_CUDA);
+    return schedule ? schedule->stages.count : 0;
 }
 
 void *hx_planned_load(const void *prepared, hx_services *services, hx_device *device)
@@ -86,8 +88,7 @@ void *hx_planned_load(const void *prepared, hx_services *services, hx_device *de
         if (!region->monomials[port->index])
             return NULL;
     }
-    region->kernel =
-        hx_kernel_load(hx_services_ring(services, device), region->translation->schedule);
+    region->kernel = hx_kernel_load(hx_services_ring(services, device), region->translation->graph);
     return region->kernel ? hx_take(&region) : NULL;
 }
 
@@ -196,7 +197,7 @@ static hx_status run_batch(const loaded_region *region, const hx_execution *run,
                 ports[i] = port_of(tensor_at(run, port), port->component, batch, inner_axis, outer);
                 continue;
             }
-            hx_basis rows = translation->schedule->places.items[i].rows;
+            hx_basis rows = port->rows;
             HX_TRY(draw(params, (hx_distribution)port->index, rows, drawn,
                         (char *)drawn->samples->data + next_sample));
             ports[i] = (hx_kernel_port){

@@ -20,10 +20,11 @@ static hx_node operand(const translator *t, const hx_op *op, size_t index)
     return *nodes_of(t, op->operands[index]);
 }
 
-static hx_node add_input(const translator *t, hx_binding binding, hx_basis rows, hx_storage storage)
+static hx_node add_input(const translator *t, hx_binding binding, hx_storage storage)
 {
-    return hx_append(&t->out->ports, binding) ? hx_graph_stored_input(t->graph, rows, storage)
-                                              : HX_NONE;
+    return hx_append(&t->out->ports, binding)
+               ? hx_graph_stored_input(t->graph, binding.rows, storage)
+               : HX_NONE;
 }
 
 /* Each gives the node of the result's first component. */
@@ -47,7 +48,7 @@ static hx_node sample(const translator *t, const hx_op *op)
     hx_basis rows = op->attributes[HX_SAMPLE_PRIMES].primes;
     t->out->sample_rows += hx_basis_count(rows);
     uint32_t distribution = (uint32_t)op->attributes[HX_SAMPLE_DISTRIBUTION].integer;
-    return add_input(t, (hx_binding){HX_PORT_SAMPLE, distribution, 0}, rows, (hx_storage){0});
+    return add_input(t, (hx_binding){HX_PORT_SAMPLE, distribution, 0, rows}, (hx_storage){0});
 }
 
 static hx_node add(const translator *t, const hx_op *op)
@@ -96,7 +97,7 @@ static hx_node monomial(const translator *t, const hx_op *op, double coefficient
             t->graph, rows,
             &(hx_factor){.integer = power == 0 ? coefficient : -coefficient, .r_power = 1});
     uint32_t v = (uint32_t)__builtin_ctz(power);
-    hx_node x = add_input(t, (hx_binding){HX_PORT_MONOMIAL, v, 0}, hx_all_primes(params),
+    hx_node x = add_input(t, (hx_binding){HX_PORT_MONOMIAL, v, 0, hx_all_primes(params)},
                           (hx_storage){.log_gap = v});
     x = hx_graph_automorphism(t->graph, hx_graph_restrict(t->graph, x, rows), power >> v);
     return coefficient == 1 ? x : hx_graph_scale(t->graph, x, &(hx_factor){.integer = coefficient});
@@ -221,7 +222,7 @@ static hx_status build_graph(const translator *t)
                               .lazy = type->lazy};
         for (uint32_t c = 0; c < type->components; c++) {
             nodes_of(t, id)[c] =
-                add_input(t, (hx_binding){HX_PORT_OPERAND, i, c}, type->primes, storage);
+                add_input(t, (hx_binding){HX_PORT_OPERAND, i, c, type->primes}, storage);
             if (nodes_of(t, id)[c] == HX_NONE)
                 return hx_failure();
         }
@@ -244,7 +245,7 @@ static hx_status build_graph(const translator *t)
         hx_id id = program->outputs.items[i];
         const hx_state *type = hx_type_of(program, id);
         for (uint32_t c = 0; c < type->components; c++) {
-            if (!hx_append(&t->out->ports, ((hx_binding){HX_PORT_RESULT, i, c})))
+            if (!hx_append(&t->out->ports, ((hx_binding){HX_PORT_RESULT, i, c, type->primes})))
                 return hx_failure();
             HX_TRY(hx_graph_output(t->graph, nodes_of(t, id)[c], type->primes));
         }
@@ -274,7 +275,7 @@ static hx_status check_ports(const hx_program *program)
 static void destroy_translation(void *object)
 {
     hx_translation *translation = object;
-    hx_release(translation->schedule);
+    hx_release(translation->graph);
     hx_free(translation->ports.items);
 }
 
@@ -293,6 +294,6 @@ hx_translation *hx_translate(const hx_program *program)
     HX_LOCAL hx_node *nodes = hx_allocate(first[program->values.count], sizeof *nodes);
     if (!nodes || build_graph(&(translator){program, graph, out, nodes, first}) != HX_OK)
         return NULL;
-    out->schedule = hx_schedule_graph(graph);
-    return out->schedule ? hx_take(&out) : NULL;
+    out->graph = hx_take(&graph);
+    return hx_take(&out);
 }

@@ -1,8 +1,8 @@
-/* From a Program of `rns` and `ntt` operations to a schedule of kernels. */
+/* From a Program of `rns` and `ntt` operations to an expression graph. */
 #ifndef HX_BACKEND_TRANSLATE_H
 #define HX_BACKEND_TRANSLATE_H
 
-#include "kernel/schedule.h"
+#include "kernel/graph.h"
 #include "ops/catalogue.h"
 
 typedef enum hx_port_role {
@@ -16,11 +16,12 @@ typedef struct hx_binding {
     hx_port_role role;
     uint32_t index; /* of the Program's input or output; for a sample, its hx_distribution */
     uint32_t component;
+    hx_basis rows;
 } hx_binding;
 
 typedef struct hx_translation {
     hx_object object;
-    hx_schedule *schedule;
+    hx_graph *graph;
     HX_ARRAY(hx_binding) ports;
     size_t sample_rows; /* of all samples together */
 } hx_translation;

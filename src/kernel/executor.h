@@ -18,6 +18,8 @@ typedef struct hx_executor {
 
     hx_status (*run)(const void *loaded, const hx_stage_call *call);
 
+    hx_policy policy;
+
     /* A batch runs in pieces of at most this many entries, and, unless one entry alone needs more,
      * this much scratch memory. */
     size_t max_batch;

@@ -87,8 +87,8 @@ hx_node hx_graph_lift(hx_graph *graph, hx_node x, hx_basis sources, hx_basis tar
 hx_node hx_graph_rounding(hx_graph *graph, hx_node x, const hx_division *division,
                           hx_basis targets);
 
-/* Says that the nodes so far complete a larger operation. A kernel that grows too long is cut at
- * such a mark where possible, so that repeated operations get the same kernels. */
+/* Says that the nodes so far complete a larger operation. Its independent parts then share a
+ * kernel, and repeated operations get the same kernels. */
 void hx_graph_mark(hx_graph *graph);
 
 #endif

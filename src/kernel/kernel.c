@@ -38,6 +38,16 @@ static void destroy_kernel(void *object)
 static const hx_class ring_class = {.name = "hx_ring", .destroy = destroy_ring};
 static const hx_class kernel_class = {.name = "hx_kernel", .destroy = destroy_kernel};
 
+static const hx_executor *executor_for(hx_device_kind kind)
+{
+    return kind == HX_DEVICE_CUDA ? &hx_cuda_executor : &hx_cpu_executor;
+}
+
+hx_schedule *hx_schedule_for(const hx_graph *graph, hx_device_kind kind)
+{
+    return hx_schedule_graph(graph, &executor_for(kind)->policy);
+}
+
 hx_ring *hx_ring_create(const hx_params *params, hx_device *device)
 {
     HX_AUTO hx_ring *ring = hx_object_create(&ring_class, sizeof *ring);
@@ -45,21 +55,21 @@ hx_ring *hx_ring_create(const hx_params *params, hx_device *device)
         return NULL;
     ring->params = hx_retain(params);
     ring->device = device;
-    ring->executor = device->kind == HX_DEVICE_CUDA ? &hx_cuda_executor : &hx_cpu_executor;
+    ring->executor = executor_for(device->kind);
     ring->tables = ring->executor->create_tables(params, device);
     return ring->tables ? hx_take(&ring) : NULL;
 }
 
-hx_kernel *hx_kernel_load(hx_ring *ring, const hx_schedule *schedule)
+hx_kernel *hx_kernel_load(hx_ring *ring, const hx_graph *graph)
 {
-    if (!ring || !schedule)
+    if (!ring || !graph)
         return NULL;
     HX_AUTO hx_kernel *kernel = hx_object_create(&kernel_class, sizeof *kernel);
     if (!kernel)
         return NULL;
     kernel->ring = hx_retain(ring);
-    kernel->schedule = hx_retain(schedule);
-    kernel->loaded = ring->executor->load(ring->tables, schedule);
+    kernel->schedule = hx_schedule_for(graph, ring->device->kind);
+    kernel->loaded = kernel->schedule ? ring->executor->load(ring->tables, kernel->schedule) : NULL;
     return kernel->loaded ? hx_take(&kernel) : NULL;
 }
 

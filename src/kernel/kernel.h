@@ -13,16 +13,19 @@ typedef struct hx_view {
     size_t row_stride, batch_stride;
 } hx_view;
 
+/* The schedule that a kind of device would run. */
+HX_CHECKED hx_schedule *hx_schedule_for(const hx_graph *graph, hx_device_kind kind);
+
 /* One parameter set's tables on one device. */
 typedef struct hx_ring hx_ring;
 
-/* A schedule loaded on a ring. Threads may share both. */
+/* A graph scheduled for a ring's device, and loaded there. Threads may share both. */
 typedef struct hx_kernel hx_kernel;
 
 HX_CHECKED hx_ring *hx_ring_create(const hx_params *params, hx_device *device);
 
 /* A GPU's code is compiled by the first run, unless hx_kernels_build comes before that. */
-HX_CHECKED hx_kernel *hx_kernel_load(hx_ring *ring, const hx_schedule *schedule);
+HX_CHECKED hx_kernel *hx_kernel_load(hx_ring *ring, const hx_graph *graph);
 const hx_schedule *hx_kernel_schedule(const hx_kernel *kernel); /* borrowed */
 
 typedef HX_ARRAY(hx_kernel *) hx_kernels;

@@ -71,6 +71,18 @@ static inline bool hx_node_is_view(const hx_node_data *node)
     return node->kind <= HX_NODE_AUTOMORPHISM;
 }
 
+/* A sum over disjoint bases, which adds nothing. */
+static inline bool hx_node_is_join(const hx_graph *graph, const hx_node_data *node)
+{
+    return node->kind == HX_NODE_ADD &&
+           hx_basis_disjoint(hx_node_at(graph, node->a)->rows, hx_node_at(graph, node->b)->rows);
+}
+
+static inline bool hx_node_is_sum(const hx_graph *graph, const hx_node_data *node)
+{
+    return node->kind == HX_NODE_ADD && !hx_node_is_join(graph, node);
+}
+
 /* Applying automorphisms a and b in either order. */
 static inline uint32_t hx_compose_galois(const hx_params *params, uint32_t a, uint32_t b)
 {

@@ -8,30 +8,18 @@ typedef struct lifetime {
     size_t first_stage;
 } lifetime;
 
-static void touch(hx_schedule *schedule, lifetime *lifetimes, uint32_t place, size_t stage)
-{
-    if (place == HX_NONE)
-        return;
-    schedule->places.items[place].last_stage = stage;
-    if (place < schedule->port_count)
-        return;
-    lifetime *life = &lifetimes[place - schedule->port_count];
-    if (!life->place) {
-        life->place = &schedule->places.items[place];
-        life->rows = hx_basis_count(life->place->rows);
-        life->first_stage = stage;
-    }
-}
-
 static void find_lifetimes(hx_schedule *schedule, lifetime *lifetimes)
 {
+    for (size_t i = schedule->port_count; i < schedule->places.count; i++) {
+        hx_place *place = &schedule->places.items[i];
+        lifetimes[i - schedule->port_count] = (lifetime){place, hx_basis_count(place->rows), 0};
+    }
     for (size_t s = 0; s < schedule->stages.count; s++) {
-        const hx_stage *stage = &schedule->stages.items[s];
-        for (size_t i = 0; stage->kind == HX_LINE_STAGE && i < stage->lines.count; i++)
-            touch(schedule, lifetimes, stage->lines.instructions[i].place, s);
-        for (size_t i = 0; stage->kind == HX_COLUMN_STAGE && i < stage->columns.count; i++) {
-            touch(schedule, lifetimes, stage->columns.jobs[i].source, s);
-            touch(schedule, lifetimes, stage->columns.jobs[i].target, s);
+        const hx_place_uses *uses = &schedule->stages.items[s].uses;
+        for (const hx_place_use *use = uses->items; use < uses->items + uses->count; use++) {
+            schedule->places.items[use->place].last_stage = s;
+            if (use->writes && use->place >= schedule->port_count)
+                lifetimes[use->place - schedule->port_count].first_stage = s;
         }
     }
 }

@@ -79,11 +79,18 @@ HX_INLINE signed_word multiply_high_signed(signed_word a, signed_word b)
 }
 
 /* (t - m*q)/R + q with m = t/q mod R, which is t/R mod q. It lies in (0, t/R + q], so a sum of
- * products below 4k*q^2 gives a result below (k + 1)q. Needs t < 12q^2. */
+ * products below 4k*q^2 gives a result below (k + 1)q. Needs t < 3qR. */
 HX_INLINE word montgomery_reduce(wide t, modulus m)
 {
     word multiple = (word)t * m.inverse << HX_SPARE_BITS;
     return (word)(t >> HX_R_BITS) - multiply_high(multiple, m.q) + m.q;
+}
+
+/* t mod 2qR. Needs t < 4qR. */
+HX_INLINE wide fold_wide(wide t, word twice_q)
+{
+    wide low = t & (((wide)1 << HX_R_BITS) - 1);
+    return (wide)below((word)(t >> HX_R_BITS), twice_q) << HX_R_BITS | low;
 }
 
 /* a*b/R mod q, below 2q. Needs a*b < 4q^2. */

@@ -1,6 +1,8 @@
 /* Pointwise graphs against the oracle. */
 #include "support/mirror.h"
 
+#include "kernel/plans.h"
+
 #include <float.h>
 
 #define ROWS hx_basis_range(0, 4)
@@ -144,9 +146,9 @@ static void sums_of_products_outgrow_an_accumulator(void **state)
 static void sums_of_products_outgrow_a_stage(void **state)
 {
     rig *on = rig_create(10, word_bits_of(state), 4);
-    check_sum_of_products(on, HX_MAX_STAGE_ACCESSES / 2 - 1, false, REAL_DEVICES);
-    check_sum_of_products(on, HX_MAX_STAGE_ACCESSES / 2, false, REAL_DEVICES);
-    check_sum_of_products(on, HX_MAX_STAGE_ACCESSES + 9, true, REAL_DEVICES);
+    check_sum_of_products(on, HX_MAX_STAGE_PLACES / 2 - 1, false, REAL_DEVICES);
+    check_sum_of_products(on, HX_MAX_STAGE_PLACES / 2, false, REAL_DEVICES);
+    check_sum_of_products(on, HX_STRAIGHT_WEIGHT + 9, true, REAL_DEVICES);
     rig_free(on);
 }
 
@@ -156,7 +158,7 @@ static void outputs_outgrow_a_stage(void **state)
     mirror *m = mirror_create(on, 1);
     twin x = twin_input(m, ROWS);
     twin power = x;
-    for (size_t i = 0; i < HX_MAX_STAGE_ACCESSES + 9; i++) {
+    for (size_t i = 0; i < HX_STRAIGHT_WEIGHT + 9; i++) {
         power = twin_multiply(power, x);
         twin_output(power);
     }

@@ -475,11 +475,11 @@ static void run_whole_graph(void *result)
     x = hx_graph_inverse_ntt(graph, hx_graph_multiply(graph, x, x));
     x = hx_graph_ntt(graph, hx_graph_lift(graph, x, sources, targets));
     assert_int_equal(hx_graph_output(graph, x, targets), HX_OK);
-    HX_AUTO hx_schedule *schedule = hx_schedule_graph(graph);
+
     HX_AUTO hx_ring *ring = hx_ring_create(params, tables->device);
-    assert_made(schedule);
+
     assert_made(ring);
-    HX_AUTO hx_kernel *kernel = hx_kernel_load(ring, schedule);
+    HX_AUTO hx_kernel *kernel = hx_kernel_load(ring, graph);
     assert_made(kernel);
     hx_view ports[] = {{input, params->n, 0}, {result, params->n, 0}};
     assert_int_equal(hx_kernel_run(kernel, ports, 1, HX_PUBLIC), HX_OK);

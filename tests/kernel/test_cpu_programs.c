@@ -1,4 +1,4 @@
-/* The shape of specialised line stages. Their words are checked by the tests of whole graphs. */
+/* The shape of specialised line jobs. Their words are checked by the tests of whole graphs. */
 #include "support/check.h"
 
 #include "kernel/cpu/line_program.h"
@@ -7,13 +7,13 @@
 #define FIRST_ROW hx_basis_range(0, 1)
 
 static hx_instruction instructions[64];
-static hx_line_stage stage;
+static hx_line_job job;
 static hx_line_program program;
 
-static int start_stage(void **state)
+static int start_job(void **state)
 {
     (void)state;
-    stage = (hx_line_stage){BOTH_ROWS, instructions, 0};
+    job = (hx_line_job){.rows = BOTH_ROWS, .instructions = instructions};
     return 0;
 }
 
@@ -27,14 +27,19 @@ static int free_program(void **state)
 
 static hx_instruction *last(void)
 {
-    return &instructions[stage.count - 1];
+    return &instructions[job.count - 1];
 }
 
 static uint32_t append(hx_opcode opcode, uint32_t a, uint32_t b)
 {
-    instructions[stage.count] = (hx_instruction){
-        .opcode = opcode, .a = a, .b = b, .previous = HX_NONE, .galois = 1, .rows = BOTH_ROWS};
-    return (uint32_t)stage.count++;
+    instructions[job.count] = (hx_instruction){.opcode = opcode,
+                                               .a = a,
+                                               .b = b,
+                                               .previous = HX_NONE,
+                                               .galois = 1,
+                                               .bound = 1,
+                                               .rows = BOTH_ROWS};
+    return (uint32_t)job.count++;
 }
 
 /* Each access has a place of its own: the instruction's index. */
@@ -68,7 +73,7 @@ static void assert_steps(unsigned id, const char *expected)
         [HX_STEP_DOT] = 'd',    [HX_STEP_PERMUTE] = 'p',  [HX_STEP_FORWARD] = 'F',
         [HX_STEP_INVERSE] = 'I'};
     free_program(NULL);
-    assert_true(hx_line_program_build(&program, &stage, id));
+    assert_true(hx_line_program_build(&program, &job, id));
     char found[HX_COUNT(instructions)] = "";
     for (uint32_t i = 0; i < program.step_count; i++)
         found[i] = initials[program.steps[i].kind];
@@ -140,7 +145,7 @@ static void slots_are_reused_and_twiddles_fetched_once(void **state)
     assert_int_equal(program.fetch_count, 3 + 2 + 1);
 }
 
-#define STAGE_TEST(test) cmocka_unit_test_setup_teardown(test, start_stage, free_program)
+#define STAGE_TEST(test) cmocka_unit_test_setup_teardown(test, start_job, free_program)
 
 int main(void)
 {

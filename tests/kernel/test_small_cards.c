@@ -37,8 +37,8 @@ static void a_lift_that_fits_no_tile_is_refused(void)
     HX_AUTO hx_graph *graph = hx_graph_create(on->params);
     hx_node lifted = hx_graph_lift(graph, hx_graph_input(graph, sources(12)), sources(12), TARGETS);
     assert_ok(hx_graph_output(graph, lifted, TARGETS));
-    HX_AUTO hx_schedule *schedule = hx_schedule_graph(graph);
-    assert_refused(!hx_kernel_load(on->rings[0], schedule), HX_ERROR_DEVICE, "more digits");
+
+    assert_refused(!hx_kernel_load(on->rings[0], graph), HX_ERROR_DEVICE, "more digits");
     rig_free(on);
 }
 

@@ -4,7 +4,7 @@
 #define TESTS_STANDIN_MODULE_H
 
 #define STANDIN_MAX_THREADS 1024
-#define STANDIN_MAX_PARAMETER_BYTES 4096
+#define STANDIN_MAX_PARAMETER_BYTES 32764
 
 /* Fresh memory holds this in every byte: as a word of either size, it is above any lazy residue. */
 #define STANDIN_POISON 0xFD

@@ -5,7 +5,7 @@
 
 #include "support/rig.h"
 
-#define MAX_MIRROR_PORTS 512
+#define MAX_MIRROR_PORTS 1024
 
 typedef struct mirror {
     const rig *on;

@@ -180,13 +180,12 @@ static void check_run(const hx_params *params, hx_device *device, hx_kernel *ker
 void rig_check(const rig *on, const hx_graph *graph, const rig_port *ports, size_t port_count,
                size_t batch, reach how_far)
 {
-    HX_AUTO hx_schedule *schedule = hx_schedule_graph(graph);
-    assert_made(schedule);
+
     for (size_t i = 0; i < on->device_count; i++) {
         hx_device *device = on->devices[i];
         if (!reaches(how_far, device))
             continue;
-        HX_AUTO hx_kernel *kernel = hx_kernel_load(on->rings[i], schedule);
+        HX_AUTO hx_kernel *kernel = hx_kernel_load(on->rings[i], graph);
         assert_made(kernel);
         if (device->kind == HX_DEVICE_CPU) {
             assert_ok(hx_set_threads(1));

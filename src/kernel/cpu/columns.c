@@ -1,4 +1,5 @@
-/* Running a column stage. The workspace holds a block of target tiles, and then the terms. */
+/* Running a column stage. The workspace holds a block of target tiles, and then the terms or
+ * a hook's slots. */
 #include "kernel/cpu/stages.h"
 
 #include <string.h>
@@ -11,37 +12,40 @@ static size_t tile_bytes(const hx_cpu_tables *tables)
     return tables->shape.tile_stride * tables->primitives->word_bytes;
 }
 
-hx_cpu_demand hx_cpu_columns_demand(const hx_column_stage *stage, const hx_cpu_tables *tables)
+hx_cpu_demand hx_cpu_columns_demand(const hx_stage *stage, const hx_cpu_lines *hooks,
+                                    const hx_cpu_tables *tables)
 {
     const hx_cpu_shape *shape = &tables->shape;
     size_t term_tiles = 0, sweeps = 0;
     for (size_t j = 0; j < stage->count; j++) {
-        const hx_column_job *job = &stage->jobs[j];
-        size_t terms = stage->lift ? job->lift->term_count + 2 : 0;
-        term_tiles = HX_MAX(term_tiles, stage->lift ? hx_cpu_term_tiles(job->lift) : 0);
+        const hx_column_job *job = &stage->jobs[j]->columns;
+        size_t terms = job->lift ? job->lift->term_count + 2 : 0;
+        term_tiles = HX_MAX(term_tiles, job->lift ? hx_cpu_term_tiles(job->lift) : 0);
         sweeps += hx_basis_count(job->rows) * (shape->log_lines + terms);
     }
+    hx_cpu_demand hooked = hx_cpu_lines_demand(hooks, tables);
     return (hx_cpu_demand){.items = stage->count * (shape->length / shape->width),
-                           .words = sweeps * shape->lines * shape->length,
+                           .words = sweeps * shape->lines * shape->length + hooked.words,
                            .workspace_bytes =
-                               (HX_CPU_TARGET_BLOCK + term_tiles) * tile_bytes(tables)};
+                               (HX_CPU_TARGET_BLOCK + term_tiles) * tile_bytes(tables) +
+                               hooked.workspace_bytes};
 }
 
 typedef struct column_item {
     const hx_cpu_run *run;
-    const hx_column_stage *stage;
+    const hx_cpu_lines *hooks;
     const hx_column_job *job;
-    size_t entry, column;
+    size_t job_number, entry, column;
     bool stream;
 } column_item;
 
-static column_item item_at(const hx_column_stage *stage, const hx_cpu_run *run, size_t index)
+static column_item item_at(const hx_stage *stage, const hx_cpu_run *run, size_t index)
 {
     const hx_cpu_shape *shape = &run->tables->shape;
     size_t column = index * shape->width, job = column >> shape->log_length;
     return (column_item){.run = run,
-                         .stage = stage,
-                         .job = &stage->jobs[job % stage->count],
+                         .job = &stage->jobs[job % stage->count]->columns,
+                         .job_number = job % stage->count,
                          .entry = job / stage->count,
                          .column = column & (shape->length - 1)};
 }
@@ -57,7 +61,7 @@ static void read_tile(const column_item *item, unsigned id, char *tile)
     const hx_cpu_tables *tables = item->run->tables;
     const hx_cpu_shape *shape = &tables->shape;
     const char *columns = columns_of(item, item->job->source, id);
-    if (item->stage->inverse) {
+    if (item->job->inverse) {
         tables->primitives->inverse_columns(tile, columns, shape, &tables->primes[id]);
         return;
     }
@@ -73,7 +77,7 @@ static void write_tile(const column_item *item, unsigned id, char *tile)
     const hx_cpu_tables *tables = item->run->tables;
     const hx_cpu_shape *shape = &tables->shape;
     char *columns = columns_of(item, item->job->target, id);
-    if (item->stage->forward) {
+    if (item->job->forward) {
         tables->primitives->forward_columns(columns, tile, shape, &tables->primes[id],
                                             item->stream);
         return;
@@ -86,17 +90,24 @@ static void write_tile(const column_item *item, unsigned id, char *tile)
     }
 }
 
+static void run_hook(const column_item *item, unsigned id, char *tile)
+{
+    hx_cpu_tile held = {item->job_number, item->entry, item->column, id, tile};
+    hx_cpu_hook_run(item->hooks, item->run, &held, tile + tile_bytes(item->run->tables));
+}
+
 static void transform_rows(const column_item *item, char *tile)
 {
     const hx_cpu_tables *tables = item->run->tables;
     HX_FOR_EACH_PRIME (id, item->job->rows) {
-        read_tile(item, id, tile);
-        if (item->stage->inverse) {
+        (item->job->source == HX_NONE ? run_hook : read_tile)(item, id, tile);
+        if (item->job->inverse) {
             const hx_cpu_prime *prime = &tables->primes[id];
-            hx_cpu_result to = {tile, tables->shape.lines * tables->shape.width, .prime = prime};
+            hx_cpu_result to = {tile, tables->shape.lines * tables->shape.width, .prime = prime,
+                                .fold.first = item->job->target == HX_NONE};
             tables->primitives->dot(to, &(hx_cpu_product){.a = tile, .constant = prime->over_n}, 1);
         }
-        write_tile(item, id, tile);
+        (item->job->target == HX_NONE ? run_hook : write_tile)(item, id, tile);
     }
 }
 
@@ -120,23 +131,24 @@ static void lift_rows(const column_item *item, char *targets)
     }
 }
 
-static bool overflows_cache(const hx_column_stage *stage, const hx_cpu_run *run)
+static bool overflows_cache(const hx_stage *stage, const hx_cpu_run *run)
 {
     size_t rows = 0;
     for (size_t j = 0; j < stage->count; j++)
-        rows += hx_basis_count(stage->jobs[j].rows);
+        rows += hx_basis_count(stage->jobs[j]->columns.rows);
     return run->batch * rows * run->tables->shape.lines * hx_cpu_line_bytes(run->tables) >
            CACHED_BYTES;
 }
 
-void hx_cpu_columns_run(const hx_column_stage *stage, const hx_cpu_run *run, size_t first,
-                        size_t end, void *workspace)
+void hx_cpu_columns_run(const hx_stage *stage, const hx_cpu_lines *hooks, const hx_cpu_run *run,
+                        size_t first, size_t end, void *workspace)
 {
     bool stream = overflows_cache(stage, run);
     for (size_t index = first; index < end; index++) {
         column_item item = item_at(stage, run, index);
+        item.hooks = hooks;
         item.stream = stream;
-        if (stage->lift)
+        if (item.job->lift)
             lift_rows(&item, workspace);
         else
             transform_rows(&item, workspace);

@@ -12,7 +12,7 @@
 
 typedef struct loaded_stage {
     const hx_stage *stage;
-    hx_cpu_lines lines; /* of a line stage */
+    hx_cpu_lines lines; /* of a line stage, or the hooks of a column stage */
     hx_cpu_demand demand;
 } loaded_stage;
 
@@ -42,13 +42,11 @@ static void *create_tables(const hx_params *params, hx_device *device)
 static bool load_stage(loaded_stage *loaded, const hx_stage *stage, const hx_cpu_tables *tables)
 {
     loaded->stage = stage;
-    if (stage->kind == HX_COLUMN_STAGE) {
-        loaded->demand = hx_cpu_columns_demand(&stage->columns, tables);
-        return true;
-    }
-    if (!hx_cpu_lines_load(&loaded->lines, &stage->lines))
+    if (!hx_cpu_lines_load(&loaded->lines, stage))
         return false;
-    loaded->demand = hx_cpu_lines_demand(&loaded->lines, tables);
+    loaded->demand = stage->kind == HX_ALONG_LINES
+                         ? hx_cpu_lines_demand(&loaded->lines, tables)
+                         : hx_cpu_columns_demand(stage, &loaded->lines, tables);
     return true;
 }
 
@@ -88,10 +86,10 @@ static void run_task(void *context, size_t task, unsigned worker)
     size_t first = work->items * task / work->tasks, end = work->items * (task + 1) / work->tasks;
     void *workspace = work->workspaces + worker * work->workspace_bytes;
     unsigned saved = work->run.tables->primitives->begin_task();
-    if (stage->kind == HX_LINE_STAGE)
+    if (stage->kind == HX_ALONG_LINES)
         hx_cpu_lines_run(&work->loaded->lines, &work->run, first, end, workspace);
     else
-        hx_cpu_columns_run(&stage->columns, &work->run, first, end, workspace);
+        hx_cpu_columns_run(stage, &work->loaded->lines, &work->run, first, end, workspace);
     work->run.tables->primitives->end_task(saved);
 }
 
@@ -126,6 +124,10 @@ const hx_executor hx_cpu_executor = {
     .load = load_schedule,
     .workspace = workspace,
     .run = run_stage,
+    /* What a stage writes should still be in the last-level cache when the next reads it. */
+    .policy = {.fill_bytes = (size_t)2 << 20,
+               .cache_bytes = (size_t)4 << 20,
+               .held_bytes = (size_t)6 << 20},
     .max_batch = 64,
     .max_scratch_bytes = (size_t)16 << 20,
 };

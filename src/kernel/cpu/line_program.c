@@ -2,14 +2,25 @@
 
 #define ZERO HX_NONE
 
-/* Each instruction becomes at most this many steps: a read, a transform and a permutation. */
+_Static_assert(HX_MAX_WIDE_BOUND <= HX_CPU_MAX_PRODUCTS, "each product counts for 1 or more");
+
+/* Each instruction becomes at most this many steps: a read, a transform and a permutation, or a
+ * dot product and its addition. */
 #define STEPS_PER_INSTRUCTION 3
 #define FETCHES_PER_STEP 3
+
+/* A wide sum is worked out in runs of products that fit one dot product. */
+typedef struct run_of_products {
+    uint32_t length, bound;
+} run_of_products;
 
 typedef struct translation {
     const hx_instruction *instructions;
     unsigned id;
-    uint32_t *values; /* the step that gives each instruction's value, or ZERO */
+    /* The step that gives each instruction's value, or ZERO; of a product, the earlier runs' sum.
+     */
+    uint32_t *values;
+    run_of_products *runs; /* that each product ends */
     hx_step *steps;
     uint32_t count;
 } translation;
@@ -34,7 +45,7 @@ static hx_step *emit(translation *work, hx_step_kind kind, uint32_t a, uint32_t 
 static void emit_load(translation *work, const hx_instruction *load)
 {
     hx_step *read = emit(work, HX_STEP_READ, ZERO, ZERO);
-    read->place = load->place;
+    read->place = load->opcode == HX_TAKE ? HX_TILE_PLACE : load->place;
     read->galois = load->galois;
     if (load->opcode == HX_FORWARD_LINES)
         emit(work, HX_STEP_FORWARD, work->count - 1, ZERO)->galois = load->galois;
@@ -51,35 +62,65 @@ static void add_product(hx_step *dot, const hx_step *steps, uint32_t a, uint32_t
     dot->operands[dot->operand_count++] = steps[second].kind == HX_STEP_FILL ? HX_NONE : second;
 }
 
-/* Gathers a chain of products. False when all of them are zero. */
-static bool emit_dot(translation *work, uint32_t last)
+/* The whole sum up to this product: below 4q, or with `halved` below 2q. */
+static uint32_t emit_sum(translation *work, uint32_t last, bool halved)
 {
-    hx_step *dot = emit(work, HX_STEP_DOT, ZERO, ZERO);
-    for (uint32_t i = last; i != HX_NONE; i = work->instructions[i].previous) {
+    if (last == HX_NONE)
+        return ZERO;
+    uint32_t earlier = work->values[last];
+    hx_step *step = emit(work, HX_STEP_DOT, ZERO, ZERO);
+    for (uint32_t i = last, left = work->runs[last].length; left > 0; left--) {
         const hx_instruction *product = &work->instructions[i];
         uint32_t a = value_of(work, product->a), b = value_of(work, product->b);
         if (hx_basis_has(product->rows, work->id) && a != ZERO && b != ZERO)
-            add_product(dot, work->steps, a, b);
+            add_product(step, work->steps, a, b);
+        i = product->previous;
     }
-    return dot->operand_count > 0;
+    if (step->operand_count == 0)
+        return earlier;
+    if (earlier != ZERO) {
+        step->fold.first = 2;
+        step = emit(work, HX_STEP_ADD, earlier, work->count - 1);
+    }
+    step->fold.first = halved ? 2 : 0;
+    return work->count - 1;
+}
+
+/* A full run is summed at once, which frees its operands. */
+static uint32_t extend_run(translation *work, const hx_instruction *product)
+{
+    uint32_t bound = 1;
+    if (product->a != HX_NONE && product->b != HX_NONE)
+        bound = work->instructions[product->a].bound * work->instructions[product->b].bound;
+    run_of_products *run = &work->runs[product - work->instructions];
+    *run = product->previous == HX_NONE ? (run_of_products){0} : work->runs[product->previous];
+    *run = (run_of_products){run->length + 1, run->bound + bound};
+    if (run->bound <= HX_MAX_WIDE_BOUND)
+        return value_of(work, product->previous);
+    *run = (run_of_products){1, bound};
+    return emit_sum(work, product->previous, true);
 }
 
 /* Emits an instruction's steps, and returns its value. */
 static uint32_t translate(translation *work, const hx_instruction *instruction)
 {
-    if (!hx_basis_has(instruction->rows, work->id))
+    if (!hx_basis_has(instruction->rows, work->id) && instruction->opcode != HX_PRODUCT)
         return instruction->opcode == HX_COPY ? value_of(work, instruction->previous) : ZERO;
 
     uint32_t a = value_of(work, instruction->a), b = value_of(work, instruction->b);
     switch (instruction->opcode) {
     case HX_LOAD:
+    case HX_TAKE:
     case HX_FORWARD_LINES:
         emit_load(work, instruction);
         break;
     case HX_STORE:
+    case HX_GIVE:
     case HX_INVERSE_LINES: {
-        hx_step_kind kind = instruction->opcode == HX_STORE ? HX_STEP_COPY : HX_STEP_INVERSE;
-        emit(work, a == ZERO ? HX_STEP_FILL : kind, a, ZERO)->place = instruction->place;
+        hx_step_kind kind =
+            instruction->opcode == HX_INVERSE_LINES ? HX_STEP_INVERSE : HX_STEP_COPY;
+        emit(work, a == ZERO ? HX_STEP_FILL : kind, a, ZERO)->place =
+            instruction->opcode == HX_GIVE ? HX_TILE_PLACE : instruction->place;
         return ZERO;
     }
     case HX_CONSTANT:
@@ -112,11 +153,9 @@ static uint32_t translate(translation *work, const hx_instruction *instruction)
         emit(work, HX_STEP_COPY, a, ZERO)->fold.first = (uint8_t)instruction->multiple;
         break;
     case HX_PRODUCT:
-        return ZERO;
+        return extend_run(work, instruction);
     case HX_REDUCE:
-        if (!emit_dot(work, instruction->a))
-            return ZERO;
-        break;
+        return emit_sum(work, instruction->a, false);
     }
     return work->count - 1;
 }
@@ -237,18 +276,19 @@ static void list_fetches(hx_line_program *program, uint32_t *listed)
     }
 }
 
-bool hx_line_program_build(hx_line_program *program, const hx_line_stage *stage, unsigned id)
+bool hx_line_program_build(hx_line_program *program, const hx_line_job *job, unsigned id)
 {
-    size_t room = STEPS_PER_INSTRUCTION * stage->count;
+    size_t room = STEPS_PER_INSTRUCTION * job->count;
     HX_LOCAL hx_step *steps = hx_allocate(room, sizeof *steps);
     HX_LOCAL uint32_t *readers = hx_allocate(room, sizeof *readers);
     HX_LOCAL uint32_t *scratch = hx_allocate(room, sizeof *scratch);
-    if (!steps || !readers || !scratch)
+    HX_LOCAL run_of_products *runs = hx_allocate(job->count, sizeof *runs);
+    if (!steps || !readers || !scratch || !runs)
         return false;
 
-    translation work = {stage->instructions, id, scratch, steps, 0};
-    for (size_t i = 0; i < stage->count; i++)
-        work.values[i] = translate(&work, &stage->instructions[i]);
+    translation work = {job->instructions, id, scratch, runs, steps, 0};
+    for (size_t i = 0; i < job->count; i++)
+        work.values[i] = translate(&work, &job->instructions[i]);
     count_readers(steps, work.count, readers);
     uint32_t count = compact(steps, work.count, readers, scratch);
     slot_pool pool = {.free = scratch};

@@ -1,10 +1,10 @@
-/* A line stage specialised for a class of rows, in which the same instructions are active: a list
+/* A line job specialised for a class of rows, in which the same instructions are active: a list
  * of calls to primitives, with no zero operands and no needless copies. */
 #ifndef HX_KERNEL_CPU_LINE_PROGRAM_H
 #define HX_KERNEL_CPU_LINE_PROGRAM_H
 
 #include "kernel/cpu/primitives.h"
-#include "kernel/schedule.h"
+#include "kernel/jobs.h"
 
 typedef enum hx_step_kind {
     HX_STEP_READ, /* only names a line of a place, for later steps to read where it lies */
@@ -20,6 +20,9 @@ typedef enum hx_step_kind {
     HX_STEP_FORWARD,
     HX_STEP_INVERSE
 } hx_step_kind;
+
+/* In a hook: the place of the words that the transform gives or takes. */
+#define HX_TILE_PLACE (HX_NONE - 1)
 
 /* Each step gives one line, which lies in a place or else in a slot of the workspace. */
 typedef struct hx_step {
@@ -59,7 +62,7 @@ typedef struct hx_line_program {
 
 /* For the class of the prime `id`. `program` starts as zeros, and must be freed even after a
  * failure. */
-HX_CHECKED bool hx_line_program_build(hx_line_program *program, const hx_line_stage *stage,
+HX_CHECKED bool hx_line_program_build(hx_line_program *program, const hx_line_job *job,
                                       unsigned id);
 void hx_line_program_free(hx_line_program *program);
 

@@ -7,32 +7,41 @@
 #define FETCH_HORIZON 12
 
 /* The rows in which the same instructions are active as in that of `id`. */
-static hx_basis class_of(const hx_line_stage *stage, unsigned id)
+static hx_basis class_of(const hx_line_job *job, unsigned id)
 {
-    hx_basis alike = stage->rows;
-    for (size_t i = 0; i < stage->count; i++) {
-        hx_basis rows = stage->instructions[i].rows;
+    hx_basis alike = job->rows;
+    for (size_t i = 0; i < job->count; i++) {
+        hx_basis rows = job->instructions[i].rows;
         alike = hx_basis_has(rows, id) ? hx_basis_common(alike, rows) : hx_basis_minus(alike, rows);
     }
     return alike;
 }
 
-bool hx_cpu_lines_load(hx_cpu_lines *lines, const hx_line_stage *stage)
+bool hx_cpu_lines_load(hx_cpu_lines *lines, const hx_stage *stage)
 {
-    for (hx_basis left = stage->rows; !hx_basis_is_empty(left);) {
+    const hx_line_job *model = hx_lines_of(stage->jobs[0]);
+    lines->job_count = stage->count;
+    uint8_t classes = 0;
+    for (hx_basis left = model->rows; !hx_basis_is_empty(left); classes++) {
         unsigned first = hx_basis_next(left, 0);
-        size_t index = lines->programs.count;
-        if (!hx_append(&lines->programs, (hx_line_program){0}) ||
-            !hx_line_program_build(&lines->programs.items[index], stage, first))
-            return false;
-        hx_basis alike = class_of(stage, first);
+        for (size_t j = 0; j < stage->count; j++)
+            if (!hx_append(&lines->programs, (hx_line_program){0}) ||
+                !hx_line_program_build(&lines->programs.items[lines->programs.count - 1],
+                                       hx_lines_of(stage->jobs[j]), first))
+                return false;
+        hx_basis alike = class_of(model, first);
         HX_FOR_EACH_PRIME (id, alike) {
-            lines->ids[lines->row_count] = (uint8_t)id;
-            lines->program_of[lines->row_count++] = (uint8_t)index;
+            lines->ids[lines->row_count++] = (uint8_t)id;
+            lines->class_of[id] = classes;
         }
         left = hx_basis_minus(left, alike);
     }
     return true;
+}
+
+static const hx_line_program *program_of(const hx_cpu_lines *lines, unsigned id, size_t job)
+{
+    return &lines->programs.items[lines->class_of[id] * lines->job_count + job];
 }
 
 void hx_cpu_lines_free(hx_cpu_lines *lines)
@@ -50,9 +59,10 @@ static size_t slot_bytes(const hx_cpu_tables *tables)
 hx_cpu_demand hx_cpu_lines_demand(const hx_cpu_lines *lines, const hx_cpu_tables *tables)
 {
     const hx_cpu_shape *shape = &tables->shape;
-    hx_cpu_demand demand = {.items = lines->row_count * shape->lines};
-    for (unsigned row = 0; row < lines->row_count; row++) {
-        const hx_line_program *program = &lines->programs.items[lines->program_of[row]];
+    hx_cpu_demand demand = {.items = lines->row_count * shape->lines * lines->job_count};
+    for (size_t k = 0; k < lines->row_count * lines->job_count; k++) {
+        const hx_line_program *program =
+            program_of(lines, lines->ids[k / lines->job_count], k % lines->job_count);
         size_t bytes = program->slot_count * slot_bytes(tables);
         demand.workspace_bytes = HX_MAX(demand.workspace_bytes, bytes);
         for (uint32_t i = 0; i < program->step_count; i++) {
@@ -69,19 +79,24 @@ typedef struct line_item {
     char *workspace;
     size_t entry, line;
     unsigned id;
+    size_t column, count; /* of the words in the line; all of them, except in a hook */
+    char *tile_line;
 } line_item;
 
-/* Entries come innermost, so that a batch reads keys and twiddles from the cache. */
+/* Entries and jobs come innermost, so that they read what they share from the cache. */
 static line_item item_at(const hx_cpu_lines *lines, const hx_cpu_run *run, size_t index,
                          void *workspace)
 {
-    size_t line = index / run->batch, row = line >> run->tables->shape.log_lines;
+    const hx_cpu_shape *shape = &run->tables->shape;
+    size_t job = index / run->batch, line = job / lines->job_count;
+    unsigned id = lines->ids[line >> shape->log_lines];
     return (line_item){.run = run,
-                       .program = &lines->programs.items[lines->program_of[row]],
+                       .program = program_of(lines, id, job % lines->job_count),
                        .workspace = workspace,
                        .entry = index % run->batch,
-                       .line = line & (run->tables->shape.lines - 1),
-                       .id = lines->ids[row]};
+                       .line = line & (shape->lines - 1),
+                       .id = id,
+                       .count = shape->length};
 }
 
 /* Under an automorphism g, word k comes from word rev(g*rev(k) + (g - 1)/2 mod N). This is the
@@ -105,9 +120,11 @@ static void *words_of(const line_item *item, const hx_step *step)
     const hx_cpu_tables *tables = item->run->tables;
     if (step->place == HX_NONE)
         return item->workspace + step->slot * slot_bytes(tables);
+    if (step->place == HX_TILE_PLACE)
+        return item->tile_line;
     size_t line = step->kind == HX_STEP_READ ? source_line(item, step->galois) : item->line;
     return hx_cpu_address(item->run, step->place, item->entry, item->id,
-                          line * tables->shape.length);
+                          line * tables->shape.length + item->column);
 }
 
 static const void *operand(const line_item *item, const hx_step *step, size_t k)
@@ -140,7 +157,7 @@ static void run_step(const line_item *item, const hx_step *step, const void *con
     const hx_cpu_tables *tables = item->run->tables;
     const hx_cpu_primitives *primitives = tables->primitives;
     const hx_cpu_shape *shape = &tables->shape;
-    hx_cpu_result to = {words_of(item, step), shape->length, &tables->primes[item->id], step->fold,
+    hx_cpu_result to = {words_of(item, step), item->count, &tables->primes[item->id], step->fold,
                         ahead};
     switch (step->kind) {
     case HX_STEP_READ:
@@ -163,7 +180,8 @@ static void run_step(const line_item *item, const hx_step *step, const void *con
     case HX_STEP_EXPAND:
         primitives->expand(
             to, hx_cpu_address(item->run, step->expansion->place, item->entry, item->id, 0),
-            step->expansion, item->line * shape->length, shape->log_lines + shape->log_length);
+            step->expansion, item->line * shape->length + item->column,
+            shape->log_lines + shape->log_length);
         break;
     case HX_STEP_MONTGOMERY:
         primitives->montgomery(to, operand(item, step, 0), operand(item, step, 1));
@@ -181,6 +199,24 @@ static void run_step(const line_item *item, const hx_step *step, const void *con
     case HX_STEP_INVERSE:
         primitives->inverse_line(to, operand(item, step, 0), twiddles_of(item, step));
         break;
+    }
+}
+
+void hx_cpu_hook_run(const hx_cpu_lines *hooks, const hx_cpu_run *run, const hx_cpu_tile *tile,
+                     void *workspace)
+{
+    line_item item = {.run = run,
+                      .program = program_of(hooks, tile->id, tile->job),
+                      .workspace = workspace,
+                      .entry = tile->entry,
+                      .id = tile->id,
+                      .column = tile->column,
+                      .count = run->tables->shape.width,
+                      .tile_line = tile->words};
+    for (; item.line < run->tables->shape.lines; item.line++) {
+        for (uint32_t i = 0; i < item.program->step_count; i++)
+            run_step(&item, &item.program->steps[i], NULL);
+        item.tile_line += item.count * run->tables->primitives->word_bytes;
     }
 }
 

@@ -31,23 +31,36 @@ typedef struct hx_cpu_demand {
     size_t workspace_bytes; /* for each worker; a multiple of 64 */
 } hx_cpu_demand;
 
-/* An item is one line of one row. */
+/* The instructions of a stage's jobs. An item is one line of one row of one job. */
 typedef struct hx_cpu_lines {
-    HX_ARRAY(hx_line_program) programs;
+    HX_ARRAY(hx_line_program) programs; /* [class of rows][job] */
+    size_t job_count;
     unsigned row_count;
-    uint8_t ids[HX_MAX_PRIMES], program_of[HX_MAX_PRIMES]; /* by row */
+    uint8_t ids[HX_MAX_PRIMES];      /* by row */
+    uint8_t class_of[HX_MAX_PRIMES]; /* by id */
 } hx_cpu_lines;
 
 /* `lines` starts as zeros, and must be freed even after a failure. */
-HX_CHECKED bool hx_cpu_lines_load(hx_cpu_lines *lines, const hx_line_stage *stage);
+HX_CHECKED bool hx_cpu_lines_load(hx_cpu_lines *lines, const hx_stage *stage);
 void hx_cpu_lines_free(hx_cpu_lines *lines);
 hx_cpu_demand hx_cpu_lines_demand(const hx_cpu_lines *lines, const hx_cpu_tables *tables);
 void hx_cpu_lines_run(const hx_cpu_lines *lines, const hx_cpu_run *run, size_t first, size_t end,
                       void *workspace);
 
+/* The columns of one row that a worker holds. */
+typedef struct hx_cpu_tile {
+    size_t job, entry, column;
+    unsigned id;
+    char *words;
+} hx_cpu_tile;
+
+void hx_cpu_hook_run(const hx_cpu_lines *hooks, const hx_cpu_run *run, const hx_cpu_tile *tile,
+                     void *workspace);
+
 /* An item is one tile of all rows of a job. */
-hx_cpu_demand hx_cpu_columns_demand(const hx_column_stage *stage, const hx_cpu_tables *tables);
-void hx_cpu_columns_run(const hx_column_stage *stage, const hx_cpu_run *run, size_t first,
-                        size_t end, void *workspace);
+hx_cpu_demand hx_cpu_columns_demand(const hx_stage *stage, const hx_cpu_lines *hooks,
+                                    const hx_cpu_tables *tables);
+void hx_cpu_columns_run(const hx_stage *stage, const hx_cpu_lines *hooks, const hx_cpu_run *run,
+                        size_t first, size_t end, void *workspace);
 
 #endif

@@ -10,6 +10,11 @@
 
 _Static_assert(HX_MAX_STAGE_JOBS <= HX_CUDA_MAX_JOBS && HX_LIFT_GROUPS == 2, "see layout.cuh");
 
+static bool lifts(const hx_stage *stage)
+{
+    return stage->jobs[0]->columns.lift != NULL;
+}
+
 static unsigned source_count(const hx_column_job *job)
 {
     return job->lift ? job->lift->source_count : hx_basis_count(job->rows);
@@ -26,21 +31,21 @@ static size_t record_words(const hx_column_job *job)
            (HX_RECORD_WEIGHTS + term_count(job));
 }
 
-static size_t shared_bytes(const hx_params *params, const hx_column_stage *stage,
+static size_t shared_bytes(const hx_params *params, const hx_stage *stage,
                            const hx_cuda_tiling *tiling)
 {
     size_t height = params->n / HX_CUDA_LINE;
     size_t exchange = (height + height / tiling->held) * tiling->columns;
     size_t lift = 0;
-    for (size_t j = 0; stage->lift && j < stage->count; j++) {
-        const hx_column_job *job = &stage->jobs[j];
+    for (size_t j = 0; lifts(stage) && j < stage->count; j++) {
+        const hx_column_job *job = &stage->jobs[j]->columns;
         lift = HX_MAX(lift, term_count(job) * height * tiling->columns + record_words(job));
     }
     return (2 * exchange * tiling->teams + lift) * params->word_bits / 8;
 }
 
 /* The widest tile that fits with at least half of the teams; failing that, whatever fits. */
-static hx_status choose_tiling(const hx_cuda_tables *tables, const hx_column_stage *stage,
+static hx_status choose_tiling(const hx_cuda_tables *tables, const hx_stage *stage,
                                hx_cuda_tiling *tiling)
 {
     const hx_params *params = tables->params;
@@ -53,7 +58,7 @@ static hx_status choose_tiling(const hx_cuda_tables *tables, const hx_column_sta
     tiling->columns = HX_MAX(SECTOR_BYTES * 8 / params->word_bits, narrowest);
     for (;; tiling->columns /= 2) {
         tiling->team_threads = parts * tiling->columns;
-        unsigned most = (stage->lift ? LIFT_THREADS : TRANSFORM_THREADS) / tiling->team_threads;
+        unsigned most = (lifts(stage) ? LIFT_THREADS : TRANSFORM_THREADS) / tiling->team_threads;
         most = HX_MIN(most, NAMED_BARRIERS);
         unsigned fewest = tiling->columns == narrowest ? 1 : (most + 1) / 2;
         for (tiling->teams = most; tiling->teams >= fewest; tiling->teams--) {
@@ -83,13 +88,17 @@ static void write_record(hx_cuda_records *records, const hx_params *params, cons
         hx_cuda_record(records, (uint64_t)row->weights[j]);
 }
 
+static hx_basis rows_at(const hx_schedule *schedule, uint32_t place)
+{
+    return place == HX_NONE ? HX_NO_PRIMES : schedule->places.items[place].rows;
+}
+
 static void write_records(hx_cuda_records *records, const hx_schedule *schedule,
                           const hx_column_job *job)
 {
     const hx_params *params = schedule->params;
     const hx_lift *lift = job->lift;
-    const hx_basis stored[] = {schedule->places.items[job->source].rows,
-                               schedule->places.items[job->target].rows};
+    const hx_basis stored[] = {rows_at(schedule, job->source), rows_at(schedule, job->target)};
     if (!lift) {
         for (size_t side = 0; side < HX_COUNT(stored); side++)
             HX_FOR_EACH_PRIME (id, job->rows) {
@@ -114,35 +123,40 @@ static void write_records(hx_cuda_records *records, const hx_schedule *schedule,
 hx_status hx_cuda_emit_columns(const hx_cuda_tables *tables, const hx_schedule *schedule,
                                hx_cuda_stage *stage, hx_cuda_records *records, hx_text *source)
 {
-    const hx_column_stage *columns = &stage->stage->columns;
+    const hx_stage *columns = stage->stage;
+    const hx_column_job *model = &columns->jobs[0]->columns;
     HX_TRY(choose_tiling(tables, columns, &stage->tiling));
+    hx_print(
+        source,
+        "#define HX_INVERSE %d\n#define HX_LIFT %d\n#define HX_FORWARD %d\n#define HX_HOOK %d\n"
+        "#define HX_HELD %u\n#define HX_TILE %u\n#define HX_AT_ONCE %u\n#define HX_VIEWS %zu\n"
+        "#define HX_MAX_THREADS %d\n#define HX_LIFT_RUN %d\n%s%s\n"
+        "HX_INLINE void hook(row_context &row, const hx_cuda_view *views, words &own)\n{\n",
+        model->inverse, lifts(columns), model->forward, model->hook.count > 0, stage->tiling.held,
+        stage->tiling.columns, stage->tiling.at_once, hx_cuda_view_room(columns),
+        model->lift ? LIFT_THREADS : TRANSFORM_THREADS, HX_LIFT_RUN, hx_embedded_words_cuh,
+        hx_embedded_hook_cuh);
+    HX_TRY(hx_cuda_emit_body(schedule, stage, records, source));
+    hx_print(source, "}\n\n%s", hx_embedded_columns_cuh);
     for (size_t j = 0; j < columns->count; j++)
-        write_records(records, schedule, &columns->jobs[j]);
-    hx_print(source,
-             "#define HX_INVERSE %d\n#define HX_LIFT %d\n#define HX_FORWARD %d\n"
-             "#define HX_HELD %u\n#define HX_TILE %u\n#define HX_AT_ONCE %u\n"
-             "#define HX_MAX_THREADS %d\n#define HX_LIFT_RUN %d\n%s",
-             columns->inverse, columns->lift, columns->forward, stage->tiling.held,
-             stage->tiling.columns, stage->tiling.at_once,
-             columns->lift ? LIFT_THREADS : TRANSFORM_THREADS, HX_LIFT_RUN,
-             hx_embedded_columns_cuh);
+        write_records(records, schedule, &columns->jobs[j]->columns);
     return HX_OK;
 }
 
 /* Splitting a lift's targets among blocks fills the device, but each block transforms all sources
  * again. This takes the split with the fewest rounds of teams, over all waves of blocks. */
 static unsigned choose_splits(const hx_cuda_tables *tables, const hx_cuda_stage *stage,
-                              const hx_cuda_column_arguments *arguments, size_t batch)
+                              const hx_cuda_column_header *header, size_t batch)
 {
     const hx_cuda_tiling *tiling = &stage->tiling;
-    const hx_column_stage *columns = &stage->stage->columns;
+    const hx_stage *columns = stage->stage;
     size_t sources = 0;
     size_t targets = 0;
     for (size_t j = 0; j < columns->count; j++) {
-        sources = HX_MAX(sources, arguments->jobs[j].source_count);
-        targets = HX_MAX(targets, arguments->jobs[j].target_count);
+        sources = HX_MAX(sources, header->jobs[j].source_count);
+        targets = HX_MAX(targets, header->jobs[j].target_count);
     }
-    if (!columns->lift)
+    if (!lifts(columns))
         return (unsigned)hx_divide_up(targets, tiling->teams);
     size_t blocks = HX_CUDA_LINE / tiling->columns * columns->count * batch;
     size_t multiprocessors = hx_cuda_limits_of(tables->device)->multiprocessors;
@@ -161,15 +175,16 @@ static unsigned choose_splits(const hx_cuda_tables *tables, const hx_cuda_stage 
     return best;
 }
 
-static hx_cuda_column_job describe_job(const hx_column_job *job, const char *records,
-                                       const hx_view *places)
+static hx_cuda_column_job describe_job(const hx_stage *stage, const hx_column_job *job,
+                                       size_t first_word)
 {
-    hx_cuda_column_job described = {.source = hx_cuda_view_of(&places[job->source], 1),
-                                    .target = hx_cuda_view_of(&places[job->target], 1),
-                                    .records = records,
-                                    .source_count = (unsigned short)source_count(job),
-                                    .target_count = (unsigned short)hx_basis_count(job->rows),
-                                    .term_count = (unsigned short)term_count(job)};
+    hx_cuda_column_job described = {
+        .first_word = (unsigned)first_word,
+        .source = (unsigned short)hx_cuda_view_number(stage, job->source),
+        .target = (unsigned short)hx_cuda_view_number(stage, job->target),
+        .source_count = (unsigned short)source_count(job),
+        .target_count = (unsigned short)hx_basis_count(job->rows),
+        .term_count = (unsigned short)term_count(job)};
     for (unsigned g = 0, end = 0; job->lift && g < job->lift->group_count; g++) {
         end += job->lift->groups[g].source_count;
         described.group_ends[g] = (unsigned short)end;
@@ -183,16 +198,27 @@ hx_status hx_cuda_launch_columns(const hx_cuda_tables *tables, const hx_cuda_sta
                                  const char *records, const hx_view *places, size_t batch,
                                  hx_cuda_sink *sink)
 {
-    const hx_column_stage *columns = &stage->stage->columns;
+    const hx_stage *columns = stage->stage;
     const hx_cuda_tiling *tiling = &stage->tiling;
-    hx_cuda_column_arguments arguments = {.twiddles = tables->column_twiddles->data};
+    struct {
+        hx_cuda_column_header header;
+        hx_cuda_view views[HX_CUDA_MAX_VIEWS];
+    } arguments;
+    hx_cuda_column_header *header = &arguments.header;
+    *header = (hx_cuda_column_header){.twiddles = tables->column_twiddles->data,
+                                      .records = records,
+                                      .hook_words = stage->record_words,
+                                      .job_count = (unsigned)columns->count};
+    size_t word =
+        hx_basis_count(columns->jobs[0]->columns.hook.rows) * columns->count * stage->record_words;
     for (size_t j = 0; j < columns->count; j++) {
-        arguments.jobs[j] = describe_job(&columns->jobs[j], records, places);
-        records += record_words(&columns->jobs[j]) * tables->params->word_bits / 8;
+        header->jobs[j] = describe_job(columns, &columns->jobs[j]->columns, word);
+        word += record_words(&columns->jobs[j]->columns);
     }
-    arguments.splits = choose_splits(tables, stage, &arguments, batch);
+    header->splits = choose_splits(tables, stage, header, batch);
+    hx_cuda_fill_views(columns, places, arguments.views);
     hx_cuda_geometry geometry = {.grid = {HX_CUDA_LINE / tiling->columns,
-                                          (unsigned)columns->count * arguments.splits,
+                                          (unsigned)columns->count * header->splits,
                                           (unsigned)batch},
                                  .threads = tiling->teams * tiling->team_threads,
                                  .shared_bytes = tiling->shared_bytes};

@@ -1,6 +1,7 @@
 /* The kernel of a column stage: inverse columns, a lift, forward columns, as HX_INVERSE, HX_LIFT
- * and HX_FORWARD say. A block takes HX_TILE columns of every row of one job. It is made of teams,
- * and a team works on one row at a time, with HX_HELD words of one column in each thread.
+ * and HX_FORWARD say; with HX_HOOK, the function `hook` is at the open end of one transform. A
+ * block takes HX_TILE columns of every row of one job. It is made of teams, and a team works on one
+ * row at a time, with HX_HELD words of one column in each thread.
  *
  * A transform takes two steps with an exchange between them. Thread `part` of a column holds
  *
@@ -9,7 +10,11 @@
  *
  * The lift's terms wait in shared memory, where each thread reads back its own positions. */
 
-static constexpr unsigned held = HX_HELD;
+struct column_arguments {
+    hx_cuda_column_header header;
+    hx_cuda_view views[HX_VIEWS];
+};
+
 static constexpr unsigned parts = line_count / held;
 static constexpr unsigned team_threads = parts * HX_TILE;
 static constexpr unsigned tile_quads = line_count * HX_TILE / 4;
@@ -27,9 +32,11 @@ struct team_context {
     word *exchange; /* at this thread's column */
     unsigned turn;  /* the two exchanges alternate, so that a transform needs only one barrier */
     const word *twiddles;
+    const word *records;
+    const hx_cuda_view *source, *target;
 };
 
-HX_INLINE team_context enter_team(const hx_cuda_column_arguments &arguments)
+HX_INLINE team_context enter_team(const column_arguments &arguments, const hx_cuda_column_job &job)
 {
     team_context t;
     t.team = threadIdx.x / team_threads;
@@ -39,7 +46,10 @@ HX_INLINE team_context enter_team(const hx_cuda_column_arguments &arguments)
     t.column = blockIdx.x * HX_TILE + t.member % HX_TILE;
     t.exchange = (word *)hx_shared + 2 * exchange_words * t.team + t.member % HX_TILE;
     t.turn = 0;
-    t.twiddles = (const word *)arguments.twiddles;
+    t.twiddles = (const word *)arguments.header.twiddles;
+    t.records = (const word *)arguments.header.records + job.first_word;
+    t.source = &arguments.views[job.source];
+    t.target = &arguments.views[job.target];
     return t;
 }
 
@@ -118,9 +128,9 @@ HX_INLINE subtree subtree_at(const team_context &t, const word *record, unsigned
 }
 
 /* A source row as spread coefficients, below 2q. */
-HX_INLINE void read_source(team_context &t, word *x, const hx_cuda_view &view, const word *record)
+HX_INLINE void read_source(team_context &t, word *x, const word *record)
 {
-    const word *row = row_of(view, (unsigned)record[HX_RECORD_ROW]);
+    const word *row = row_of(*t.source, blockIdx.z, (unsigned)record[HX_RECORD_ROW]);
     if (!HX_INVERSE) {
         load_column<SPREAD>(t, x, row);
         return;
@@ -137,9 +147,9 @@ HX_INLINE void read_source(team_context &t, word *x, const hx_cuda_view &view, c
 }
 
 /* A target row from spread coefficients below 4q. */
-HX_INLINE void write_target(team_context &t, word *x, const hx_cuda_view &view, const word *record)
+HX_INLINE void write_target(team_context &t, word *x, const word *record)
 {
-    word *row = row_of(view, (unsigned)record[HX_RECORD_ROW]);
+    word *row = row_of(*t.target, blockIdx.z, (unsigned)record[HX_RECORD_ROW]);
     const word twice_q = record[HX_RECORD_TWICE_Q];
     if (!HX_FORWARD) {
         HX_UNROLL
@@ -280,7 +290,7 @@ HX_INLINE void lift_targets(team_context &t, const lift_context &lift,
     HX_UNROLL
     for (unsigned r = 0; r < HX_AT_ONCE; r++)
         if (first + r < end)
-            write_target(t, x[r], job.target, records[r]);
+            write_target(t, x[r], records[r]);
 }
 
 /* One barrier would do. But where a team's barrier follows a block's, compute-sanitizer's racecheck
@@ -298,15 +308,15 @@ HX_INLINE void lift_rows(team_context &t, const hx_cuda_column_job &job, unsigne
     quad *terms = (quad *)((word *)hx_shared + 2 * exchange_words * t.teams);
     word *records = (word *)(terms + job.term_count * tile_quads);
     const lift_context lift = {terms, records, HX_RECORD_WEIGHTS + (unsigned)job.term_count};
-    const word *table = (const word *)job.records;
+
     for (unsigned i = threadIdx.x; i < (job.source_count + end) * lift.record_words;
          i += blockDim.x)
-        records[i] = __ldg(table + i);
+        records[i] = __ldg(t.records + i);
     sync_teams();
 
     for (unsigned k = t.team; k < job.source_count; k += t.teams) {
         word x[held];
-        read_source(t, x, job.source, lift.record(k));
+        read_source(t, x, lift.record(k));
         quad *term = terms + (unsigned)lift.record(k)[HX_RECORD_TERM] * tile_quads + t.member;
         HX_UNROLL
         for (unsigned g = 0; g < held / 4; g++)
@@ -321,30 +331,50 @@ HX_INLINE void lift_rows(team_context &t, const hx_cuda_column_job &job, unsigne
         lift_targets(t, lift, job, target, end);
 }
 
-HX_INLINE void transform_rows(team_context &t, const hx_cuda_column_job &job, unsigned first,
-                              unsigned end)
+/* `row` counts from the last, as the hooks' records do. */
+HX_INLINE void run_hook(const team_context &t, const column_arguments &arguments, unsigned row,
+                        words &x)
+{
+    const hx_cuda_column_header &header = arguments.header;
+    const unsigned number = row * header.job_count + blockIdx.y / header.splits;
+    row_context context;
+    context.open((const word *)header.records + number * header.hook_words, blockIdx.z);
+    context.position = t.part * HX_CUDA_LINE + t.column;
+    HX_UNROLL
+    for (unsigned i = 0; HX_INVERSE && i < held; i++)
+        x.at[i] = below(x.at[i], context.m.q);
+    hook(context, arguments.views, x);
+}
+
+HX_INLINE void transform_rows(team_context &t, const column_arguments &arguments, unsigned rows,
+                              unsigned first, unsigned end)
 {
     for (unsigned k = first + t.team; k < end; k += t.teams) {
-        const word *source = (const word *)job.records + k * HX_RECORD_WEIGHTS;
-        word x[held];
-        read_source(t, x, job.source, source);
+        const word *source = t.records + k * HX_RECORD_WEIGHTS;
+        words x;
+        if (HX_INVERSE || !HX_HOOK)
+            read_source(t, x.at, source);
         HX_UNROLL
         for (unsigned i = 0; HX_INVERSE && i < held; i++)
-            x[i] = montgomery_lazy(x[i], source[HX_RECORD_NORMALIZER], modulus_of(source));
-        write_target(t, x, job.target, source + job.source_count * HX_RECORD_WEIGHTS);
+            x.at[i] = montgomery_lazy(x.at[i], source[HX_RECORD_NORMALIZER], modulus_of(source));
+        if (HX_HOOK)
+            run_hook(t, arguments, rows - 1 - k, x);
+        if (HX_FORWARD || !HX_HOOK)
+            write_target(t, x.at, source + rows * HX_RECORD_WEIGHTS);
     }
 }
 
 extern "C" __global__ void __launch_bounds__(HX_MAX_THREADS)
-    hx_kernel(const __grid_constant__ hx_cuda_column_arguments arguments)
+    hx_kernel(const __grid_constant__ column_arguments arguments)
 {
-    const hx_cuda_column_job &job = arguments.jobs[blockIdx.y / arguments.splits];
-    const unsigned share = blockIdx.y % arguments.splits;
-    const unsigned first = share * job.target_count / arguments.splits;
-    const unsigned end = (share + 1) * job.target_count / arguments.splits;
-    team_context t = enter_team(arguments);
+    const unsigned splits = arguments.header.splits;
+    const hx_cuda_column_job &job = arguments.header.jobs[blockIdx.y / splits];
+    const unsigned share = blockIdx.y % splits;
+    const unsigned first = share * job.target_count / splits;
+    const unsigned end = (share + 1) * job.target_count / splits;
+    team_context t = enter_team(arguments, job);
     if (HX_LIFT)
         lift_rows(t, job, first, end);
     else
-        transform_rows(t, job, first, end);
+        transform_rows(t, arguments, job.target_count, first, end);
 }

@@ -55,9 +55,9 @@ HX_INLINE void unpack(word *x, quad four)
         x[i] = four.at[i];
 }
 
-HX_INLINE word *row_of(const hx_cuda_view &view, unsigned row)
+HX_INLINE word *row_of(const hx_cuda_view &view, unsigned entry, unsigned row)
 {
-    return (word *)view.data + blockIdx.z * view.batch_stride +
+    return (word *)view.data + entry * view.batch_stride +
            (unsigned long long)row * view.row_stride;
 }
 

@@ -29,7 +29,7 @@ static hx_text *emit(const hx_cuda_tables *tables, const hx_schedule *schedule,
              tables->params->word_bits, tables->params->log_n, hx_embedded_word_h,
              hx_embedded_layout_cuh, hx_embedded_common_cuh);
     stage->first_word = records->words.count;
-    hx_status status = stage->stage->kind == HX_LINE_STAGE
+    hx_status status = stage->stage->kind == HX_ALONG_LINES
                            ? hx_cuda_emit_lines(schedule, stage, records, source)
                            : hx_cuda_emit_columns(tables, schedule, stage, records, source);
     return status == HX_OK ? hx_text_finish(hx_take(&source)) : NULL;
@@ -76,7 +76,7 @@ static hx_status run(const void *object, const hx_stage_call *call)
     size_t word_bytes = loaded->tables->params->word_bits / 8;
     const char *records = (const char *)loaded->records->data + stage->first_word * word_bytes;
     hx_cuda_launcher *launch =
-        stage->stage->kind == HX_LINE_STAGE ? hx_cuda_launch_lines : hx_cuda_launch_columns;
+        stage->stage->kind == HX_ALONG_LINES ? hx_cuda_launch_lines : hx_cuda_launch_columns;
     return launch(loaded->tables, stage, records, call->places, call->batch, call->sink);
 }
 
@@ -85,6 +85,11 @@ const hx_executor hx_cuda_executor = {
     .load = load,
     .function = function,
     .run = run,
+    /* A launch takes microseconds to start and to drain, which only tens of MiB of work hide. */
+    .policy = {.fill_bytes = (size_t)96 << 20,
+               .cache_bytes = (size_t)24 << 20,
+               .held_bytes = (size_t)2 << 30,
+               .wide_bytes = (size_t)256 << 20},
     .max_batch = 65535, /* of gridDim.z */
     .max_scratch_bytes = (size_t)1 << 30,
 };

@@ -12,14 +12,22 @@ typedef struct hx_cuda_view {
     void *data;
     unsigned long long batch_stride;
     unsigned row_stride;
-    unsigned galois; /* through which a line kernel reads it */
+    unsigned unused;
 } hx_cuda_view;
 
-/* A line kernel's parameter is this, then one view for each of its accesses. */
+/* A kernel's parameter is one of the two headers here, and then its views.
+ *
+ * In a line kernel, blockIdx.y is the row, and the warps along x count [line][job][batch entry]. So
+ * those that read the same key or operand run side by side, and find it in the cache. */
 typedef struct hx_cuda_line_header {
     const void *twiddles; /* [prime id][N], in Montgomery form */
-    const void *records;  /* [blockIdx.y][words] */
+    const void *records;  /* [row][job][record_words] */
+    unsigned record_words, jobs, batch;
+    unsigned unused;
 } hx_cuda_line_header;
+
+/* A word of a record names a row of a view as row * HX_CUDA_MAX_VIEWS + view. */
+#define HX_CUDA_MAX_VIEWS 512U
 
 /* Every row that a kernel works on has a record of words, which starts like this. */
 enum {
@@ -42,21 +50,23 @@ enum {
 };
 
 typedef struct hx_cuda_column_job {
-    hx_cuda_view source, target;
-    const void *records; /* of the sources, then of the targets */
+    unsigned first_word;           /* of its records: those of the sources, then of the targets */
+    unsigned short source, target; /* views */
     unsigned short source_count, target_count, term_count;
     unsigned short group_count;
     unsigned short group_ends[2]; /* among the sources */
     unsigned short shifts[2];
 } hx_cuda_column_job;
 
-#define HX_CUDA_MAX_JOBS 16
+#define HX_CUDA_MAX_JOBS 32
 
 /* blockIdx is (tile of columns, job * splits + share of its targets, batch entry). */
-typedef struct hx_cuda_column_arguments {
+typedef struct hx_cuda_column_header {
     const void *twiddles; /* [prime id][N / HX_CUDA_LINE] Shoup factors */
-    unsigned splits;
+    const void *records;  /* first those of the hooks, as for a line kernel */
+    unsigned hook_words, job_count, splits;
+    unsigned unused;
     hx_cuda_column_job jobs[HX_CUDA_MAX_JOBS];
-} hx_cuda_column_arguments;
+} hx_cuda_column_header;
 
 #endif

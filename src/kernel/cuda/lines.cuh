@@ -1,6 +1,6 @@
 /* The skeleton of a line stage. A warp holds one line of one row, eight words to a thread, so
  * there is no barrier wider than a warp. The emitter writes the kernel's body as calls of these
- * functions, one for each instruction.
+ * functions and those of words.cuh, one for each instruction.
  *
  * A transform takes three steps, with an exchange through shared memory between them. A thread
  * holds these words of the line:
@@ -10,44 +10,32 @@
  *     2 stages   128*h + 4*lane + i             h < 2, i < 4, as all other instructions have them
  */
 
-static constexpr unsigned held = HX_CUDA_LINE / HX_CUDA_WARP;
-
 /* Four words of padding after every 32 keep all three patterns free of bank conflicts. */
 static constexpr unsigned padded_line = HX_CUDA_LINE + HX_CUDA_LINE / 8;
 
-struct words {
-    word at[held];
-};
-
-struct sums {
-    wide at[held];
-};
-
-struct row_context {
-    const word *record;
+struct row_context : record_reader {
     const word *twiddles;
     word *exchange;
-    modulus m;
-    word twice_q;
     unsigned line, lane;
-
-    __device__ word operator[](unsigned index) const
-    {
-        return __ldg(record + index);
-    }
 };
 
-HX_INLINE row_context enter_row(const hx_cuda_line_header &header, unsigned record_words)
+HX_INLINE row_context enter_row(const hx_cuda_line_header &header)
 {
     __shared__ quad exchanges[HX_CUDA_LINES_PER_BLOCK][padded_line / 4];
     row_context row;
-    unsigned warp = threadIdx.x / HX_CUDA_WARP;
-    row.record = (const word *)header.records + blockIdx.y * record_words;
+    const unsigned warp = threadIdx.x / HX_CUDA_WARP;
+    unsigned item = blockIdx.x * HX_CUDA_LINES_PER_BLOCK + warp;
+    unsigned job = 0, entry = 0;
+    if (header.jobs * header.batch > 1) {
+        entry = item % header.batch;
+        job = item / header.batch % header.jobs;
+        item = item / header.batch / header.jobs;
+    }
+    row.open((const word *)header.records + (blockIdx.y * header.jobs + job) * header.record_words,
+             entry);
     row.twiddles = (const word *)header.twiddles + (unsigned)row[HX_RECORD_PRIME] * n;
     row.exchange = (word *)exchanges[warp];
-    row.m = {row[HX_RECORD_Q], row[HX_RECORD_INVERSE]};
-    row.twice_q = row[HX_RECORD_TWICE_Q];
-    row.line = blockIdx.x * HX_CUDA_LINES_PER_BLOCK + warp;
+    row.line = item;
     row.lane = threadIdx.x % HX_CUDA_WARP;
     return row;
 }
@@ -137,8 +125,7 @@ template <bool SPARSE> HX_INLINE words expand(const word *row, unsigned log_gap,
     HX_UNROLL
     for (unsigned i = 0; i < held; i++) {
         unsigned position = from.line * HX_CUDA_LINE + 4 * from.quads[i / 4] + i % 4;
-        unsigned stored = position >> log_gap;
-        x.at[i] = SPARSE && stored << log_gap != position ? 0 : __ldg(row + stored);
+        x.at[i] = expanded<SPARSE>(row, log_gap, position);
     }
     return x;
 }
@@ -269,50 +256,4 @@ HX_INLINE void inverse_line(const row_context &row, word *to, words x,
     HX_UNROLL
     for (unsigned i = 0; i < held; i++)
         to[HX_CUDA_WARP * i] = x.at[i];
-}
-
-/* ---- Arithmetic, as schedule.h defines it ---- */
-
-template <class Result, class Function> HX_INLINE Result each(Function function)
-{
-    Result result;
-    HX_UNROLL
-    for (unsigned i = 0; i < held; i++)
-        result.at[i] = function(i);
-    return result;
-}
-
-HX_INLINE words constant(word value)
-{
-    return each<words>([&](unsigned) { return value; });
-}
-
-HX_INLINE words add(const words &a, const words &b)
-{
-    return each<words>([&](unsigned i) { return a.at[i] + b.at[i]; });
-}
-
-HX_INLINE words subtract(const words &a, const words &b, word offset)
-{
-    return each<words>([&](unsigned i) { return a.at[i] - b.at[i] + offset; });
-}
-
-HX_INLINE words bring_below(const words &a, word bound)
-{
-    return each<words>([&](unsigned i) { return below(a.at[i], bound); });
-}
-
-HX_INLINE words montgomery(const words &a, const words &b, modulus m)
-{
-    return each<words>([&](unsigned i) { return montgomery_exact(a.at[i], b.at[i], m); });
-}
-
-HX_INLINE sums product(const sums &previous, const words &a, const words &b)
-{
-    return each<sums>([&](unsigned i) { return previous.at[i] + (wide)a.at[i] * b.at[i]; });
-}
-
-HX_INLINE words reduce(const sums &a, modulus m)
-{
-    return each<words>([&](unsigned i) { return montgomery_reduce(a.at[i], m); });
 }

@@ -41,7 +41,8 @@ typedef struct hx_cuda_tiling {
 typedef struct hx_cuda_stage {
     const hx_stage *stage;
     hx_cuda_function *function;
-    size_t first_word; /* of its records, among those of the schedule */
+    size_t first_word;     /* of its records, among those of the schedule */
+    unsigned record_words; /* for the instructions of one job on one row */
     hx_cuda_tiling tiling;
 } hx_cuda_stage;
 
@@ -58,13 +59,19 @@ typedef hx_status hx_cuda_launcher(const hx_cuda_tables *tables, const hx_cuda_s
                                    hx_cuda_sink *sink);
 hx_cuda_launcher hx_cuda_launch_lines, hx_cuda_launch_columns;
 
-static inline hx_cuda_view hx_cuda_view_of(const hx_view *view, uint32_t galois)
-{
-    return (hx_cuda_view){view->data, view->batch_stride, (unsigned)view->row_stride, galois};
-}
+/* Writes the instructions of a stage's jobs as statements over `row` and `views`. Their records are
+ * [row][job], from the last row down. */
+HX_CHECKED hx_status hx_cuda_emit_body(const hx_schedule *schedule, hx_cuda_stage *stage,
+                                       hx_cuda_records *records, hx_text *source);
+
+/* A kernel's views are those of its stage's uses, in an array of one of a few sizes. */
+size_t hx_cuda_view_room(const hx_stage *stage);
+unsigned hx_cuda_view_number(const hx_stage *stage, uint32_t place);
+void hx_cuda_fill_views(const hx_stage *stage, const hx_view *places, hx_cuda_view *views);
 
 /* The texts of the files of these names, which the build embeds. */
 extern const char hx_embedded_word_h[], hx_embedded_layout_cuh[], hx_embedded_common_cuh[],
-    hx_embedded_lines_cuh[], hx_embedded_columns_cuh[];
+    hx_embedded_words_cuh[], hx_embedded_lines_cuh[], hx_embedded_hook_cuh[],
+    hx_embedded_columns_cuh[];
 
 #endif

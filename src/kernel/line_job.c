@@ -1,18 +1,21 @@
 /* Instructions are first written for every row they could serve, with the range of each value
  * tracked so that it is reduced only where a bound demands it. A backward sweep then cuts each down
  * to the rows that reach a store. */
-#include "kernel/line_stage.h"
+#include "kernel/line_job.h"
 
 #include "math/modular.h"
 
 #define MAX_WORD_BOUND 4
-#define MAX_WIDE_BOUND 12 /* what montgomery_reduce takes */
+
+/* Instructions after its last use within which a loaded line is used again, and not loaded anew. */
+#define LOAD_REACH 48
 
 typedef struct emitter {
-    const hx_stage_writer *writer;
+    const hx_job_writer *writer;
     const hx_graph *graph;
-    uint32_t stage;
+    uint32_t job;
     HX_ARRAY(hx_instruction) code; /* `place` is still a node; so is a constant's */
+    HX_ARRAY(size_t) last_asked;   /* for each: the length of the code at the time */
     bool failed;
 } emitter;
 
@@ -31,13 +34,17 @@ static bool same_instruction(const hx_instruction *x, const hx_instruction *y)
            hx_basis_equal(x->rows, y->rows);
 }
 
-/* Stages are short, so a search finds an equal instruction faster than a table would. */
+/* An equal instruction can only come after the operands, which keeps the search short. */
 static uint32_t emit(emitter *e, hx_instruction instruction)
 {
-    for (uint32_t i = 0; i < e->code.count; i++)
-        if (same_instruction(&e->code.items[i], &instruction))
+    bool is_load = instruction.opcode == HX_LOAD || instruction.opcode == HX_EXPAND;
+    for (uint32_t i = (uint32_t)e->code.count; i-- > 0 && i != instruction.a && i != instruction.b;)
+        if (same_instruction(&e->code.items[i], &instruction) &&
+            (!is_load || e->code.count - e->last_asked.items[i] <= LOAD_REACH)) {
+            e->last_asked.items[i] = e->code.count;
             return i;
-    if (hx_append(&e->code, instruction))
+        }
+    if (!e->failed && hx_append(&e->last_asked, e->code.count) && hx_append(&e->code, instruction))
         return (uint32_t)e->code.count - 1;
     e->failed = true;
     return HX_NONE;
@@ -109,23 +116,33 @@ static uint32_t fetch_word(emitter *e, hx_node x, uint32_t galois, uint32_t boun
     return narrow(e, fetch(e, x, galois), bound);
 }
 
-/* sum + the product node, where `sum` is wide or HX_NONE. HX_NONE if the bound has no room. */
+/* Once a sum needs one fold, it takes one before each product, so that they are all alike. */
+static void fold_throughout(const emitter *e, uint32_t sum)
+{
+    for (; at(e, sum)->previous != HX_NONE && at(e, sum)->multiple == 0; sum = at(e, sum)->previous)
+        e->code.items[sum].multiple = 1;
+}
+
+/* sum + the product node, where `sum` is wide or HX_NONE. */
 static uint32_t accumulate(emitter *e, uint32_t sum, const hx_node_data *product, uint32_t galois)
 {
     uint32_t a = fetch_word(e, product->a, galois, 2);
     uint32_t b = fetch_word(e, product->b, galois, 2);
-    uint32_t bound = at(e, sum)->bound + at(e, a)->bound * at(e, b)->bound;
-    if (bound > MAX_WIDE_BOUND)
-        return HX_NONE;
-    hx_instruction instruction = operation(HX_PRODUCT, a, b, product->rows, bound);
+    uint32_t term = at(e, a)->bound * at(e, b)->bound;
+    hx_instruction instruction =
+        operation(HX_PRODUCT, a, b, product->rows, at(e, sum)->bound + term);
     instruction.previous = sum;
+    if (instruction.bound > HX_MAX_WIDE_BOUND || at(e, sum)->multiple > 0) {
+        fold_throughout(e, sum);
+        instruction.multiple = 1;
+        instruction.bound = HX_FOLDED_BOUND + term;
+    }
     return emit(e, instruction);
 }
 
 static bool is_inlined_product(const emitter *e, hx_node x)
 {
-    return e->writer->staging->plans[x].inlined &&
-           hx_node_at(e->graph, x)->kind == HX_NODE_MULTIPLY;
+    return e->writer->plans[x].inlined && hx_node_at(e->graph, x)->kind == HX_NODE_MULTIPLY;
 }
 
 /* a + b, or a - b, with both brought low enough for the result to stay below 4q. */
@@ -144,12 +161,6 @@ static uint32_t combine(emitter *e, hx_opcode opcode, uint32_t a, uint32_t b, hx
     return emit(e, instruction);
 }
 
-static bool is_join(const hx_graph *graph, const hx_node_data *node)
-{
-    return node->kind == HX_NODE_ADD &&
-           hx_basis_disjoint(hx_node_at(graph, node->a)->rows, hx_node_at(graph, node->b)->rows);
-}
-
 static uint32_t compute_sum(emitter *e, const hx_node_data *node, uint32_t galois)
 {
     hx_node first = node->a;
@@ -159,15 +170,12 @@ static uint32_t compute_sum(emitter *e, const hx_node_data *node, uint32_t galoi
         second = node->a;
     }
     uint32_t a = fetch(e, first, galois);
-    bool unshared = is_inlined_product(e, first) || e->writer->staging->plans[first].readers == 1;
-    if (is_wide(e, a) && unshared && is_inlined_product(e, second)) {
-        uint32_t sum = accumulate(e, a, hx_node_at(e->graph, second), galois);
-        if (sum != HX_NONE)
-            return sum;
-    }
+    bool unshared = is_inlined_product(e, first) || e->writer->plans[first].readers == 1;
+    if (is_wide(e, a) && unshared && is_inlined_product(e, second))
+        return accumulate(e, a, hx_node_at(e->graph, second), galois);
     uint32_t b = fetch(e, second, galois);
     hx_basis b_rows = hx_node_at(e->graph, second)->rows;
-    if (!is_join(e->graph, node))
+    if (!hx_node_is_join(e->graph, node))
         return combine(e, HX_ADD, a, b, node->rows);
     a = narrow(e, a, MAX_WORD_BOUND);
     b = narrow(e, b, MAX_WORD_BOUND);
@@ -230,10 +238,10 @@ static uint32_t compute(emitter *e, hx_node x, uint32_t galois)
 /* The value of x through an automorphism, from registers or from memory. */
 static uint32_t fetch(emitter *e, hx_node x, uint32_t galois)
 {
-    const hx_node_plan *plan = &e->writer->staging->plans[x];
+    const hx_node_plan *plan = &e->writer->plans[x];
     if (plan->inlined)
         return compute(e, x, galois);
-    if (plan->stage == e->stage) {
+    if (plan->job == e->job) {
         uint32_t *value = &e->writer->values[x];
         if (*value == HX_NONE)
             *value = compute(e, x, galois);
@@ -243,19 +251,20 @@ static uint32_t fetch(emitter *e, hx_node x, uint32_t galois)
     return emit_access(e, HX_LOAD, HX_NONE, x, remaining, hx_node_at(e->graph, x)->rows);
 }
 
-/* Sums and stores go in the order they were written, and all else waits for its first reader. So
- * a digit is transformed, joins both key products and is gone before the next one is loaded. */
+/* Stores and the sums on the spine go in the order they were written, and all else waits for its
+ * first reader. So a digit is transformed, joins both key products and is gone before the next one
+ * is loaded. */
 static void emit_node(emitter *e, hx_node x)
 {
-    const hx_stage_writer *writer = e->writer;
+    const hx_job_writer *writer = e->writer;
     const hx_node_data *node = hx_node_at(e->graph, x);
-    bool is_sum = node->kind == HX_NODE_ADD && !is_join(e->graph, node);
-    if (!is_sum && writer->places[x] == HX_NONE)
+    bool leads = writer->plans[x].on_spine && hx_node_is_sum(e->graph, node);
+    if (!leads && writer->places[x] == HX_NONE)
         return;
-    uint32_t value = fetch(e, x, writer->staging->plans[x].galois);
+    uint32_t value = fetch(e, x, writer->plans[x].galois);
     if (writer->places[x] == HX_NONE)
         return;
-    hx_basis rows = writer->schedule->places.items[writer->places[x]].rows;
+    hx_basis rows = writer->jobs->places.items[writer->places[x]].rows;
     if (node->kind == HX_NODE_INVERSE_LINES)
         emit_access(e, HX_INVERSE_LINES, value, x, 1, rows);
     else
@@ -273,7 +282,7 @@ static void trim_rows(emitter *e, hx_basis *wanted)
 {
     for (size_t i = e->code.count; i-- > 0;) {
         hx_instruction *instruction = &e->code.items[i];
-        if (instruction->opcode == HX_STORE || instruction->opcode == HX_INVERSE_LINES)
+        if (hx_instruction_writes(instruction))
             wanted[i] = instruction->rows;
         instruction->rows = hx_basis_common(instruction->rows, wanted[i]);
         want(wanted, instruction->a, instruction->rows);
@@ -284,11 +293,11 @@ static void trim_rows(emitter *e, hx_basis *wanted)
     }
 }
 
-static const uint64_t *tabulate(hx_schedule *schedule, const hx_factor *factor, hx_basis rows)
+static const uint64_t *tabulate(const hx_job_writer *writer, const hx_factor *factor, hx_basis rows)
 {
-    const hx_params *params = schedule->params;
+    const hx_params *params = writer->graph->params;
     uint64_t *constants = hx_allocate(HX_MAX_PRIMES, sizeof *constants);
-    if (!constants || !hx_append(&schedule->constants, constants)) {
+    if (!constants || !hx_append(&writer->jobs->constants, constants)) {
         hx_free(constants);
         return NULL;
     }
@@ -317,7 +326,7 @@ static bool bind_place(const emitter *e, hx_instruction *instruction)
     }
     instruction->place = HX_NONE;
     instruction->constants =
-        tabulate(e->writer->schedule, &hx_node_at(e->graph, x)->factor, instruction->rows);
+        tabulate(e->writer, &hx_node_at(e->graph, x)->factor, instruction->rows);
     return instruction->constants != NULL;
 }
 
@@ -327,11 +336,11 @@ static uint32_t renamed(const uint32_t *names, uint32_t value)
 }
 
 /* Drops what runs on no row, and copies that change nothing. */
-static hx_status compact(emitter *e, const hx_basis *wanted, hx_line_stage *stage)
+static hx_status compact(emitter *e, const hx_basis *wanted, hx_line_job *job)
 {
     HX_LOCAL uint32_t *names = hx_allocate(e->code.count, sizeof *names);
-    stage->instructions = hx_allocate(e->code.count, sizeof *stage->instructions);
-    if (!names || !stage->instructions)
+    job->instructions = hx_allocate(e->code.count, sizeof *job->instructions);
+    if (!names || !job->instructions)
         return hx_failure();
     for (size_t i = 0; i < e->code.count; i++) {
         hx_instruction instruction = e->code.items[i];
@@ -345,26 +354,25 @@ static hx_status compact(emitter *e, const hx_basis *wanted, hx_line_stage *stag
         } else {
             if (!bind_place(e, &instruction))
                 return hx_failure();
-            names[i] = (uint32_t)stage->count;
-            stage->instructions[stage->count++] = instruction;
-            stage->rows = hx_basis_union(stage->rows, instruction.rows);
+            names[i] = (uint32_t)job->count;
+            job->instructions[job->count++] = instruction;
+            job->rows = hx_basis_union(job->rows, instruction.rows);
         }
     }
     return HX_OK;
 }
 
-hx_status hx_write_line_stage(const hx_stage_writer *writer, const hx_node *nodes, size_t count,
-                              hx_line_stage *stage)
+hx_status hx_write_line_job(const hx_job_writer *writer, const hx_group *group, hx_line_job *job)
 {
-    emitter e = {.writer = writer,
-                 .graph = writer->staging->graph,
-                 .stage = writer->staging->plans[nodes[0]].stage};
-    for (size_t i = 0; i < count && !e.failed; i++)
-        emit_node(&e, nodes[i]);
+    emitter e = {
+        .writer = writer, .graph = writer->graph, .job = writer->plans[group->nodes[0]].job};
+    for (size_t i = 0; i < group->count && !e.failed; i++)
+        emit_node(&e, group->nodes[i]);
+    hx_free(e.last_asked.items);
     HX_LOCAL hx_instruction *code = e.code.items;
     HX_LOCAL hx_basis *wanted = hx_allocate(e.code.count, sizeof *wanted);
     if (e.failed || !wanted)
         return hx_failure();
     trim_rows(&e, wanted);
-    return compact(&e, wanted, stage);
+    return compact(&e, wanted, job);
 }

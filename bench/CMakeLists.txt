@@ -4,3 +4,6 @@ target_link_options(bench_dispatch PRIVATE LINKER:--wrap=hx_parallel_for)
 
 add_executable(bench_compile compile.c)
 target_link_libraries(bench_compile PRIVATE heliox_static)
+
+add_executable(bench_fusion fusion/main.c fusion/gpu_busy.c fusion/readiness.c fusion/workloads.c)
+target_link_libraries(bench_fusion PRIVATE heliox_static)

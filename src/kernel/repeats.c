@@ -64,7 +64,8 @@ static bool repeats(const hx_instruction *code, uint32_t i, const hx_code_sectio
 }
 
 /* The most rounds that this start and length allow. */
-static uint32_t count_rounds(const hx_line_job *job, const uint32_t *last_readers, hx_code_section loop)
+static uint32_t count_rounds(const hx_line_job *job, const uint32_t *last_readers,
+                             hx_code_section loop)
 {
     uint32_t end = loop.first + loop.length;
     while (end < job->count && repeats(job->instructions, end, &loop))
@@ -77,7 +78,8 @@ static uint32_t count_rounds(const hx_line_job *job, const uint32_t *last_reader
 }
 
 /* The loop from here on that saves the most; else one round. */
-static hx_code_section best_loop(const hx_line_job *job, const uint32_t *last_readers, uint32_t first)
+static hx_code_section best_loop(const hx_line_job *job, const uint32_t *last_readers,
+                                 uint32_t first)
 {
     hx_code_section best = {first, 1, 1};
     uint32_t best_saving = MIN_SAVING - 1;
@@ -107,7 +109,8 @@ static bool may_start_loop(const hx_line_job *job, uint32_t i)
 
 static bool add_section(hx_line_job *job, hx_code_section section)
 {
-    hx_code_section *last = job->sections.count ? &job->sections.items[job->sections.count - 1] : NULL;
+    hx_code_section *last =
+        job->sections.count ? &job->sections.items[job->sections.count - 1] : NULL;
     if (!last || last->rounds > 1 || section.rounds > 1)
         return hx_append(&job->sections, section);
     last->length += section.length;
@@ -117,7 +120,8 @@ static bool add_section(hx_line_job *job, hx_code_section section)
 hx_status hx_find_sections(hx_line_job *job, bool with_loops)
 {
     if (!with_loops)
-        return add_section(job, (hx_code_section){0, (uint32_t)job->count, 1}) ? HX_OK : hx_failure();
+        return add_section(job, (hx_code_section){0, (uint32_t)job->count, 1}) ? HX_OK
+                                                                               : hx_failure();
     HX_LOCAL uint32_t *last_readers = hx_allocate(job->count, sizeof *last_readers);
     if (!last_readers)
         return hx_failure();

@@ -37,7 +37,7 @@ unsigned standin_compilations(void)
 /* The version keys Heliox's cache, so it covers the stand-in's own texts and checks. */
 int nvrtcVersion(int *major, int *minor)
 {
-    *major = standin_asks_real_nvrtc();
+    *major = 13 + standin_asks_real_nvrtc();
     *minor = (int)(host_fingerprint() >> 1);
     return NVRTC_SUCCESS;
 }

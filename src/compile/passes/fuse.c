@@ -10,9 +10,8 @@
 
 #include <string.h>
 
-/* A region's independent transforms run side by side, so their size bounds its scratch memory. */
-#define MAX_TRANSFORM_BYTES ((size_t)192 << 20)
-#define MAX_OPERATIONS 4096
+/* Planning a region takes time that grows faster than its length. */
+#define MAX_OPERATIONS 16384
 
 typedef struct fuser {
     hx_rewriter *rewriter;
@@ -49,20 +48,12 @@ static bool escapes(const fuser *f, const hx_op *op, size_t end)
 /* The end of the longest part of a run that is small enough. */
 static size_t small_end(const hx_program *program, size_t first, size_t end)
 {
-    size_t last_pack = first;
-    size_t transform_bytes = 0;
-    for (size_t i = first; i < end; i++) {
-        const hx_op_def *def = program->ops.items[i].def;
-        if (def == &hx_op_ntt_forward)
-            transform_bytes +=
-                hx_basis_count(result_type(program, i)->primes) * hx_row_bytes(program->params);
-        if (i - first == MAX_OPERATIONS ||
-            (transform_bytes > MAX_TRANSFORM_BYTES && last_pack > first))
-            return last_pack > first ? last_pack : i;
-        if (def == &hx_op_rns_pack)
-            last_pack = i + 1;
-    }
-    return end;
+    if (end - first <= MAX_OPERATIONS)
+        return end;
+    for (end = first + MAX_OPERATIONS; end > first; end--)
+        if (program->ops.items[end - 1].def == &hx_op_rns_pack)
+            return end;
+    return first + MAX_OPERATIONS;
 }
 
 /* Of a value that goes with any family, and escapes: it would take the region's key set or device,

@@ -67,9 +67,11 @@ hx_status hx_nvrtc_start(int driver_version)
         &(hx_library){"NVRTC, the CUDA toolkit's compiler", "HELIOX_NVRTC", usable, imports}));
     nvrtc.version(&version.major, &version.minor);
     /* Before that, a kernel's parameter was limited to 4 KiB. */
-    if (HX_MIN(driver_version, 1000 * version.major + 10 * version.minor) < 12010)
-        return hx_fail(HX_ERROR_DEVICE, "cuda: the driver is of CUDA %d.%d and NVRTC of %d.%d; install 12.1 or later",
-                       driver_version / 1000, driver_version % 1000 / 10, version.major, version.minor);
+    if (driver_version < 12010 || version.major < 12 || (version.major == 12 && version.minor < 1))
+        return hx_fail(
+            HX_ERROR_DEVICE,
+            "cuda: the driver is of CUDA %d.%d and NVRTC of %d.%d; install 12.1 or later",
+            driver_version / 1000, driver_version % 1000 / 10, version.major, version.minor);
     load_builtins();
     return HX_OK;
 }

@@ -19,8 +19,8 @@ static uint32_t index_of(const hx_code_section *section, uint32_t i, size_t copy
     return i + (uint32_t)(copy % section->rounds) * section->length;
 }
 
-static const hx_instruction *copy_of(const hx_slots *slots, const hx_code_section *section, uint32_t i,
-                                     size_t copy)
+static const hx_instruction *copy_of(const hx_slots *slots, const hx_code_section *section,
+                                     uint32_t i, size_t copy)
 {
     const hx_line_job *job = hx_lines_of(slots->stage->jobs[copy / section->rounds]);
     return &job->instructions[index_of(section, i, copy)];

@@ -70,7 +70,8 @@ static bool check(const contest *c)
     HX_AUTO hx_value *eager = run_once(c, &c->ways[0]);
     for (size_t i = 1; i < c->way_count; i++) {
         HX_AUTO hx_value *result = run_once(c, &c->ways[i]);
-        if (!(error_of(c->m, c->work, result) < MAX_ERROR) || (i == 1 && !same_words(eager, result)))
+        if (!(error_of(c->m, c->work, result) < MAX_ERROR) ||
+            (i == 1 && !same_words(eager, result)))
             return false;
     }
     return true;
@@ -119,9 +120,10 @@ static bool compete(const workload *work, material *m, hx_device *device, bool l
     HX_AUTO hx_plan *opted = work->rotates ? compile_workload(m, work, true) : NULL;
     HX_AUTO hx_runner *first = hx_runner_create(plan, device);
     HX_AUTO hx_runner *second = work->rotates ? hx_runner_create(opted, device) : NULL;
-    contest c = {work, m, device,
-                 .ways = {{.name = "Eager"}, {"compiled", .runner = first}, {"opt-in", .runner = second}},
-                 .way_count = work->rotates ? 3 : 2};
+    contest c = {
+        work, m, device,
+        .ways = {{.name = "Eager"}, {"compiled", .runner = first}, {"opt-in", .runner = second}},
+        .way_count = work->rotates ? 3 : 2};
     if (hx_error_code() != HX_OK || !check(&c))
         return false;
     measure(&c);

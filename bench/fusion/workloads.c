@@ -64,7 +64,8 @@ static double matrix_at(const material *m, size_t slot)
 {
     double sum = 0;
     for (size_t k = 0; k < PERIOD; k++)
-        sum += m->weights[k][(slot + k - k % BABY_STEPS) % PERIOD] * m->slots[0][(slot + k) % PERIOD];
+        sum +=
+            m->weights[k][(slot + k - k % BABY_STEPS) % PERIOD] * m->slots[0][(slot + k) % PERIOD];
     return sum;
 }
 
@@ -145,7 +146,8 @@ bool make_material(material *m, const workload *work, const char *preset, hx_dev
     HX_AUTO hx_params *params = hx_params_preset(preset);
     m->engine = hx_engine_create(params);
     m->secret = hx_secret_key(m->engine);
-    HX_AUTO hx_keys *keys = hx_evaluation_keys(m->engine, steps, count, m->secret, HX_KEY_OPTIONS());
+    HX_AUTO hx_keys *keys =
+        hx_evaluation_keys(m->engine, steps, count, m->secret, HX_KEY_OPTIONS());
     m->keys = hx_keys_to(keys, device);
     m->polynomial = hx_polynomial_create(HX_CHEBYSHEV_BASIS, m->weights[0], DEGREE + 1, -1, 1);
     return m->keys && m->polynomial && make_operands(m, work, 0, 1, device);

@@ -22,7 +22,7 @@ typedef struct cost {
     uint32_t weight, places;
     size_t held_bytes;
     bool transforms, irregular;
-    bool meets_columns; /* it reads or writes canonical words for a column node */
+    hx_node columns; /* one that it reads or writes for, and could be the hook of; else 0 */
 } cost;
 
 typedef struct node_facts {
@@ -58,7 +58,7 @@ static cost plus(cost a, cost b)
 {
     return (cost){a.weight + b.weight,         a.places + b.places,
                   a.held_bytes + b.held_bytes, a.transforms || b.transforms,
-                  a.irregular || b.irregular,  a.meets_columns || b.meets_columns};
+                  a.irregular || b.irregular,  HX_MAX(a.columns, b.columns)};
 }
 
 static bool is_line_node(const grouper *g, hx_node x)
@@ -85,7 +85,8 @@ static bool note_read(grouper *g, hx_node reader, hx_node x)
     node_facts *facts = &g->facts[reader];
     facts->cost.weight++;
     facts->cost.places += node->kind != HX_NODE_CONSTANT;
-    facts->cost.meets_columns |= node->kind == HX_NODE_COLUMNS;
+    if (node->kind == HX_NODE_COLUMNS)
+        facts->cost.columns = x;
     if (g->plans[x].time != g->plans[reader].time) {
         g->facts[x].is_stored = true;
         return true;
@@ -105,8 +106,10 @@ static hx_status gather_facts(grouper *g)
         facts->readers = HX_NONE;
         facts->leader = x;
         const hx_node_data *node = hx_node_at(g->graph, x);
-        if (node->kind == HX_NODE_COLUMNS && g->plans[x].time != HX_NEVER)
-            g->facts[node->a].is_stored = g->facts[node->a].cost.meets_columns = true;
+        if (node->kind == HX_NODE_COLUMNS && g->plans[x].time != HX_NEVER) {
+            g->facts[node->a].is_stored = true;
+            g->facts[node->a].cost.columns = x;
+        }
         if (!is_line_node(g, x))
             continue;
         bool forward = node->kind == HX_NODE_FORWARD_LINES;
@@ -289,8 +292,16 @@ static bool have_mark_between(const hx_graph *graph, hx_node a, hx_node b)
     return low < graph->marks.count && graph->marks.items[low] <= b;
 }
 
-/* Among the jobs of one time, the parts of one operation merge, and so does plain arithmetic,
- * unless it may become a hook. */
+/* The parts of one operation do, and so does plain arithmetic, unless it may become two hooks. */
+static bool belong_together(const grouper *g, hx_node a, hx_node b)
+{
+    cost total = plus(g->facts[a].cost, g->facts[b].cost);
+    return fits(total, false, false) &&
+           (total.transforms ? !have_mark_between(g->graph, a, b)
+                             : g->facts[a].cost.columns == g->facts[b].cost.columns);
+}
+
+/* Among the jobs of one time. */
 static void merge_siblings(const grouper *g, const entry *jobs, size_t count)
 {
     uint32_t of_weight[HX_STRAIGHT_WEIGHT + 1] = {0};
@@ -301,15 +312,10 @@ static void merge_siblings(const grouper *g, const entry *jobs, size_t count)
         hx_node x = jobs[i].job;
         const node_facts *job = &g->facts[x];
         if (!is_line_node(g, x) || job->feeds || job->cost.weight > HX_STRAIGHT_WEIGHT ||
-            of_weight[job->cost.weight] >= MANY_ALIKE ||
-            (job->cost.meets_columns && !job->cost.transforms))
+            of_weight[job->cost.weight] >= MANY_ALIKE)
             continue;
-        if (open != HX_NONE) {
-            cost total = plus(job->cost, g->facts[open].cost);
-            if (fits(total, false, false) &&
-                !(total.transforms && have_mark_between(g->graph, open, x)))
-                merge(g, open, x);
-        }
+        if (open != HX_NONE && belong_together(g, open, x))
+            merge(g, open, x);
         open = x;
     }
 }

@@ -3,6 +3,8 @@
 
 #include "kernel/repeats.h"
 
+#include <stdlib.h>
+
 #define ROWS hx_basis_range(0, 2)
 #define ALL_ROWS hx_basis_range(0, 3)
 #define MAX_TERMS 40
@@ -183,10 +185,10 @@ static void arithmetic_sits_at_both_ends_of_transforms(void **state)
         for (size_t c = 0; c < 2; c++) {
             twin x = twin_subtract(twin_add(twin_input(m, ROWS), side), part);
             x = twin_inverse_ntt(twin_multiply(twin_ntt(x), factor));
-            twin_output(twin_lazy(ORACLE_LAZY_MULTIPLY, x, twin_add(factor, side)));
+            twin_output(twin_lazy(ORACLE_LAZY_MULTIPLY, x, factor));
         }
         HX_AUTO hx_schedule *schedule = gpu_schedule(m);
-        assert_in_range(schedule->stages.count, 3, 4);
+        assert_int_equal(schedule->stages.count, 3);
         assert_true(schedule->stages.items[0].jobs[0]->columns.hook.count > 0);
         assert_int_equal(schedule->stages.items[0].count, 2);
         mirror_check(m, log_n == 10 ? ALL_DEVICES : REAL_DEVICES);

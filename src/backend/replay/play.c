@@ -132,7 +132,7 @@ static hx_status submit_watched(const playing *p, const hx_tape_launch *launch, 
     const hx_tape_call *call = &p->tape->calls.items[launch->call];
     probe seen = {{note_geometry}, hx_launch_of_step(p->frame, p->reel, call->step)};
     seen.launch.name =
-        hx_launch_stage(p->tape, launch)->kind == HX_LINE_STAGE ? "lines" : "columns";
+        hx_launch_stage(p->tape, launch)->kind == HX_ALONG_LINES ? "lines" : "columns";
     seen.launch.stage = launch->stage;
     seen.launch.batch = call->batch;
     seen.launch.bytes = hx_launch_bytes(p->tape, launch);

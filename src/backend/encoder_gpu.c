@@ -50,9 +50,10 @@ static hx_status build_kernel(hx_gpu_encoder *encoder)
 static hx_buffer *upload_reducers(const hx_params *params, hx_device *device)
 {
     hx_reducer reducers[HX_MAX_PRIMES];
-    HX_FOR_EACH_PRIME (id, params->q)
+    HX_FOR_EACH_PRIME (id, hx_all_primes(params))
         reducers[id] = reducer_of(params->primes[id].q);
-    return hx_buffer_upload(device, reducers, hx_basis_count(params->q) * sizeof *reducers);
+    return hx_buffer_upload(device, reducers,
+                            hx_basis_count(hx_all_primes(params)) * sizeof *reducers);
 }
 
 hx_gpu_encoder *hx_gpu_encoder_create(const hx_params *params, const hx_fft *fft, hx_device *device)

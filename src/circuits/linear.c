@@ -87,6 +87,7 @@ static void weigh(const hx_linear_transform *t, const hx_stored_diagonal *d, dou
 static hx_linear_transform *finish(hx_linear_transform *t)
 {
     hx_transform_profile *p = &t->profile;
+    size_t folded = t->period / p->output_period;
     HX_LOCAL double *sums = hx_allocate(2 * p->output_period, sizeof *sums);
     if (!sums || hx_plan_transform(t) != HX_OK)
         return NULL;
@@ -101,7 +102,7 @@ static hx_linear_transform *finish(hx_linear_transform *t)
             p->gain = fmax(p->gain, sums[2 * slot]);
             p->noise_gain = fmax(p->noise_gain, sqrt(sums[2 * slot + 1]));
         }
-        p->terms = HX_MAX(p->terms, (i + 1 - first) * (t->period / p->output_period));
+        p->terms = HX_MAX(p->terms, (i + 1 - first) * folded);
         memset(sums, 0, 2 * p->output_period * sizeof *sums);
         first = i + 1;
     }

@@ -138,7 +138,7 @@ static size_t sufficient_degree(const goal *g, double from)
 {
     double to = 1 + g->tolerance;
     double terms = ceil(log(g->error / 2) / log((to - from) / (to + from)));
-    return 2 * (size_t)fmin(fmax(terms, 1), MAX_TERMS) - 1;
+    return (size_t)fmin(fmax(2 * terms - 1, 1), HX_MAX_SIGN_DEGREE);
 }
 
 static hx_sign_stage stage_after(const goal *g, double reached, size_t degree)
@@ -193,7 +193,7 @@ static void append_stages(const goal *g, const best_chain *best, unsigned depth,
 void hx_fit_sign(double gap, double max_error, size_t max_degree, hx_sign_chain *chain)
 {
     goal g = {gap, fmin(gap / 64, 0x1p-12), fmin(max_error, 0.5)};
-    best_chain best[MAX_DEPTH + 1];
+    best_chain best[MAX_DEPTH + 1] = {{0}};
     size_t largest = (HX_MIN(max_degree, HX_MAX_SIGN_DEGREE) - 1) | 1;
     unsigned depth = plan(&g, largest, MAX_DEPTH, best);
     *chain = (hx_sign_chain){.tolerance = g.tolerance};

@@ -2,6 +2,8 @@
 #include "circuits/slots.h"
 #include "support/ways.h"
 
+#include "circuits/linear.h"
+
 #include <string.h>
 
 /* Its steps are those of the keys that a party has. */
@@ -36,6 +38,22 @@ static void every_way_and_device_gives_the_same_words(void **state)
     check_ways(&f, &c, EVERY_WAY, rounds_or(0) > 0 ? ALL_DEVICES : REAL_DEVICES);
     circuit_free(&c);
     fleet_free(&f);
+}
+
+static void each_device_encodes_the_rows_of_p_alike(void **state)
+{
+    (void)state;
+    party p = party_of_config(&exchanging_32);
+    hx_device *devices[MAX_TEST_DEVICES];
+    HX_AUTO hx_encoded_transform *expected = encoded_on(&p, NULL);
+    for (size_t d = 0, count = test_devices(devices); d < count; d++) {
+        HX_AUTO hx_encoded_transform *found = encoded_on(&p, devices[d]);
+        assert_made(found);
+        for (size_t i = 0; i < hx_values_count(expected->plaintexts); i++)
+            assert_true(same_value(hx_values_at(found->plaintexts, i),
+                                   hx_values_at(expected->plaintexts, i)));
+    }
+    party_free(&p);
 }
 
 static hx_value *run(const party *p, const hx_program *program, const hx_value *x)
@@ -143,6 +161,7 @@ int main(void)
         on_chain(every_way_and_device_gives_the_same_words, exchanging_32),
         on_chain(every_way_and_device_gives_the_same_words, nested_64),
         cmocka_unit_test(a_program_survives_its_file_and_a_coarse_lowering),
+        cmocka_unit_test(each_device_encodes_the_rows_of_p_alike),
         cmocka_unit_test(other_operations_ignore_the_rows_of_p),
         cmocka_unit_test(malformed_operands_are_refused),
     };

@@ -16,9 +16,11 @@ static double by_definition(const series *s, double x)
 {
     long double u = (2.0L * x - s->low - s->high) / ((long double)s->high - s->low), sum = 0;
     long double angle = acosl(fminl(fmaxl(u, -1), 1)), power = 1;
-    for (size_t k = 0; k <= s->degree; k++, power *= x)
+    for (size_t k = 0; k <= s->degree; k++) {
         if (s->c[k] != 0)
             sum += s->c[k] * (s->basis == HX_POWER_BASIS ? power : cos((double)(angle * k)));
+        power *= x;
+    }
     return (double)sum;
 }
 

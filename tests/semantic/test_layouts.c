@@ -1,10 +1,10 @@
 /* Each kind of operation under every layout, whether or not the search would choose it. */
+#include "semantic/expressions.h"
 #include "support/functions.h"
 
 #include "semantic/back/design.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define SAMPLES 3
 #define MOST_ROWS 11
@@ -100,17 +100,17 @@ static hx_value *running_scores(hx_program *f)
     return hx_semantic_cumulative_sum(kept(hx_semantic_add(scores, literal(f, 1))), 0);
 }
 
-static hx_plan *plan_under(const hx_program *f, const hx_params *params, hx_layout_choice choice,
-                           bool fewer_keys)
+static hx_plan *plan_under(const hx_program *f, hx_layout_choice choice, double max_error)
 {
-    HX_CLEANUP(hx_design_clear) hx_design design = {.call = "test", .lanes = 2};
-    design.params = hx_retain(params);
-    design.graph = hx_compose(kept(hx_front_create(f, 1e-4)));
-    assert_made(design.graph);
+    HX_CLEANUP(hx_design_clear) hx_design design = {0};
+    assert_ok(hx_start_design("test", f,
+                              TINY_OPTIONS(.max_error = max_error, .batch = 1 + random_below(4),
+                                           .fewer_keys = random_below(3) == 0,
+                                           .word_bits = random_below(4) == 0 ? 64 : 32),
+                              &design));
     design.circuit = hx_lay_out(design.graph, choice);
     assert_made(design.circuit);
-    assert_in_range(design.circuit->depth, 0, hx_params_depth(params));
-    design.precision = hx_precision_of(params, fewer_keys);
+    assert_ok(hx_choose_parameters(&design, TINY_LOG_N));
     assert_ok(hx_agree(&design));
     return kept(hx_realise(&design));
 }
@@ -155,15 +155,8 @@ static void check_layouts(body *build)
 {
     hx_program *f = kept(hx_semantic_create());
     with_output(f, "y", kept(build(f)));
-    const hx_params *params = kept(hx_params_from_config(
-        HX_CONFIG(.log_n = TINY_LOG_N, .depth = 6, .headroom_bits = 12, .insecure = true)));
-    /* A short run takes each width in one order of axes. */
-    bool is_long = getenv("HELIOX_TEST_LONG") != NULL;
-    for (unsigned way = 0; way < 16; way++) {
-        hx_layout_choice choice = {(size_t)1 << way / 2, way % 2};
-        if (!is_long && choice.by_columns != (way / 2 % 2 == 1))
-            continue;
-        hx_plan *plan = plan_under(f, params, choice, random_below(3) == 0);
+    for (unsigned way = 0; way < 14; way++) {
+        hx_plan *plan = plan_under(f, (hx_layout_choice){(size_t)1 << way / 2, way % 2}, 1e-4);
         check_plan(plan, f, SAMPLES, 1 + random_below(MOST_ROWS));
         check_unused_slots(plan);
     }
@@ -187,14 +180,35 @@ LAYOUT_TEST(public_inputs)
 LAYOUT_TEST(variances)
 LAYOUT_TEST(running_scores)
 
+static void random_functions_in_random_layouts(void **state)
+{
+    size_t count = seed_count(20);
+    HX_LOCAL double *bits = hx_allocate(count, sizeof *bits);
+    for (size_t i = 0; i < count; i++) {
+        random_function f = random_function_create(first_seed() + i, 8, 5);
+        hx_layout_choice choice = {(size_t)1 << random_below(10), random_below(2)};
+        bits[i] = check_plan_on(plan_under(f.program, choice, f.max_error), f.program, f.inputs,
+                                hx_host());
+        release_kept(state);
+        random_function_free(&f);
+    }
+    assert_true(print_spread("prediction above the error", bits, count) < 6);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        test_keeping(dense_layers_in_any_layout),   test_keeping(rolls_in_any_layout),
-        test_keeping(slices_in_any_layout),         test_keeping(centring_in_any_layout),
-        test_keeping(scans_in_any_layout),          test_keeping(secret_products_in_any_layout),
-        test_keeping(polynomial_sum_in_any_layout), test_keeping(public_inputs_in_any_layout),
-        test_keeping(variances_in_any_layout),      test_keeping(running_scores_in_any_layout),
+        test_keeping(random_functions_in_random_layouts),
+        test_keeping(dense_layers_in_any_layout),
+        test_keeping(rolls_in_any_layout),
+        test_keeping(slices_in_any_layout),
+        test_keeping(centring_in_any_layout),
+        test_keeping(scans_in_any_layout),
+        test_keeping(secret_products_in_any_layout),
+        test_keeping(polynomial_sum_in_any_layout),
+        test_keeping(public_inputs_in_any_layout),
+        test_keeping(variances_in_any_layout),
+        test_keeping(running_scores_in_any_layout),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -50,8 +50,8 @@ hx_status hx_agree(hx_design *design)
     return design->client ? hx_bind_views(design->circuit, design->client) : hx_failure();
 }
 
-hx_status hx_make_design(const char *call, const hx_program *function,
-                         const hx_automatic_options *options, hx_design *design)
+hx_status hx_start_design(const char *call, const hx_program *function,
+                          const hx_automatic_options *options, hx_design *design)
 {
     design->call = call;
     if (!hx_check(call, function, &hx_program_class))
@@ -62,9 +62,23 @@ hx_status hx_make_design(const char *call, const hx_program *function,
     design->graph = front ? hx_compose(front) : NULL;
     if (!design->graph)
         return hx_failure();
+    unsigned only = design->options.insecure_log_n;
+    design->first_ring = only ? only : HX_MIN_LOG_N;
+    design->last_ring = only ? only : HX_MAX_LOG_N;
+    for (size_t i = 0; i < front->input_count; i++)
+        design->has_samples |= hx_per_sample(front->values[front->inputs[i].id].type);
+    return HX_OK;
+}
+
+hx_status hx_make_design(const char *call, const hx_program *function,
+                         const hx_automatic_options *options, hx_design *design)
+{
+    HX_TRY(hx_start_design(call, function, options, design));
     if (design->options.client)
         return hx_keep_contract(design);
-    HX_TRY(hx_choose(design));
+    unsigned log_n;
+    HX_TRY(hx_choose_layout(design, &log_n));
+    HX_TRY(hx_choose_parameters(design, log_n));
     return hx_agree(design);
 }
 

@@ -5,10 +5,20 @@
 
 #include "semantic/back/noise.h"
 
+#define HX_MIN_SCALE_BITS 25
+#define HX_MAX_SCALE_BITS 60
+
+static inline size_t hx_slots_of(unsigned log_n)
+{
+    return (size_t)1 << (log_n - 1);
+}
+
 typedef struct hx_design {
     const char *call;
-    hx_automatic_options options; /* with the defaults filled in */
+    hx_automatic_options options;   /* with the defaults filled in */
+    unsigned first_ring, last_ring; /* the values of log_n that they allow */
     hx_tensor_graph *graph;
+    bool has_samples;
     hx_slot_circuit *circuit;
     size_t lanes;
     hx_precision precision;
@@ -23,8 +33,22 @@ void hx_design_clear(hx_design *design);
 HX_CHECKED hx_status hx_make_design(const char *call, const hx_program *function,
                                     const hx_automatic_options *options, hx_design *design);
 
-/* The cheapest layout, lanes and parameters that meet the error. */
-HX_CHECKED hx_status hx_choose(hx_design *design);
+/* The first of them: reads the options, and makes the graph. */
+HX_CHECKED hx_status hx_start_design(const char *call, const hx_program *function,
+                                     const hx_automatic_options *options, hx_design *design);
+
+/* The circuit that is likely to be the cheapest, and its ring; or if none fits, the shallowest. */
+HX_CHECKED hx_status hx_choose_layout(hx_design *design, unsigned *log_n);
+
+/* The circuit's parameters, precision and lanes, on this ring or a larger one; or a refusal. */
+HX_CHECKED hx_status hx_choose_parameters(hx_design *design, unsigned first_ring);
+
+/* For a circuit that may not be the design's own: the least scale that is likely to meet the error,
+ * or one past the largest; and hx_estimate_cost of a batch. */
+HX_CHECKED hx_status hx_find_least_scale(const hx_design *design, const hx_slot_circuit *circuit,
+                                         unsigned log_n, unsigned *least);
+double hx_cost_on(const hx_design *design, const hx_slot_circuit *circuit, unsigned log_n,
+                  unsigned scale_bits);
 
 /* The first vertex that the modulus has no room for; or NULL. */
 const hx_slot_vertex *hx_find_overflow(const hx_slot_circuit *circuit, const hx_params *params);
@@ -38,7 +62,7 @@ HX_CHECKED hx_status hx_bind_views(hx_slot_circuit *circuit, const hx_client *cl
 /* Makes the transforms, drafts the contract, and binds to it. */
 HX_CHECKED hx_status hx_agree(hx_design *design);
 
-/* In place of hx_choose and hx_agree: keeps `options.client`, or says what differs. */
+/* In place of choosing and agreeing: keeps `options.client`, or says what differs. */
 HX_CHECKED hx_status hx_keep_contract(hx_design *design);
 
 /* The `ckks` Program, as hx_terms has it. */

@@ -139,7 +139,6 @@ static void add_polynomial(const analysis *a, const hx_vertex *vertex, own_noise
 static hx_status find_own_noise(const analysis *a, const hx_slot_vertex *v, own_noise *own)
 {
     const hx_vertex *vertex = v->vertex, *all = a->circuit->graph->vertices.items;
-    own->noise.bias = DOUBLES * hx_largest_at(v);
     if (v->is_realigned) {
         own->noise.variance += a->division;
         own->noise.bias += a->unit * vertex->magnitude;
@@ -159,12 +158,15 @@ static hx_status find_own_noise(const analysis *a, const hx_slot_vertex *v, own_
 
 /* No path leads through two views of one input, so they count as the noisier. Other vertices of one
  * value may follow each other. `fresh` has the views' part of `noise`. */
-static void blame(const hx_vertex *vertex, hx_noise own, hx_noise *noise, hx_noise *fresh)
+static void blame(const hx_front *front, const hx_slot_vertex *v, hx_noise own, hx_noise *noise,
+                  hx_noise *fresh)
 {
-    const hx_blame *on = &vertex->blame;
+    const hx_blame *on = &v->vertex->blame;
+    hx_range whole = front->values[on->value].range; /* of all the copies together */
     own.variance *= on->factor * on->factor * on->copies;
     own.bias *= on->factor * on->copies;
-    if (vertex->kind == HX_VERTEX_VIEW) {
+    own.bias += DOUBLES * fmax(on->factor * hx_largest_at(v), fmax(-whole.low, whole.high));
+    if (v->vertex->kind == HX_VERTEX_VIEW) {
         hx_noise *most = &fresh[on->value];
         own = (hx_noise){fmax(own.variance - most->variance, 0), fmax(own.bias - most->bias, 0)};
         *most = (hx_noise){most->variance + own.variance, most->bias + own.bias};
@@ -191,7 +193,7 @@ hx_status hx_predict(const hx_slot_circuit *circuit, const hx_precision *precisi
         own_noise own = {0};
         HX_TRY(find_own_noise(&a, v, &own));
         padding[v - circuit->vertices] = hypot(own.padding, sqrt(own.noise.variance));
-        blame(v->vertex, own.noise, noise, fresh);
+        blame(front, v, own.noise, noise, fresh);
     }
     return hx_front_predict(front, noise, DEVIATIONS, errors, out);
 }

@@ -1,0 +1,166 @@
+/* The parameters for a circuit: the least scale that meets the error, a last modulus that holds its
+ * values, and the smallest ring that keeps those secure. */
+#include "semantic/back/cost.h"
+#include "semantic/back/design.h"
+
+#include <math.h>
+
+#define SPARE_SCALE_BITS 4 /* taken where they cost no prime, so that a retrained model fits too \
+                            */
+
+static size_t lanes_for(const hx_design *design, const hx_slot_circuit *circuit, unsigned log_n)
+{
+    size_t fit = design->has_samples ? hx_slots_of(log_n) / circuit->choice.width : 1;
+    size_t batch = design->options.batch;
+    return batch > 0 && batch < fit ? hx_power_up(batch) : fit;
+}
+
+/* One bit lets a retrained model keep its contract, and the planner may fall short by another. */
+static hx_config config_for(const hx_design *design, const hx_slot_circuit *circuit, unsigned log_n,
+                            unsigned scale_bits)
+{
+    const hx_automatic_options *options = &design->options;
+    double bits = 0;
+    HX_FOR_EACH_LIVE (v, circuit) {
+        double own = fmax(log2(hx_largest_at(v) + options->max_error),
+                          log2(hx_largest_above(v)) - (scale_bits - 1));
+        bits = fmax(bits, own - v->height * (scale_bits - 1.0));
+    }
+    return (hx_config){.size = sizeof(hx_config),
+                       .log_n = log_n,
+                       .depth = circuit->depth,
+                       .scale_bits = scale_bits,
+                       .headroom_bits = (unsigned)fmin(ceil(bits) + 2, 1e4),
+                       .word_bits = options->word_bits,
+                       .security_bits = options->security_bits,
+                       .insecure = options->insecure_log_n > 0};
+}
+
+double hx_cost_on(const hx_design *design, const hx_slot_circuit *circuit, unsigned log_n,
+                  unsigned scale_bits)
+{
+    if (circuit->choice.width > hx_slots_of(log_n))
+        return INFINITY;
+    hx_config config = config_for(design, circuit, log_n, scale_bits);
+    size_t batch = design->has_samples ? HX_MAX(design->options.batch, 1) : 1;
+    return hx_estimate_cost(circuit, &config, (batch - 1) / lanes_for(design, circuit, log_n) + 1);
+}
+
+hx_status hx_find_least_scale(const hx_design *design, const hx_slot_circuit *circuit,
+                              unsigned log_n, unsigned *least)
+{
+    *least = HX_MIN_SCALE_BITS;
+    for (unsigned enough = HX_MAX_SCALE_BITS + 1; *least < enough;) {
+        unsigned middle = (*least + enough) / 2;
+        hx_precision precision = hx_likely_precision(log_n, middle, design->options.fewer_keys);
+        hx_prediction prediction;
+        HX_TRY(hx_predict(circuit, &precision, NULL, &prediction));
+        if (prediction.excess <= 1)
+            enough = middle;
+        else
+            *least = middle + 1;
+    }
+    return HX_OK;
+}
+
+const hx_slot_vertex *hx_find_overflow(const hx_slot_circuit *circuit, const hx_params *params)
+{
+    HX_FOR_EACH_LIVE (v, circuit) {
+        const hx_level *level = &params->levels[params->depth - v->height];
+        double above = hx_largest_above(v);
+        if (log2(2.01 * hx_largest_at(v) * level->scale) >= level->bits ||
+            (above > 0 && log2(2.01 * above * level[-1].scale) >= level[-1].bits))
+            return v;
+    }
+    return NULL;
+}
+
+/* The parameters, if the planner has some and they do; else NULL. Only a lack of memory fails. */
+static hx_status try_config(const hx_design *design, const hx_config *config, hx_params **out)
+{
+    hx_saved_error before = hx_error_save();
+    HX_AUTO hx_params *params = hx_params_from_config(config);
+    if (!params && hx_error_code() == HX_ERROR_MEMORY)
+        return HX_ERROR_MEMORY;
+    hx_error_restore(&before);
+    if (!params || hx_find_overflow(design->circuit, params))
+        return HX_OK;
+    hx_precision precision = hx_precision_of(params, design->options.fewer_keys);
+    hx_prediction prediction;
+    HX_TRY(hx_predict(design->circuit, &precision, NULL, &prediction));
+    if (prediction.excess <= 1)
+        *out = hx_take(&params);
+    return HX_OK;
+}
+
+/* The transforms of one key switch at depth 0. */
+static size_t work_of(const hx_params *params)
+{
+    return (size_t)(params->digit_count + 2) * hx_basis_count(hx_all_primes(params));
+}
+
+static hx_status make_params_on(hx_design *design, unsigned log_n)
+{
+    unsigned bits;
+    HX_TRY(hx_find_least_scale(design, design->circuit, log_n, &bits));
+    for (unsigned last = HX_MAX_SCALE_BITS; bits <= last; bits++) {
+        hx_config config = config_for(design, design->circuit, log_n, bits);
+        if (!config.insecure &&
+            hx_likely_modulus_bits(&config) > hx_security_budget(log_n, config.security_bits))
+            break;
+        HX_AUTO hx_params *params = NULL;
+        HX_TRY(try_config(design, &config, &params));
+        if (params && !design->params)
+            last = HX_MIN(last, bits + SPARE_SCALE_BITS);
+        if (params && (!design->params || work_of(params) <= work_of(design->params))) {
+            hx_release(design->params);
+            design->params = hx_take(&params);
+        }
+    }
+    return HX_OK;
+}
+
+/* Bootstraps would be placed here, in a circuit that is too deep. */
+static hx_status refuse(hx_design *design)
+{
+    const hx_front *front = design->graph->front;
+    unsigned log_n = design->first_ring, bits;
+    while (log_n < design->last_ring &&
+           !isfinite(hx_cost_on(design, design->circuit, log_n, HX_MAX_SCALE_BITS)))
+        log_n++;
+    design->precision = hx_likely_precision(log_n, HX_MAX_SCALE_BITS, design->options.fewer_keys);
+    hx_prediction best;
+    HX_TRY(hx_predict(design->circuit, &design->precision, NULL, &best));
+    HX_TRY(hx_find_least_scale(design, design->circuit, log_n, &bits));
+    bool can_fit = isfinite(hx_cost_on(design, design->circuit, log_n, HX_MIN_SCALE_BITS));
+    if (bits > HX_MAX_SCALE_BITS && can_fit)
+        return hx_fail(HX_ERROR_STATE,
+                       "%s: the function is too precise: at the largest scale, the noise at %s is "
+                       "still %.3g times what max_error %g allows, and most of it comes from %s; "
+                       "raise max_error, or narrow the ranges of the inputs, or assert a narrower "
+                       "one on the way",
+                       design->call, front->values[best.worst].origin, best.excess,
+                       front->max_error, front->values[best.culprit].origin);
+    hx_config config = config_for(design, design->circuit, log_n, HX_MIN(bits, HX_MAX_SCALE_BITS));
+    return hx_fail(
+        HX_ERROR_STATE,
+        "%s: the function is too deep: it needs depth %u at a scale of 2^%u, which is "
+        "about %.0f bits of modulus before the keys' share, and %u-bit security allows %u "
+        "at log_n %u, in at most %d primes; use fewer products in a row, raise max_error, "
+        "widen a gap, or narrow the ranges",
+        design->call, config.depth, config.scale_bits, hx_likely_modulus_bits(&config),
+        config.security_bits, hx_security_budget(log_n, config.security_bits), log_n,
+        HX_MAX_PRIMES);
+}
+
+hx_status hx_choose_parameters(hx_design *design, unsigned first_ring)
+{
+    for (unsigned log_n = first_ring; !design->params && log_n <= design->last_ring; log_n++)
+        if (design->circuit->choice.width <= hx_slots_of(log_n))
+            HX_TRY(make_params_on(design, log_n));
+    if (!design->params)
+        return refuse(design);
+    design->lanes = lanes_for(design, design->circuit, design->params->log_n);
+    design->precision = hx_precision_of(design->params, design->options.fewer_keys);
+    return HX_OK;
+}

@@ -61,6 +61,16 @@ static void the_last_modulus_is_sized_from_the_ranges(void **state)
     }
 }
 
+/* The output x is computed two depths above the last, and only then brought down to it. */
+static void a_value_has_room_at_every_depth_that_it_reaches(void **state)
+{
+    (void)state;
+    hx_program *f = kept(hx_semantic_create());
+    hx_value *x = ranged(f, "x", 900, 1000), *small = times(x, literal(f, 1e-3));
+    with_output(with_output(f, "x", x), "y", times(small, small));
+    check_plan(compiled(f, TINY_OPTIONS()), f, 1, 0);
+}
+
 static void the_parameters_follow_the_options(void **state)
 {
     (void)state;
@@ -305,6 +315,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         test_keeping(the_last_modulus_is_sized_from_the_ranges),
+        test_keeping(a_value_has_room_at_every_depth_that_it_reaches),
         test_keeping(the_parameters_follow_the_options),
         test_keeping(the_layout_follows_the_batch),
         test_keeping(a_tensor_may_span_ciphertexts),

@@ -55,7 +55,6 @@ static hx_status bind_view(const hx_slot_circuit *circuit, hx_slot_vertex *v,
         return hx_fail(HX_ERROR_STATE,
                        "the function needs \"%s\" laid out in another way, or with more depth left",
                        name ? name : "the mask of the rows");
-    v->is_realigned |= best->depth != needed;
     v->height += needed - best->depth;
     return HX_OK;
 }

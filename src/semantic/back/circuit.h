@@ -63,11 +63,10 @@ typedef struct hx_slot_vertex {
     hx_slot_term *terms;
     HX_ARRAY(hx_part) parts;
 
-    unsigned height;   /* the rescales that can follow it */
-    bool is_placed;    /* a reader has been seen */
-    bool is_realigned; /* a reader needs it lower */
-    bool is_deferred;  /* a product that its reader relinearizes and rescales, after adding to it */
-    size_t binding;    /* of a view: its number among all those of the contract */
+    unsigned height;  /* the rescales that can follow it */
+    unsigned lowest;  /* the least height that a reader brings it down to */
+    bool is_deferred; /* a product that its reader relinearizes and rescales, after adding to it */
+    size_t binding;   /* of a view: its number among all those of the contract */
 } hx_slot_vertex;
 
 typedef struct hx_layout_choice {

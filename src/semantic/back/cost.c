@@ -95,7 +95,8 @@ static void count_vertex(estimate *e, const hx_slot_vertex *v)
     const hx_vertex *vertex = v->vertex;
     const hx_tensor_graph *graph = e->circuit->graph;
     double blocks = (double)v->grid.blocks;
-    count_passes(e, blocks, v->is_realigned * RESCALE + vertex->is_output * MESSAGE, v->height);
+    count_passes(e, blocks, (v->lowest < v->height) * RESCALE + vertex->is_output * MESSAGE,
+                 v->height);
     if (vertex->kind == HX_VERTEX_VIEW) {
         bool is_resident = !hx_per_sample(graph->front->values[vertex->blame.value].type);
         *(is_resident ? &e->once : &e->each_chunk) +=

@@ -139,7 +139,7 @@ static void add_polynomial(const analysis *a, const hx_vertex *vertex, own_noise
 static hx_status find_own_noise(const analysis *a, const hx_slot_vertex *v, own_noise *own)
 {
     const hx_vertex *vertex = v->vertex, *all = a->circuit->graph->vertices.items;
-    if (v->is_realigned) {
+    if (v->lowest < v->height) {
         own->noise.variance += a->division;
         own->noise.bias += a->unit * vertex->magnitude;
     }

@@ -5,8 +5,9 @@
 
 #include <math.h>
 
-#define SPARE_SCALE_BITS 4 /* taken where they cost no prime, so that a retrained model fits too \
-                            */
+#define SPARE_SCALE_BITS                                                    \
+    4 /* taken where they cost no prime, so that a retrained model fits too \
+       */
 
 static size_t lanes_for(const hx_design *design, const hx_slot_circuit *circuit, unsigned log_n)
 {
@@ -20,11 +21,10 @@ static hx_config config_for(const hx_design *design, const hx_slot_circuit *circ
                             unsigned scale_bits)
 {
     const hx_automatic_options *options = &design->options;
-    double bits = 0;
+    double bits = 0, per_depth = scale_bits - 1;
     HX_FOR_EACH_LIVE (v, circuit) {
-        double own = fmax(log2(hx_largest_at(v) + options->max_error),
-                          log2(hx_largest_above(v)) - (scale_bits - 1));
-        bits = fmax(bits, own - v->height * (scale_bits - 1.0));
+        bits = fmax(bits, log2(hx_largest_at(v) + options->max_error) - v->lowest * per_depth);
+        bits = fmax(bits, log2(hx_largest_above(v)) - (v->height + 1) * per_depth);
     }
     return (hx_config){.size = sizeof(hx_config),
                        .log_n = log_n,
@@ -63,13 +63,19 @@ hx_status hx_find_least_scale(const hx_design *design, const hx_slot_circuit *ci
     return HX_OK;
 }
 
+static bool has_room(const hx_params *params, unsigned height, double magnitude)
+{
+    const hx_level *level = &params->levels[params->depth - height];
+    return log2(2.01 * magnitude * level->scale) < level->bits;
+}
+
 const hx_slot_vertex *hx_find_overflow(const hx_slot_circuit *circuit, const hx_params *params)
 {
     HX_FOR_EACH_LIVE (v, circuit) {
-        const hx_level *level = &params->levels[params->depth - v->height];
+        double held = hx_largest_at(v) + circuit->graph->front->max_error;
         double above = hx_largest_above(v);
-        if (log2(2.01 * hx_largest_at(v) * level->scale) >= level->bits ||
-            (above > 0 && log2(2.01 * above * level[-1].scale) >= level[-1].bits))
+        if (!has_room(params, v->lowest, held) ||
+            (above > 0 && !has_room(params, v->height + 1, above)))
             return v;
     }
     return NULL;

@@ -38,22 +38,23 @@ static void order_terms(hx_slot_circuit *circuit, hx_slot_vertex *sum)
     }
 }
 
-/* Any two readers that differ leave one of them lower. */
 static void demand(hx_slot_vertex *read, unsigned height)
 {
-    read->is_realigned |= read->is_placed && height != read->height;
-    read->is_placed = true;
+    read->lowest = HX_MIN(read->lowest, height);
     read->height = HX_MAX(read->height, height);
 }
 
 void hx_place_depths(hx_slot_circuit *circuit)
 {
+    for (size_t i = 0; i < circuit->count; i++)
+        circuit->vertices[i].lowest = UINT32_MAX;
     for (size_t i = circuit->count; i-- > 0;) {
         hx_slot_vertex *v = &circuit->vertices[i];
         if (!v->vertex)
             continue;
         if (v->vertex->is_output)
             demand(v, 0);
+        v->lowest = HX_MIN(v->lowest, v->height); /* for a view that only gives zeros */
         circuit->depth = HX_MAX(circuit->depth, v->height);
         order_terms(circuit, v);
         for (size_t k = 0; k < v->vertex->sum.terms.count; k++)

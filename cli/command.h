@@ -17,6 +17,8 @@ typedef struct command {
     int (*run)(char **arguments); /* those after the name, then NULL; returns the exit status */
 } command;
 
+extern const command compile_command, keygen_command, encrypt_command, run_command;
+extern const command decrypt_command, eval_command, explain_command;
 extern const command bench_command;
 extern const command devices_command;
 extern const command inspect_command;
@@ -28,5 +30,8 @@ __attribute__((format(printf, 1, 2))) bool complain(const char *format, ...);
 
 /* The same, with the library's latest error. */
 bool complain_of_library(void);
+
+/* The same without the call's name, where the message names a file. */
+bool complain_of_file(void);
 
 #endif

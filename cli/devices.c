@@ -25,6 +25,8 @@ static void print_help(void)
            "that there is none. Its device names are those that --device takes.\n\n"
            "Options:\n");
     print_options(options);
+    puts("\nExample:\n"
+         "  heliox devices --json");
 }
 
 static json_t *cpu_json(void)

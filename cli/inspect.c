@@ -22,7 +22,7 @@ static const option options[] = {
 static void print_help(void)
 {
     puts("Usage: heliox inspect [OPTIONS] FILE...\n\n"
-         "Describes files of parameters, values, keys and Programs. It reads only their headers\n"
+         "Describes any file that Heliox writes, but for CSV and .npy. It reads only the header\n"
          "unless asked to verify, and never shows a word of a key or a value.\n\n"
          "Options:");
     print_options(options);
@@ -131,6 +131,54 @@ static void print_program(const json_t *program)
     putchar('\n');
 }
 
+static void print_ports(const json_t *contract, const char *list, const char *title)
+{
+    for (size_t i = 0; i < count_at(contract, list); i++) {
+        const json_t *port = json_array_get(json_object_get(contract, list), i);
+        printf("  %-12s%s", title, escaped(text_at(port, "name")).chars);
+        for (size_t axis = 0; axis < count_at(port, "shape"); axis++)
+            printf("[%.0f]",
+                   json_number_value(json_array_get(json_object_get(port, "shape"), axis)));
+        printf("%s%s%s\n", flag_at(port, "per_sample") ? ", for each sample" : "",
+               flag_at(port, "has_rows") ? ", with a table's rows" : "",
+               flag_at(port, "public") ? ", public" : "");
+    }
+}
+
+static void print_contract(const json_t *contract)
+{
+    printf("  contract    %s\n"
+           "  terms       error up to %g, %.0f samples in a chunk, %zu keys\n",
+           text_at(contract, "digest"), number_at(contract, "max_error"),
+           number_at(contract, "lanes"), count_at(contract, "keys"));
+    print_ports(contract, "inputs", "input");
+    print_ports(contract, "outputs", "output");
+}
+
+static void print_held(const json_t *label, const json_t *name, bool per_sample)
+{
+    printf("  %-12s%s", text_at(label, "direction"), escaped(json_string_value(name)).chars);
+    if (per_sample)
+        printf(", %.0f samples", number_at(label, "samples"));
+    putchar('\n');
+}
+
+/* Of keys, a chunk or a stream. */
+static void print_label(const json_t *label)
+{
+    printf("  contract    %s\n", text_at(label, "contract"));
+    if (text_at(label, "key_set"))
+        printf("  key set     %s\n", text_at(label, "key_set"));
+    if (text_at(label, "name"))
+        print_held(label, json_object_get(label, "name"), number_at(label, "samples") > 0);
+    for (size_t i = 0; i < count_at(label, "once"); i++)
+        print_held(label, json_array_get(json_object_get(label, "once"), i), false);
+    for (size_t i = 0; i < count_at(label, "per_sample"); i++)
+        print_held(label, json_array_get(json_object_get(label, "per_sample"), i), true);
+    if (number_at(label, "rows") > 0)
+        printf("  table       %.0f rows\n", number_at(label, "rows"));
+}
+
 static void print_file(const json_t *file)
 {
     printf("%s: %s file, version %.0f, %.0f bytes, %s\n", text_at(file, "path"),
@@ -141,11 +189,16 @@ static void print_file(const json_t *file)
         puts(json_object_get(file, "program") ? "  parameters  none yet" : "  empty");
     else
         print_params(params);
+    if (json_object_get(file, "contract"))
+        print_contract(json_object_get(file, "contract"));
+    if (json_object_get(file, "label"))
+        print_label(json_object_get(file, "label"));
     if (json_object_get(file, "program"))
         print_program(json_object_get(file, "program"));
-    if (count_at(file, "items") > 0)
-        puts("  kind                  depth  components  rows        bytes  seeded  key set       "
-             "    state");
+    if (count_at(file, "items") == 0 || json_object_get(file, "contract"))
+        return; /* a plan's items are its weights */
+    puts("  kind                  depth  components  rows        bytes  seeded  key set       "
+         "    state");
     for (size_t i = 0; i < count_at(file, "items"); i++)
         print_item(json_array_get(json_object_get(file, "items"), i));
 }
@@ -206,7 +259,7 @@ static int run(char **arguments)
 
 const command inspect_command = {
     .name = "inspect",
-    .summary = "Describe files of parameters, values, keys and Programs",
+    .summary = "describe files of plans, keys, values and the like",
     .print_help = print_help,
     .run = run,
 };

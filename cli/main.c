@@ -1,13 +1,17 @@
 #include "command.h"
 
+#include "output.h"
+
 #include <errno.h>
 #include <heliox/heliox.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const command *const commands[] = {&bench_command, &devices_command, &inspect_command,
-                                          &opt_command, &params_command};
+static const command *const commands[] = {&compile_command, &keygen_command,  &encrypt_command,
+                                          &run_command,     &decrypt_command, &eval_command,
+                                          &explain_command, &inspect_command, &opt_command,
+                                          &params_command,  &devices_command, &bench_command};
 
 static void print_help(FILE *out)
 {
@@ -20,7 +24,8 @@ static void print_help(FILE *out)
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         (void)fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
     (void)fputs("\nExample:\n"
-                "  heliox bench --preset n14-s40-d7 --operations multiply,rotate\n",
+                "  heliox compile --formula 'y = a*b' --range a=-1:1 --range b=0:9 -o f.plan\n"
+                "  heliox eval f.plan data.csv\n",
                 out);
 }
 
@@ -29,7 +34,7 @@ static bool asks_for_help(const char *argument)
     return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
 }
 
-static int run_command(const command *chosen, char **arguments)
+static int start(const command *chosen, char **arguments)
 {
     for (char **argument = arguments; *argument; argument++) {
         if (asks_for_help(*argument)) {
@@ -44,7 +49,7 @@ static int dispatch(const char *name, char **arguments)
 {
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(name, commands[i]->name) == 0)
-            return run_command(commands[i], arguments);
+            return start(commands[i], arguments);
 
     if (!asks_for_help(name) && strcmp(name, "--version") != 0) {
         complain("there is no command '%s'; see `heliox --help`", name);
@@ -67,7 +72,9 @@ int main(int argc, char **argv)
         print_help(stderr);
         return EXIT_USAGE;
     }
+    prepare_outputs();
     int status = dispatch(argv[1], &argv[2]);
+    discard_outputs();
     if (fflush(stdout) != 0 || ferror(stdout)) {
         complain("cannot write the output: %s", strerror(errno));
         return EXIT_FAILURE;

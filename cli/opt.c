@@ -160,9 +160,10 @@ static bool optimise(const settings *asked)
     if (asked->report && !asked->json)
         print_report(done);
     if (!asked->json)
-        return write_output(asked->output ? asked->output : "-", hx_text_chars(result));
+        return write_output(asked->output ? asked->output : "-", hx_text_chars(result)) &&
+               commit_outputs();
     return (!asked->output || write_output(asked->output, hx_text_chars(result))) &&
-           print_report_as_json(done);
+           commit_outputs() && print_report_as_json(done);
 }
 
 static bool is_stdout(const char *path)

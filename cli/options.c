@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <limits.h>
+#include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,44 @@ bool read_number(const char **text, char end, unsigned *number)
         return false;
     *number = (unsigned)value;
     *text = rest + 1;
+    return true;
+}
+
+bool read_real(const char **text, char end, double *number)
+{
+    char *rest;
+    *number = strtod(*text, &rest);
+    if (rest == *text || *rest != end || !isfinite(*number))
+        return false;
+    *text = rest + 1;
+    return true;
+}
+
+bool is_path(const char *argument)
+{
+    return argument && (argument[0] != '-' || argument[1] == '\0' || argument[1] == ':');
+}
+
+bool expect_option(const char *command_name, bool given, const char *wanted)
+{
+    return given ||
+           complain("%s: give %s; see `heliox %s --help`", command_name, wanted, command_name);
+}
+
+bool expect_operands(const char *command_name, const text_list *paths, size_t least, size_t most,
+                     const char *wanted)
+{
+    if (paths->count > most)
+        return complain("%s: it takes %s, and '%s' is one too many", command_name, wanted,
+                        paths->items[most]);
+    return expect_option(command_name, paths->count >= least, wanted);
+}
+
+static bool add_to_list(const char *command_name, text_list *all, char *item)
+{
+    if (all->count == MAX_LIST)
+        return complain("%s: there are over %d arguments like '%s'", command_name, MAX_LIST, item);
+    all->items[all->count++] = item;
     return true;
 }
 
@@ -38,7 +77,15 @@ static bool store_number(const char *command_name, const option *row, const char
                     row->min, row->max, value);
 }
 
-static bool store(const char *command_name, const option *row, const char *value, void *settings)
+static bool store_real(const char *command_name, const option *row, const char *value,
+                       double *field)
+{
+    const char *cursor = value;
+    return (read_real(&cursor, '\0', field) && *field > 0) ||
+           complain("%s: %s takes a number above 0, not '%s'", command_name, row->name, value);
+}
+
+static bool store(const char *command_name, const option *row, char *value, void *settings)
 {
     void *field = (char *)settings + row->offset;
     if (row->kind == OPTION_FLAG) {
@@ -50,15 +97,30 @@ static bool store(const char *command_name, const option *row, const char *value
                         row->placeholder);
     if (row->kind == OPTION_NUMBER)
         return store_number(command_name, row, value, field);
-    *(const char **)field = value;
+    if (row->kind == OPTION_REAL)
+        return store_real(command_name, row, value, field);
+    if (row->kind == OPTION_LIST)
+        return add_to_list(command_name, field, value);
+    *(char **)field = value;
     return true;
 }
 
 bool parse_options(const char *command_name, const option *table, char **arguments, void *settings)
 {
+    return parse_arguments(command_name, table, arguments, settings, NULL);
+}
+
+bool parse_arguments(const char *command_name, const option *table, char **arguments,
+                     void *settings, text_list *paths)
+{
     uint64_t given = 0;
     while (*arguments) {
-        const char *argument = *arguments++;
+        char *argument = *arguments++;
+        if (paths && is_path(argument)) {
+            if (!add_to_list(command_name, paths, argument))
+                return false;
+            continue;
+        }
         size_t length = strcspn(argument, "=");
         const option *row = find_option(table, argument, length);
         if (!row)
@@ -66,11 +128,11 @@ bool parse_options(const char *command_name, const option *table, char **argumen
                             argument, command_name);
 
         uint64_t bit = (uint64_t)1 << (row - table);
-        if (given & bit)
+        if (given & bit && row->kind != OPTION_LIST)
             return complain("%s: %s is given twice", command_name, row->name);
         given |= bit;
 
-        const char *value = NULL;
+        char *value = NULL;
         if (argument[length] == '=')
             value = &argument[length + 1];
         else if (row->kind != OPTION_FLAG && *arguments && strncmp(*arguments, "--", 2) != 0)

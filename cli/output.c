@@ -1,72 +1,93 @@
 #include "output.h"
 
 #include "command.h"
+#include "options.h"
+#include "progress.h"
 
-#include <errno.h>
-#include <heliox/heliox.h>
-#include <jansson.h>
-#include <limits.h>
-#include <stdlib.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-static bool holds_a_secret_key(const char *path)
+#define MAX_FILES (MAX_LIST + 8)
+
+static const char *inputs[MAX_FILES];
+static size_t input_count;
+static hx_file_draft *drafts[MAX_FILES];
+static const char *temporary_paths[MAX_FILES];
+static atomic_size_t draft_count;
+
+/* Most drafts have no name, and go with the process. The signal then ends it as usual. */
+static void clean_up_and_end(int signal_number)
 {
-    HX_AUTO hx_text *text = hx_describe_file(path, HX_DESCRIBE_OPTIONS(.verify = false));
-    json_t *file = text ? json_loads(hx_text_chars(text), 0, NULL) : NULL;
-    const char *kind = json_string_value(json_object_get(file, "kind"));
-    bool secret = kind && strstr(kind, "secret");
-    json_decref(file);
-    return secret;
+    for (size_t i = 0; i < draft_count; i++)
+        if (temporary_paths[i][0] != '\0')
+            unlink(temporary_paths[i]);
+    clear_progress();
+    (void)raise(signal_number);
 }
 
-static bool write_and_close(FILE *stream, const char *text, bool durable)
+void prepare_outputs(void)
 {
-    if (!stream)
-        return false;
-    bool written =
-        fputs(text, stream) >= 0 && fflush(stream) == 0 && (!durable || fsync(fileno(stream)) == 0);
-    return fclose(stream) == 0 && written;
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
+    struct sigaction handler = {.sa_handler = clean_up_and_end, .sa_flags = (int)SA_RESETHAND}, old;
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (sigaction(endings[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN) /* as by nohup */
+            sigaction(endings[i], &handler, NULL);
+    (void)signal(SIGXFSZ, SIG_IGN); /* so that the write fails, and is reported */
 }
 
-static bool replace(const char *path, const char *text, mode_t mode)
+void discard_outputs(void)
 {
-    char draft[PATH_MAX + sizeof ".XXXXXX"];
-    (void)snprintf(draft, sizeof draft, "%.*s.XXXXXX", PATH_MAX, path);
-    int descriptor = mkstemp(draft);
-    if (descriptor < 0)
-        return false;
-    if (write_and_close(fdopen(descriptor, "w"), text, true) && chmod(draft, mode) == 0 &&
-        rename(draft, path) == 0)
-        return true;
-    int cause = errno;
-    unlink(draft);
-    errno = cause;
-    return false;
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    while (draft_count > 0)
+        hx_release(drafts[--draft_count]);
+    sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
-static mode_t usual_mode(void)
+void spare_input(const char *path)
 {
-    mode_t mask = umask(0);
-    umask(mask);
-    return DEFFILEMODE & ~mask;
+    if (path && input_count < MAX_FILES)
+        inputs[input_count++] = path;
+}
+
+hx_file_draft *begin_output(const char *path, output_kind kind)
+{
+    if (kind != ANY_OUTPUT && strcmp(path, "-") == 0) {
+        complain("this output must be a file, and not stdout");
+        return NULL;
+    }
+    hx_file_draft *draft = hx_file_draft_create(
+        path,
+        HX_FILE_DRAFT_OPTIONS(.secret = kind == SECRET_OUTPUT, .allow_stream = kind == ANY_OUTPUT,
+                              .inputs = inputs, .input_count = input_count));
+    if (!draft) {
+        complain_of_file();
+        return NULL;
+    }
+    drafts[draft_count] = draft;
+    temporary_paths[draft_count] = hx_file_draft_temporary_path(draft);
+    draft_count++;
+    return draft;
+}
+
+bool save_output(hx_file_draft *draft, const void *object)
+{
+    if (!object)
+        return complain_of_library();
+    return hx_file_draft_save(draft, object, HX_SAVE_OPTIONS()) == HX_OK || complain_of_file();
 }
 
 bool write_output(const char *path, const char *text)
 {
-    if (strcmp(path, "-") == 0)
-        return fputs(text, stdout) >= 0; /* main reports a failure */
-    struct stat old;
-    char target[PATH_MAX];
-    bool written;
-    if (stat(path, &old) != 0)
-        written = replace(path, text, usual_mode());
-    else if (!S_ISREG(old.st_mode))
-        written = write_and_close(fopen(path, "we"), text, false);
-    else if (holds_a_secret_key(path))
-        return complain("%s holds a secret key; write to another path", path);
-    else
-        written = realpath(path, target) && replace(target, text, old.st_mode & ACCESSPERMS);
-    return written || complain("cannot write %s: %s", path, strerror(errno));
+    hx_file_draft *draft = begin_output(path, ANY_OUTPUT);
+    return draft && (hx_file_draft_write(draft, text, strlen(text)) == HX_OK || complain_of_file());
+}
+
+bool commit_outputs(void)
+{
+    clear_progress();
+    return hx_file_drafts_commit(drafts, draft_count) == HX_OK || complain_of_file();
 }

@@ -10,11 +10,6 @@
 #define MAX_BYTES ((size_t)1 << 30) /* the library's limit for a text */
 #define HEAD_BYTES 8                /* a saved file starts with a small 64-bit length */
 
-bool is_path(const char *argument)
-{
-    return argument && (argument[0] != '-' || argument[1] == '\0');
-}
-
 typedef struct contents {
     char *chars; /* with a NUL after them */
     size_t size;
@@ -77,11 +72,17 @@ static bool complain_of_text(const char *name, const char *advice)
     return false;
 }
 
+static bool is_text(const char *name, const contents *file)
+{
+    return strlen(file->chars) == file->size ||
+           complain("%s: byte %zu is NUL, so it is neither IR text nor a saved Program", name,
+                    strlen(file->chars));
+}
+
 static bool parse(source *from, const char *name, const contents *file)
 {
-    if (strlen(file->chars) != file->size)
-        return complain("%s: byte %zu is NUL, so it is neither IR text nor a saved Program", name,
-                        strlen(file->chars));
+    if (!is_text(name, file))
+        return false;
     if (!from->preset && hx_text_is_semantic(file->chars)) {
         from->program = hx_semantic_parse(file->chars);
         return from->program || complain_of_text(name, "");
@@ -140,4 +141,35 @@ void close_source(const source *from)
     hx_release(from->pipeline);
     hx_release(from->program);
     hx_release(from->engine);
+}
+
+static hx_program *semantic_program_of(const char *path, const char *name, const contents *file)
+{
+    if (is_saved(file)) {
+        source saved = {.path = path, .insecure = true};
+        bool good = load(&saved, name, file);
+        hx_release(saved.engine);
+        if (good && hx_program_is_semantic(saved.program))
+            return saved.program;
+        if (good)
+            complain(
+                "%s: the Program has its parameters already; give one of `semantic` operations",
+                name);
+        hx_release(saved.program);
+        return NULL;
+    }
+    hx_program *program = is_text(name, file) ? hx_semantic_parse(file->chars) : NULL;
+    if (!program && strlen(file->chars) == file->size)
+        complain_of_text(name, "");
+    return program;
+}
+
+hx_program *read_semantic_program(const char *path)
+{
+    const char *name = strcmp(path, "-") == 0 ? "<stdin>" : path;
+    contents file = {0};
+    bool good = read_contents(path, name, &file) && file.chars;
+    hx_program *program = good ? semantic_program_of(path, name, &file) : NULL;
+    free(file.chars);
+    return program;
 }

@@ -25,8 +25,8 @@ typedef struct source {
         "--insecure", "", "accept a saved Program below 128-bit security", FLAG(source.insecure)  \
     }
 
-/* Whether an argument names a file, and no option. */
-bool is_path(const char *argument);
+/* One that has no parameters, or NULL after a complaint. */
+hx_program *read_semantic_program(const char *path);
 
 /* Fills in the second group of members from the first, or complains. Close it either way. */
 bool open_source(source *from);

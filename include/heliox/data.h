@@ -35,8 +35,9 @@ typedef struct hx_columns {
     size_t size;
     size_t count; /* 0 takes all that the file has */
     const char *const
-        *names;       /* to find in a CSV file's header; without them, columns go in order */
-    bool or_in_order; /* a file without names, or with one column, will do too */
+        *names;         /* to find in a CSV file's header; without them, columns go in order */
+    bool or_in_order;   /* a file without a header will do too */
+    const char *advice; /* ends the message if a name is missing; may be NULL */
     const double *low, *high; /* each column's range; without them, any finite number */
     const size_t *shape;      /* of a row, whose product is the count: an array's axes must agree */
     size_t rank;

@@ -33,6 +33,7 @@
 #include <heliox/rns.h>
 #include <heliox/runner.h>
 #include <heliox/semantic.h>
+#include <heliox/stream.h>
 #include <heliox/tensor.h>
 #include <heliox/values.h>
 

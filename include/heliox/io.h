@@ -5,19 +5,27 @@
 #ifndef HELIOX_IO_H
 #define HELIOX_IO_H
 
-#include <heliox/compile.h>
+#include <heliox/client.h>
 
 HX_BEGIN_DECLARATIONS
 
 typedef enum hx_file_kind {
-    HX_PARAMS_FILE = 1,     /* an hx_params */
-    HX_VALUE_FILE = 2,      /* an hx_value */
-    HX_VALUES_FILE = 3,     /* an hx_values */
-    HX_KEY_FILE = 4,        /* an hx_key that is not secret */
-    HX_KEYS_FILE = 5,       /* an hx_keys */
-    HX_SECRET_KEY_FILE = 6, /* an hx_key that is */
-    HX_PROGRAM_FILE = 7     /* an hx_program, with some or all of its bound materials */
+    HX_PARAMS_FILE = 1,      /* an hx_params */
+    HX_VALUE_FILE = 2,       /* an hx_value */
+    HX_VALUES_FILE = 3,      /* an hx_values */
+    HX_KEY_FILE = 4,         /* an hx_key that is not secret */
+    HX_KEYS_FILE = 5,        /* an hx_keys */
+    HX_SECRET_KEY_FILE = 6,  /* an hx_key that is */
+    HX_PROGRAM_FILE = 7,     /* an hx_program, with some or all of its bound materials */
+    HX_CLIENT_FILE = 8,      /* an hx_client */
+    HX_PLAN_FILE = 9,        /* an hx_plan that has a contract */
+    HX_CLIENT_KEY_FILE = 10, /* an hx_client_key: one of the three files of keys, with a label */
+    HX_CHUNK_FILE = 11,      /* an hx_chunk */
+    HX_STREAM_FILE = 12      /* any number of chunks, for the calls of stream.h; it is no object */
 } hx_file_kind;
+
+/* By its header; 0 on failure. */
+HX_API hx_file_kind hx_file_kind_of(const char *path);
 
 /* ---- Saving ---- */
 
@@ -82,6 +90,10 @@ typedef struct hx_load_options {
     size_t size;
     bool insecure;                          /* accept parameters below 128-bit security */
     const struct hx_extensions *extensions; /* that define a Program's operations from outside */
+
+    /* Refuse, before its words are read, a key or a chunk of another contract or kind. */
+    const hx_client *client;
+    hx_client_key_kind key_kind;
 } hx_load_options;
 #define HX_LOAD_OPTIONS(...) HX_OPTIONS(hx_load_options, __VA_ARGS__)
 
@@ -94,11 +106,19 @@ HX_API HX_CHECKED hx_key *hx_load_key(const char *path, const hx_load_options *o
 HX_API HX_CHECKED hx_keys *hx_load_keys(const char *path, const hx_load_options *options);
 HX_API HX_CHECKED hx_program *hx_load_program(const char *path, const hx_load_options *options);
 
+/* The first takes a plan's file too, and reads only its header. The second checks the plan's
+ * Program against its contract, and links it. */
+HX_API HX_CHECKED hx_client *hx_load_client(const char *path, const hx_load_options *options);
+HX_API HX_CHECKED hx_plan *hx_load_plan(const char *path, const hx_load_options *options);
+HX_API HX_CHECKED hx_client_key *hx_load_client_key(const char *path,
+                                                    const hx_load_options *options);
+HX_API HX_CHECKED hx_chunk *hx_load_chunk(const char *path, const hx_load_options *options);
+
 /* Whatever the file holds. On success, `kind` tells its type. */
 HX_API HX_CHECKED void *hx_load(const char *path, hx_file_kind *kind,
                                 const hx_load_options *options);
 
-/* The same from memory, which need not be aligned and is not kept. */
+/* The same from memory, which need not be aligned and is not kept. The last takes every kind. */
 HX_API HX_CHECKED hx_params *hx_load_params_from_memory(const void *data, size_t size,
                                                         const hx_load_options *options);
 HX_API HX_CHECKED hx_value *hx_load_value_from_memory(const void *data, size_t size,

@@ -35,6 +35,12 @@ void hx_container_error(const hx_container *file, hx_status code, const char *fo
     hx_set_error(code, "%s: %s%s%s", file->call, path ? path : "", path ? ": " : "", detail);
 }
 
+void hx_blame_file(const hx_container *file)
+{
+    if (hx_failure() != HX_ERROR_MEMORY)
+        hx_container_error(file, HX_ERROR_FORMAT, "%s", hx_error_message());
+}
+
 /* ---- Sections ---- */
 
 size_t hx_element_bytes(const char *dtype)

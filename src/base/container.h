@@ -36,6 +36,7 @@ typedef struct hx_source {
     const char *path;
     const void *data;
     size_t size;
+    bool may_be_pipe; /* or "-" for standard input; it is copied to a scratch file first */
 } hx_source;
 
 /* Start from all zero, and end with hx_container_close. */
@@ -48,7 +49,9 @@ typedef struct hx_container {
     size_t data_bytes;             /* of the sections */
     size_t chunks;
     size_t file_bytes;
-    char *prefix; /* the first header_bytes of the file */
+    size_t start;     /* where it lies in a file that has another container before it */
+    size_t following; /* the bytes of other containers after it, which are not in file_bytes */
+    char *prefix;     /* the first header_bytes of the file */
     hx_digest header_digest;
     hx_source source;
     int descriptor;
@@ -73,6 +76,9 @@ HX_CHECKED hx_status hx_container_add_record(hx_container *file, const char *nam
 HX_CHECKED hx_status hx_container_add_section(hx_container *file, const char *name,
                                               const hx_extents *extents);
 
+/* Says that other containers follow. The header's size does not depend on their bytes. */
+HX_CHECKED hx_status hx_container_add_following(hx_container *file, size_t bytes);
+
 /* Ends the header, which settles file_bytes. */
 HX_CHECKED hx_status hx_container_seal(hx_container *file);
 
@@ -91,6 +97,10 @@ bool hx_container_starts_as(const void *start, size_t bytes, const char *kind);
 HX_CHECKED hx_status hx_container_open(hx_container *file, const char *call,
                                        const hx_source *source);
 
+/* The same for one that follows `first`, from `offset` bytes after it. It borrows the file. */
+HX_CHECKED hx_status hx_container_open_next(hx_container *file, const hx_container *first,
+                                            size_t offset);
+
 /* A metadata string, or NULL. */
 const char *hx_container_metadata(const hx_container *file, const char *name);
 
@@ -103,5 +113,8 @@ void hx_container_error(const hx_container *file, hx_status code, const char *fo
     HX_PRINTF(3, 4);
 #define hx_bad_file(file, ...) \
     (hx_container_error(file, HX_ERROR_FORMAT, __VA_ARGS__), HX_ERROR_FORMAT)
+
+/* Makes the current error the file's fault, unless memory ran out. */
+void hx_blame_file(const hx_container *file);
 
 #endif

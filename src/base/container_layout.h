@@ -7,6 +7,7 @@
 #define HX_LENGTH_BYTES sizeof(uint64_t)
 #define HX_METADATA "__metadata__"
 #define HX_CHECKSUMS "checksums"
+#define HX_FOLLOWING "following"
 
 /* Places a section after the others. False if the file would pass 2^62 bytes. */
 HX_CHECKED bool hx_place_section(const hx_container *file, const hx_extents *extents,

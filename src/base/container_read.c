@@ -24,8 +24,12 @@ static hx_status open_source(hx_container *file)
     file->file_bytes = file->source.size;
     if (!file->source.path)
         return HX_OK;
-    /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
-    file->descriptor = open(file->source.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file->source.may_be_pipe) {
+        file->descriptor = hx_open_seekable(file->source.path);
+        file->source.path = hx_input_name(file->source.path);
+    } else { /* without O_NONBLOCK, opening a pipe would wait for a writer */
+        file->descriptor = open(file->source.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    }
     file->has_descriptor = file->descriptor >= 0;
     struct stat status;
     if (!file->has_descriptor || fstat(file->descriptor, &status) != 0)
@@ -39,6 +43,7 @@ static hx_status open_source(hx_container *file)
 /* The range must lie within file_bytes. */
 static hx_status read_at(const hx_container *file, size_t offset, void *out, size_t bytes)
 {
+    offset += file->start;
     if (!file->source.path) {
         memcpy(out, (const char *)file->source.data + offset, bytes);
         return HX_OK;
@@ -151,11 +156,27 @@ static hx_status read_layout(hx_container *file)
         HX_TRY(add_section(file, name, entry));
     hx_section checksums = hx_checksum_section(file);
     HX_TRY(check_entry(file, &checksums));
-    size_t expected = file->header_bytes + file->data_bytes + checksums.bytes;
-    if (file->file_bytes != expected)
+    size_t own = file->header_bytes + file->data_bytes + checksums.bytes;
+    const char *following = hx_container_metadata(file, HX_FOLLOWING);
+    file->following = following ? HX_MIN(strtoull(following, NULL, 10), SIZE_MAX / 2) : 0;
+    size_t expected = own + file->following;
+    if (file->start > 0 ? file->file_bytes < expected : file->file_bytes != expected)
         return hx_bad_file(
             file, "the file is %s: it has %zu bytes, and should have %zu" GET_ANOTHER,
             file->file_bytes < expected ? "truncated" : "too long", file->file_bytes, expected);
+    file->file_bytes = own;
+    return HX_OK;
+}
+
+static hx_status read_header(hx_container *file)
+{
+    HX_TRY(parse_header(file));
+    HX_TRY(check_version(file));
+    HX_TRY(read_layout(file));
+    hx_digest stored;
+    HX_TRY(read_checksums(file, 0, 1, &stored));
+    if (memcmp(&stored, &file->header_digest, sizeof stored) != 0)
+        return hx_bad_file(file, "the header is damaged: it fails its checksum" GET_ANOTHER);
     return HX_OK;
 }
 
@@ -166,14 +187,17 @@ hx_status hx_container_open(hx_container *file, const char *call, const hx_sourc
     if (!source->path && !source->data)
         return hx_fail(HX_ERROR_ARGUMENT, "%s: the path or the data is NULL", call);
     HX_TRY(open_source(file));
-    HX_TRY(parse_header(file));
-    HX_TRY(check_version(file));
-    HX_TRY(read_layout(file));
-    hx_digest stored;
-    HX_TRY(read_checksums(file, 0, 1, &stored));
-    if (memcmp(&stored, &file->header_digest, sizeof stored) != 0)
-        return hx_bad_file(file, "the header is damaged: it fails its checksum" GET_ANOTHER);
-    return HX_OK;
+    return read_header(file);
+}
+
+hx_status hx_container_open_next(hx_container *file, const hx_container *first, size_t offset)
+{
+    *file = (hx_container){.call = first->call,
+                           .source = first->source,
+                           .descriptor = first->descriptor,
+                           .start = first->file_bytes + offset,
+                           .file_bytes = first->following - offset};
+    return read_header(file);
 }
 
 typedef struct reading {
@@ -195,7 +219,7 @@ static hx_status read_window(const hx_container *file, const hx_window *window, 
         if (memcmp(&stored[i], &found[i], sizeof *found) != 0)
             return hx_bad_file(
                 file, "the file is damaged: the chunk at byte %zu fails its checksum" GET_ANOTHER,
-                start + i * HX_CHUNK_BYTES);
+                file->start + start + i * HX_CHUNK_BYTES);
     return job->take(job->context, window->section, window->offset, window->data, window->bytes);
 }
 

@@ -41,6 +41,14 @@ hx_status hx_container_add_section(hx_container *file, const char *name, const h
     return hx_keep_section(file, &section);
 }
 
+hx_status hx_container_add_following(hx_container *file, size_t bytes)
+{
+    json_t *metadata = json_object_get(file->header, HX_METADATA);
+    return json_object_set_new(metadata, HX_FOLLOWING, json_sprintf("%020zu", bytes)) == 0
+               ? HX_OK
+               : hx_json_exhausted();
+}
+
 hx_status hx_container_seal(hx_container *file)
 {
     hx_section checksums = hx_checksum_section(file);

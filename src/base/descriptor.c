@@ -64,3 +64,18 @@ const char *hx_input_name(const char *path)
 {
     return strcmp(path, "-") == 0 ? "<stdin>" : path;
 }
+
+int hx_open_seekable(const char *path)
+{
+    int input = hx_open_input(path);
+    if (input < 0 || lseek(input, 0, SEEK_CUR) == 0)
+        return input;
+    int copy = hx_open_scratch();
+    bool copied = copy >= 0 && hx_copy_rest(input, copy);
+    int cause = errno;
+    close(input);
+    if (!copied && copy >= 0)
+        close(copy);
+    errno = cause;
+    return copied ? copy : -1;
+}

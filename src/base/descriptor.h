@@ -21,4 +21,7 @@ HX_CHECKED int hx_open_scratch(void);
 HX_CHECKED int hx_open_input(const char *path);
 const char *hx_input_name(const char *path); /* for messages */
 
+/* The same, but what is not a file is read to its end, into a scratch file. */
+HX_CHECKED int hx_open_seekable(const char *path);
+
 #endif

@@ -12,6 +12,14 @@ void hx_json_append(json_t **array, json_t *item)
         hx_json_release(array);
 }
 
+json_t *hx_json_merged(json_t *record, json_t *additions)
+{
+    if (json_object_update(record, additions) != 0)
+        hx_json_release(&record);
+    json_decref(additions);
+    return record;
+}
+
 json_t *hx_json_numbers(const size_t *numbers, size_t count)
 {
     json_t *list = json_array();

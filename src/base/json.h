@@ -14,6 +14,8 @@ void hx_json_release(json_t **variable);
 
 /* Appends and takes `item`. Where either is NULL, frees both and leaves *array NULL. */
 void hx_json_append(json_t **array, json_t *item);
+/* Takes both objects, and gives one with the members of each. NULL if either is. */
+json_t *hx_json_merged(json_t *record, json_t *additions);
 json_t *hx_json_numbers(const size_t *numbers, size_t count);
 
 /* False unless it is a list of at most `room` integers, none negative. */

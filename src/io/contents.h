@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "io/item.h"
+#include "io/labels.h"
 
 #include <heliox/io.h>
 
@@ -17,6 +18,7 @@ typedef struct hx_contents {
     hx_value **values; /* for each item, the owned value that has its words, or NULL */
     hx_text *text;     /* of a Program; else NULL */
     size_t *materials; /* of a Program: for each item, the number of its material */
+    hx_labels labels;
 } hx_contents;
 
 void hx_contents_clear(hx_contents *contents);
@@ -31,6 +33,21 @@ HX_CHECKED hx_status hx_contents_reserve(hx_contents *contents, size_t count);
 /* Reads and checks all of the header, except for the level of security. */
 HX_CHECKED hx_status hx_contents_open(hx_contents *contents, const char *call,
                                       const hx_source *source);
+
+/* The same for a chunk of a stream, `offset` bytes after its head, whose parameters it shares. */
+HX_CHECKED hx_status hx_contents_open_next(hx_contents *contents, const hx_contents *head,
+                                           size_t offset);
+
+/* As callers know it: keys with a label are a kind of their own. */
+hx_file_kind hx_public_kind(const hx_contents *contents);
+
+/* Fails, saying what the file holds instead of `wanted`. */
+hx_status hx_refuse_contents(const hx_contents *contents, const char *wanted);
+const char *hx_contents_phrase(const hx_contents *contents); /* such as "a plan" */
+
+/* Reads the words, and makes the object. Keys stay plain unless `labelled`. */
+HX_CHECKED void *hx_contents_load(hx_contents *contents, bool labelled,
+                                  const hx_load_options *options);
 
 /* Checks all the words, and keeps those of the items that have a value, and any text. */
 HX_CHECKED hx_status hx_contents_read_words(const hx_contents *contents);

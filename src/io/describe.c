@@ -1,17 +1,10 @@
-/* A description is made from checked states, so it holds no word and no text of the file's. */
+/* A description is made from checked states, so it holds no word. Its only texts from the file are
+ * the names of ports and columns. */
 #include "io/params_record.h"
 #include "io/program_file.h"
 #include "io/record.h"
+#include "io/stream/chunks.h"
 #include "ir/program.h"
-
-/* Takes both. NULL if either is. */
-static json_t *merged(json_t *record, json_t *additions)
-{
-    if (json_object_update(record, additions) != 0)
-        hx_json_release(&record);
-    json_decref(additions);
-    return record;
-}
 
 static json_t *describe_params(const hx_params *params)
 {
@@ -20,39 +13,40 @@ static json_t *describe_params(const hx_params *params)
     json_t *scales = json_array();
     for (unsigned depth = 0; depth <= params->depth; depth++)
         hx_json_append(&scales, json_real(params->levels[depth].scale));
-    return merged(hx_params_record(params),
-                  json_pack("{so so si sf si}",                             //
-                            "scales", scales,                               //
-                            "id", hx_json_bits(params->id),                 //
-                            "depth", (int)params->depth,                    //
-                            "modulus_bits", hx_params_modulus_bits(params), //
-                            "security_bits", (int)hx_params_security_bits(params)));
+    return hx_json_merged(hx_params_record(params),
+                          json_pack("{so so si sf si}",                             //
+                                    "scales", scales,                               //
+                                    "id", hx_json_bits(params->id),                 //
+                                    "depth", (int)params->depth,                    //
+                                    "modulus_bits", hx_params_modulus_bits(params), //
+                                    "security_bits", (int)hx_params_security_bits(params)));
 }
 
 static json_t *describe_item(const hx_item *item, const hx_section *section)
 {
     bool seeded = item->origin.seeded;
     json_int_t stored = (json_int_t)section->bytes;
-    return merged(hx_item_record(&(hx_item){.state = item->state}),
-                  json_pack("{sf sb sI sI}",            //
-                            "scale", item->state.scale, //
-                            "seeded", seeded,           //
-                            "stored_bytes", stored,     //
-                            "loaded_bytes", seeded ? 2 * stored : stored));
+    return hx_json_merged(hx_item_record(&(hx_item){.state = item->state}),
+                          json_pack("{sf sb sI sI}",            //
+                                    "scale", item->state.scale, //
+                                    "seeded", seeded,           //
+                                    "stored_bytes", stored,     //
+                                    "loaded_bytes", seeded ? 2 * stored : stored));
 }
 
 static json_t *describe_contents(const hx_contents *contents, bool verified)
 {
+    const hx_container *file = &contents->file;
     json_t *items = json_array();
     for (size_t i = 0; i < contents->count; i++)
         hx_json_append(&items,
                        describe_item(&contents->items[i], &contents->file.sections.items[i]));
-    return json_pack("{ss si sI sb so so}",                          //
-                     "kind", hx_file_kind_name(contents->kind),      //
-                     "version", HX_FORMAT_VERSION,                   //
-                     "bytes", (json_int_t)contents->file.file_bytes, //
-                     "verified", verified,                           //
-                     "params", describe_params(contents->params),    //
+    return json_pack("{ss si sI sb so so}",                                     //
+                     "kind", hx_file_kind_name(contents->kind),                 //
+                     "version", HX_FORMAT_VERSION,                              //
+                     "bytes", (json_int_t)(file->file_bytes + file->following), //
+                     "verified", verified,                                      //
+                     "params", describe_params(contents->params),               //
                      "items", items);
 }
 
@@ -64,29 +58,44 @@ static json_t *describe_program(const hx_contents *contents, const hx_program *p
         "item_materials", hx_json_numbers(contents->materials, contents->count));
     if (!program)
         return header;
-    return merged(header, json_pack("{sI sI sI sI}",                                   //
-                                    "inputs", (json_int_t)program->inputs.count,       //
-                                    "outputs", (json_int_t)program->outputs.count,     //
-                                    "materials", (json_int_t)program->materials.count, //
-                                    "operations", (json_int_t)program->ops.count));
+    return hx_json_merged(header, json_pack("{sI sI sI sI}",                                   //
+                                            "inputs", (json_int_t)program->inputs.count,       //
+                                            "outputs", (json_int_t)program->outputs.count,     //
+                                            "materials", (json_int_t)program->materials.count, //
+                                            "operations", (json_int_t)program->ops.count));
+}
+
+/* Gives any Program. A plan is checked against its contract by linking it, which needs its words.
+ */
+static hx_status verify(hx_contents *contents, hx_program **program)
+{
+    if (contents->kind == HX_STREAM_FILE)
+        return hx_verify_stream(contents);
+    if (contents->kind == HX_PLAN_FILE) {
+        HX_AUTO hx_plan *plan = hx_contents_load(contents, true, HX_LOAD_OPTIONS());
+        *program = plan ? hx_retain(plan->terms->program) : NULL;
+    } else {
+        HX_TRY(hx_contents_read_words(contents));
+        *program = contents->text ? hx_program_of(contents, NULL) : NULL;
+    }
+    return *program || !contents->text ? HX_OK : hx_failure();
 }
 
 static hx_text *describe(const char *call, hx_source source, const hx_describe_options *options)
 {
     hx_describe_options read;
     HX_CLEANUP(hx_contents_clear) hx_contents contents = {0};
+    HX_AUTO hx_program *program = NULL;
     if (hx_read_options(call, options, &read, sizeof read) != HX_OK ||
         hx_contents_open(&contents, call, &source) != HX_OK ||
-        (read.verify && hx_contents_read_words(&contents) != HX_OK))
+        (read.verify && verify(&contents, &program) != HX_OK))
         return NULL;
-    bool parses = read.verify && contents.text;
-    HX_AUTO hx_program *program = parses ? hx_program_of(&contents, NULL) : NULL;
-    if (parses && !program)
-        return NULL;
-    HX_JSON json_t *description = describe_contents(&contents, read.verify);
+    HX_JSON json_t *description =
+        hx_json_merged(describe_contents(&contents, read.verify),
+                       hx_describe_labels(contents.kind, &contents.labels));
     if (contents.text)
-        description =
-            merged(description, json_pack("{so}", "program", describe_program(&contents, program)));
+        description = hx_json_merged(
+            description, json_pack("{so}", "program", describe_program(&contents, program)));
     HX_LOCAL char *chars = hx_json_text(description, 0);
     if (!chars)
         return NULL;

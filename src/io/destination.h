@@ -1,4 +1,4 @@
-/* A sealed container with the source of its bytes, and writing it to memory. */
+/* A sealed container with the source of its bytes, and where it goes. */
 #ifndef HX_IO_DESTINATION_H
 #define HX_IO_DESTINATION_H
 
@@ -15,5 +15,9 @@ typedef struct hx_output {
 } hx_output;
 
 HX_CHECKED hx_bytes *hx_write_to_memory(const hx_output *output);
+
+/* Saves a chunk as the next of a stream. */
+HX_CHECKED hx_status hx_append_chunk(hx_file_draft *draft, const hx_chunk *chunk,
+                                     uint64_t stream_id, size_t place);
 
 #endif

@@ -1,4 +1,5 @@
 #include "io/array.h"
+#include "io/client_files.h"
 #include "io/program_file.h"
 #include "io/words.h"
 #include "ir/extensions.h"
@@ -15,12 +16,42 @@ static const struct {
     [HX_KEY_FILE] = {"load_key", "load_key_from_memory", NULL},
     [HX_KEYS_FILE] = {"load_keys", "load_keys_from_memory", "key inventory"},
     [HX_PROGRAM_FILE] = {"load_program", "load_program_from_memory", "Program"},
+    [HX_CLIENT_FILE] = {"load_client", "load_from_memory", "client's contract"},
+    [HX_PLAN_FILE] = {"load_plan", "load_from_memory", "plan"},
+    [HX_CLIENT_KEY_FILE] = {"load_client_key", "load_from_memory", NULL},
+    [HX_CHUNK_FILE] = {"load_chunk", "load_from_memory", "chunk"},
 };
 
 #define ANY_KIND ((hx_file_kind)0)
 
-static hx_status check_kind(const hx_contents *contents, hx_file_kind wanted)
+static hx_status check_labelled_kind(const hx_contents *contents, hx_file_kind wanted,
+                                     hx_client_key_kind key_kind)
 {
+    static const char *const keys[] = {"keys of a contract", "a secret key", "a public key",
+                                       "evaluation keys"};
+    hx_file_kind kind = hx_public_kind(contents);
+    if (wanted == HX_CLIENT_FILE)
+        return hx_holds_contract(kind)
+                   ? HX_OK
+                   : hx_refuse_contents(contents, "a client's contract or a plan");
+    if (wanted != HX_CLIENT_KEY_FILE)
+        return kind == wanted
+                   ? HX_OK
+                   : hx_refuse_contents(contents, wanted == HX_PLAN_FILE ? "a plan" : "a chunk");
+    if (!hx_check_index(contents->file.call, "kind of key", key_kind, HX_COUNT(keys)))
+        return hx_failure();
+    return kind == wanted && (!key_kind || key_kind == hx_client_key_kind_in(contents->kind))
+               ? HX_OK
+               : hx_refuse_contents(contents, keys[key_kind]);
+}
+
+static hx_status check_kind(const hx_contents *contents, hx_file_kind wanted,
+                            const hx_load_options *options)
+{
+    if (wanted >= HX_CLIENT_FILE)
+        return check_labelled_kind(contents, wanted, options->key_kind);
+    if (contents->kind == HX_STREAM_FILE)
+        return hx_refuse_contents(contents, "one object");
     hx_file_kind kind = contents->kind == HX_SECRET_KEY_FILE ? HX_KEY_FILE : contents->kind;
     if (wanted == ANY_KIND || wanted == kind)
         return HX_OK;
@@ -37,11 +68,24 @@ static hx_status check_security(const hx_contents *contents, const hx_load_optio
     if (!params || params == &hx_no_params || options->insecure ||
         hx_params_security_bits(params) > 0)
         return HX_OK;
-    hx_container_error(&contents->file, HX_ERROR_SECURITY,
-                       "the file's parameters are insecure, with a modulus of %.0f bits at log_n "
-                       "%u; set the load option insecure if the data needs no protection",
-                       ceil(hx_params_modulus_bits(params)), params->log_n);
+    hx_container_error(
+        &contents->file, HX_ERROR_SECURITY,
+        "the file's parameters are insecure, with a modulus of %.0f bits at log_n "
+        "%u; set the load option insecure, or give --insecure, if the data needs no protection",
+        ceil(hx_params_modulus_bits(params)), params->log_n);
     return HX_ERROR_SECURITY;
+}
+
+static hx_status check_client(const hx_contents *contents, const hx_client *client)
+{
+    if (!client)
+        return HX_OK;
+    if (!contents->labels.has_contract)
+        return hx_refuse_contents(contents, "a file of a contract");
+    HX_TRY(hx_check_contract_of(&contents->file, &contents->labels, client));
+    if (contents->params && contents->params->id != client->contract.params->id)
+        return hx_bad_file(&contents->file, "its parameters are not those of its contract");
+    return HX_OK;
 }
 
 static hx_status read_values(hx_contents *contents)
@@ -88,14 +132,24 @@ static void *object_of(const hx_contents *contents, const hx_load_options *optio
     case HX_PARAMS_FILE:
         return hx_retain(contents->params);
     case HX_VALUES_FILE:
+    case HX_CHUNK_FILE:
         return list_of(contents);
     case HX_KEYS_FILE:
         return inventory_of(contents);
     case HX_PROGRAM_FILE:
+    case HX_PLAN_FILE:
         return hx_program_of(contents, options->extensions);
     default:
         return hx_retain(contents->values[0]);
     }
+}
+
+void *hx_contents_load(hx_contents *contents, bool labelled, const hx_load_options *options)
+{
+    if (contents->kind == HX_CLIENT_FILE)
+        return hx_retain(contents->labels.client);
+    HX_AUTO void *held = read_values(contents) == HX_OK ? object_of(contents, options) : NULL;
+    return labelled && contents->labels.has_contract ? hx_wrap(contents, held) : hx_take(&held);
 }
 
 static void *load(const char *call, hx_source source, hx_file_kind wanted, hx_file_kind *found,
@@ -106,12 +160,23 @@ static void *load(const char *call, hx_source source, hx_file_kind wanted, hx_fi
     if (!hx_check_pointer(call, "the place for the kind", found) ||
         hx_read_options(call, options, &read, sizeof read) != HX_OK ||
         (read.extensions && !hx_check(call, read.extensions, &hx_extensions_class)) ||
+        (read.client && !hx_check(call, read.client, &hx_client_class)) ||
         hx_contents_open(&contents, call, &source) != HX_OK ||
-        check_kind(&contents, wanted) != HX_OK || check_security(&contents, &read) != HX_OK ||
-        read_values(&contents) != HX_OK)
+        check_kind(&contents, wanted, &read) != HX_OK ||
+        check_client(&contents, read.client) != HX_OK || check_security(&contents, &read) != HX_OK)
         return NULL;
-    *found = contents.kind;
-    return object_of(&contents, &read);
+    *found = hx_public_kind(&contents);
+    if (wanted == HX_CLIENT_FILE)
+        return hx_retain(contents.labels.client);
+    return hx_contents_load(&contents, wanted == ANY_KIND || wanted > HX_CLIENT_FILE, &read);
+}
+
+hx_file_kind hx_file_kind_of(const char *path)
+{
+    HX_CLEANUP(hx_contents_clear) hx_contents contents = {0};
+    return hx_contents_open(&contents, "file_kind_of", &(hx_source){.path = path}) == HX_OK
+               ? hx_public_kind(&contents)
+               : ANY_KIND;
 }
 
 static void *from_path(hx_file_kind kind, const char *path, const hx_load_options *options)
@@ -197,4 +262,24 @@ hx_program *hx_load_program_from_memory(const void *data, size_t size,
                                         const hx_load_options *options)
 {
     return from_memory(HX_PROGRAM_FILE, data, size, options);
+}
+
+hx_client *hx_load_client(const char *path, const hx_load_options *options)
+{
+    return from_path(HX_CLIENT_FILE, path, options);
+}
+
+hx_plan *hx_load_plan(const char *path, const hx_load_options *options)
+{
+    return from_path(HX_PLAN_FILE, path, options);
+}
+
+hx_client_key *hx_load_client_key(const char *path, const hx_load_options *options)
+{
+    return from_path(HX_CLIENT_KEY_FILE, path, options);
+}
+
+hx_chunk *hx_load_chunk(const char *path, const hx_load_options *options)
+{
+    return from_path(HX_CHUNK_FILE, path, options);
 }

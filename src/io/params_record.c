@@ -72,7 +72,7 @@ hx_params *hx_read_params_record(const hx_container *file)
     hx_params *params = hx_params_create(&draft);
     if (params)
         params->insecure = marked_insecure || hx_params_security_bits(params) == 0;
-    else if (hx_error_code() != HX_ERROR_MEMORY)
-        (void)hx_bad_file(file, "%s", hx_error_message());
+    else
+        hx_blame_file(file);
     return params;
 }

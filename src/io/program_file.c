@@ -124,8 +124,8 @@ hx_program *hx_program_of(const hx_contents *contents, const hx_extensions *exte
         return NULL;
     HX_AUTO hx_program *program =
         hx_parse("the Program's text", contents->params, known, hx_text_so_far(contents->text));
-    if (!program && hx_failure() != HX_ERROR_MEMORY)
-        hx_container_error(file, HX_ERROR_FORMAT, "%s", hx_error_message());
+    if (!program)
+        hx_blame_file(file);
     for (size_t i = 0; program && i < contents->count; i++)
         if (bind_item(contents, i, program) != HX_OK)
             return NULL;

@@ -61,7 +61,7 @@ bool hx_has_field(const hx_fields *fields, const char *field)
     return json_object_get(fields->unread, field) != NULL;
 }
 
-static json_t *take(hx_fields *fields, const char *field)
+json_t *hx_take_field(hx_fields *fields, const char *field)
 {
     json_t *value = json_incref(json_object_get(fields->unread, field));
     json_object_del(fields->unread, field);
@@ -70,14 +70,14 @@ static json_t *take(hx_fields *fields, const char *field)
 
 bool hx_field_flag(hx_fields *fields, const char *field)
 {
-    HX_JSON json_t *value = take(fields, field);
+    HX_JSON json_t *value = hx_take_field(fields, field);
     hx_require_field(fields, field, json_is_boolean(value));
     return json_is_true(value);
 }
 
 static int integer_from(hx_fields *fields, const char *field, int least)
 {
-    HX_JSON json_t *value = take(fields, field);
+    HX_JSON json_t *value = hx_take_field(fields, field);
     json_int_t number = json_integer_value(value);
     bool good = json_is_integer(value) && number >= least && number <= INT_MAX;
     hx_require_field(fields, field, good);
@@ -113,13 +113,13 @@ static bool read_bits(const json_t *text, void *out)
 
 void hx_field_bytes(hx_fields *fields, const char *field, unsigned char *bytes, size_t count)
 {
-    HX_JSON json_t *value = take(fields, field);
+    HX_JSON json_t *value = hx_take_field(fields, field);
     hx_require_field(fields, field, read_bytes(value, bytes, count));
 }
 
 uint64_t hx_field_bits(hx_fields *fields, const char *field)
 {
-    HX_JSON json_t *value = take(fields, field);
+    HX_JSON json_t *value = hx_take_field(fields, field);
     uint64_t bits;
     hx_require_field(fields, field, read_bits(value, &bits));
     return bits;
@@ -127,7 +127,7 @@ uint64_t hx_field_bits(hx_fields *fields, const char *field)
 
 double hx_field_double(hx_fields *fields, const char *field)
 {
-    HX_JSON json_t *value = take(fields, field);
+    HX_JSON json_t *value = hx_take_field(fields, field);
     double number;
     hx_require_field(fields, field, read_bits(value, &number));
     return number;
@@ -136,7 +136,7 @@ double hx_field_double(hx_fields *fields, const char *field)
 unsigned hx_field_choice(hx_fields *fields, const char *field, const char *const *names,
                          size_t count)
 {
-    HX_JSON json_t *value = take(fields, field);
+    HX_JSON json_t *value = hx_take_field(fields, field);
     for (unsigned i = 1; json_is_string(value) && i < count; i++)
         if (names[i] && strcmp(names[i], json_string_value(value)) == 0)
             return i;
@@ -146,7 +146,7 @@ unsigned hx_field_choice(hx_fields *fields, const char *field, const char *const
 
 size_t hx_field_numbers(hx_fields *fields, const char *field, size_t *numbers, size_t room)
 {
-    HX_JSON json_t *list = take(fields, field);
+    HX_JSON json_t *list = hx_take_field(fields, field);
     size_t count = 0;
     bool good = hx_json_read_numbers(list, numbers, room, &count);
     hx_require_field(fields, field, good);
@@ -155,7 +155,7 @@ size_t hx_field_numbers(hx_fields *fields, const char *field, size_t *numbers, s
 
 size_t hx_field_doubles(hx_fields *fields, const char *field, double *numbers, size_t room)
 {
-    HX_JSON json_t *list = take(fields, field);
+    HX_JSON json_t *list = hx_take_field(fields, field);
     size_t count = json_array_size(list);
     bool good = json_is_array(list) && count <= room;
     for (size_t i = 0; good && i < count; i++)
@@ -182,7 +182,7 @@ static bool read_basis(const json_t *list, hx_basis *basis)
 
 hx_basis hx_field_basis(hx_fields *fields, const char *field)
 {
-    HX_JSON json_t *list = take(fields, field);
+    HX_JSON json_t *list = hx_take_field(fields, field);
     hx_basis basis;
     hx_require_field(fields, field, read_basis(list, &basis));
     return basis;
@@ -190,7 +190,7 @@ hx_basis hx_field_basis(hx_fields *fields, const char *field)
 
 size_t hx_field_bases(hx_fields *fields, const char *field, hx_basis *bases, size_t room)
 {
-    HX_JSON json_t *lists = take(fields, field);
+    HX_JSON json_t *lists = hx_take_field(fields, field);
     size_t count = json_array_size(lists);
     bool good = json_is_array(lists) && count <= room;
     for (size_t i = 0; good && i < count; i++)

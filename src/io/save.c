@@ -1,5 +1,6 @@
 #include "compile/pass.h"
 #include "io/array.h"
+#include "io/client_files.h"
 #include "io/destination.h"
 #include "io/draft.h"
 #include "io/params_record.h"
@@ -61,8 +62,8 @@ static hx_status collect(hx_contents *contents, const char *call, const void *ob
     if (type == &hx_keys_class)
         return collect_values(contents, HX_KEYS_FILE, object, hx_keys_count(object), listed_key);
     return hx_fail(HX_ERROR_ARGUMENT,
-                   "%s: expected parameters, a value, a key, a list of either, or a Program, but "
-                   "was given an %s",
+                   "%s: expected parameters, a value, a key, a list of either, a Program, or an "
+                   "object of client.h, but was given an %s",
                    call, type->name);
 }
 
@@ -78,7 +79,7 @@ static hx_status check_savable(const hx_contents *contents, size_t index)
     if (hx_is_key(value->state.kind) && contents->kind == HX_VALUES_FILE)
         return hx_fail(HX_ERROR_STATE, "%s: item %zu of the list is a %s; save it by itself", call,
                        index, kind);
-    bool is_array = contents->kind == HX_PROGRAM_FILE && hx_is_array(value->state.kind);
+    bool is_array = contents->text && hx_is_array(value->state.kind);
     if (!hx_is_item_kind(value->state.kind) && !is_array)
         return hx_fail(HX_ERROR_STATE,
                        "%s: a value of the kind '%s' has no file; read its words, or encode them",
@@ -115,7 +116,9 @@ static hx_status add_item(hx_contents *contents, size_t index, const hx_save_opt
 {
     const hx_value *value = contents->values[index];
     HX_TRY(check_savable(contents, index));
-    if (value->state.kind == HX_CIPHERTEXT && !options->allow_transparent)
+    /* A server has no key to hide a constant result with, and it must deliver every result. */
+    bool is_result = contents->kind == HX_CHUNK_FILE && contents->labels.chunk.is_output;
+    if (value->state.kind == HX_CIPHERTEXT && !options->allow_transparent && !is_result)
         HX_TRY(check_depends_on_key(contents->file.call, value, index));
     hx_item *item = &contents->items[index];
     *item = (hx_item){value->state, value->origin};
@@ -134,6 +137,7 @@ static hx_status make_header(hx_contents *contents, const char *call,
     HX_TRY(hx_container_begin(file, call, hx_file_kind_name(contents->kind)));
     if (contents->params)
         HX_TRY(hx_container_add_record(file, HX_PARAMS_RECORD, hx_params_record(contents->params)));
+    HX_TRY(hx_add_labels(file, contents->kind, &contents->labels));
     for (size_t i = 0; i < contents->count; i++)
         HX_TRY(add_item(contents, i, options));
     if (contents->text)
@@ -171,7 +175,12 @@ static hx_status prepare(hx_contents *contents, const char *call, const void *ob
         return hx_failure();
     }
     HX_TRY(hx_read_options(call, options, read, sizeof *read));
-    HX_TRY(collect(contents, call, object, read));
+    const void *held = hx_unwrap(call, object, contents);
+    if (!held)
+        return hx_failure();
+    hx_file_kind own_kind = contents->kind;
+    HX_TRY(collect(contents, call, held, own_kind ? HX_SAVE_OPTIONS() : read));
+    contents->kind = own_kind ? own_kind : contents->kind;
     return make_header(contents, call, read);
 }
 
@@ -217,6 +226,16 @@ hx_status hx_file_draft_save(hx_file_draft *draft, const void *object,
             "file_draft_save: others may be able to read %s; make a secret key's draft with "
             "the option secret",
             draft->path);
+    return write_to_draft(&contents, draft);
+}
+
+hx_status hx_append_chunk(hx_file_draft *draft, const hx_chunk *chunk, uint64_t stream_id,
+                          size_t place)
+{
+    hx_save_options read;
+    HX_CLEANUP(hx_contents_clear)
+    hx_contents contents = {.labels = {.stream_id = stream_id, .place = place}};
+    HX_TRY(prepare(&contents, draft->call, chunk, HX_SAVE_OPTIONS(), &read));
     return write_to_draft(&contents, draft);
 }
 

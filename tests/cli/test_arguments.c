@@ -14,8 +14,8 @@ static void assert_all_refused(const refusal *cases, int status)
 static void help_and_version_go_to_stdout(void **state)
 {
     (void)state;
-    assert_contains(output_of(run_program("--help")), "Example:\n  heliox bench");
-    assert_contains(output_of(run_program("-h")), "Commands:\n  bench");
+    assert_contains(output_of(run_program("--help")), "Example:\n  heliox compile");
+    assert_contains(output_of(run_program("-h")), "Commands:\n  compile");
     assert_contains(output_of(run_program("bench --help")), "--operations LIST");
     assert_contains(output_of(run_program("bench --json -h")), hx_preset_name(0));
     assert_contains(output_of(run_program("--version")), hx_version());

@@ -111,8 +111,7 @@ static void columns_are_matched_by_name(void **state)
                    "e\n3,4\n",
                    HX_COLUMNS(.count = 2, .names = NAMES("gr\u00f6\u00dfe", "unit_price")), CSV, 4,
                    3);
-    assert_numbers("value\n3\n", HX_COLUMNS(.count = 1, .names = NAMES("x"), .or_in_order = true),
-                   CSV, 3);
+    assert_numbers("3\n", HX_COLUMNS(.count = 1, .names = NAMES("x"), .or_in_order = true), CSV, 3);
     assert_numbers("a,b\nTRUE,False\n", A_AND_B, CSV, 1, 0);
     assert_bad("value\n3\n", HX_COLUMNS(.count = 1, .names = NAMES("x")), "no column 'x'");
     assert_bad("Title\na,c\n1,2\n", A_AND_B,

@@ -39,14 +39,16 @@ static hx_status pass_preamble(hx_input *in, hx_csv_options *options, size_t *nu
 
 /* ---- Columns by name ---- */
 
-static hx_status refuse_missing(const hx_input *in, const hx_csv_row *header, const char *name)
+static hx_status refuse_missing(const hx_input *in, const hx_csv_row *header, const char *name,
+                                const char *advice)
 {
     HX_AUTO hx_text *names = hx_text_create();
     for (size_t i = 0; i < HX_MIN(header->filled, NAMES_LISTED); i++)
         hx_print(names, "%s'%s'", i ? ", " : "", hx_excerpt_of(hx_csv_name(header, i)).chars);
-    return hx_bad_data(in, "row %zu: the header has no column '%s'; it has %s%s", header->number,
-                       hx_excerpt_of(name).chars, hx_text_so_far(names),
-                       header->filled > NAMES_LISTED ? " and more" : "");
+    return hx_bad_data(in, "row %zu: the header has no column '%s'; it has %s%s%s%s",
+                       header->number, hx_excerpt_of(name).chars, hx_text_so_far(names),
+                       header->filled > NAMES_LISTED ? " and more" : "", advice ? "; " : "",
+                       advice ? advice : "");
 }
 
 static hx_status choose_by_name(const hx_input *in, const hx_columns *wanted, hx_csv_layout *layout)
@@ -63,10 +65,10 @@ static hx_status choose_by_name(const hx_input *in, const hx_columns *wanted, hx
             return hx_bad_data(in, "row %zu, column %zu: %zu columns are named '%s'; rename some",
                                header->number, column + 1, matches, hx_excerpt_of(name).chars);
         if (matches == 0 || (taken_by[column] && strcmp(taken_by[column], name) != 0))
-            return refuse_missing(in, header,
-                                  matches && strcmp(hx_csv_name(header, column), name) == 0
-                                      ? taken_by[column]
-                                      : name);
+            return refuse_missing(
+                in, header,
+                matches && strcmp(hx_csv_name(header, column), name) == 0 ? taken_by[column] : name,
+                wanted->advice);
         taken_by[column] = name;
         if (!hx_append(&layout->columns, column))
             return hx_failure();
@@ -115,13 +117,11 @@ static hx_status choose_columns(const hx_input *in, const hx_columns *wanted,
                                 const hx_csv_options *options, size_t row, hx_csv_layout *layout)
 {
     bool has_header = layout->header.filled > 0;
-    HX_TRY(choose_in_order(options, layout));
-    bool only_column = wanted->or_in_order && wanted->count == 1 && layout->columns.count == 1;
-    if (wanted->names && has_header && !only_column) {
-        layout->columns.count = 0;
+    if (wanted->names && has_header)
         return choose_by_name(in, wanted, layout);
-    }
-    if (wanted->names && !has_header && !wanted->or_in_order && options->header != HX_NO_HEADER)
+    HX_TRY(choose_in_order(options, layout));
+
+    if (wanted->names && !wanted->or_in_order && options->header != HX_NO_HEADER)
         return hx_bad_data(in,
                            "row %zu: there is no header with the column '%s'; add one, or take "
                            "the columns in order with --header no",

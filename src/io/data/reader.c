@@ -36,6 +36,16 @@ bool hx_column_takes(const hx_data_reader *reader, size_t column, double value, 
     return false;
 }
 
+hx_status hx_data_set_ranges(hx_data_reader *reader, const double *low, const double *high,
+                             size_t count)
+{
+    hx_free(reader->low);
+    hx_free(reader->high);
+    reader->low = hx_duplicate(low, count, sizeof *low);
+    reader->high = hx_duplicate(high, count, sizeof *high);
+    return reader->low && reader->high ? HX_OK : hx_failure();
+}
+
 /* ---- Opening ---- */
 
 static bool check_names(const char *call, const char *const *names, size_t count)
@@ -109,12 +119,8 @@ static hx_data_reader *open_reader(const char *call, const char *path, const hx_
     if (!reader)
         return NULL;
     reader->reads_ids = reads_ids;
-    if (wanted.low) {
-        reader->low = hx_duplicate(wanted.low, wanted.count, sizeof(double));
-        reader->high = hx_duplicate(wanted.high, wanted.count, sizeof(double));
-        if (!reader->low || !reader->high)
-            return NULL;
-    }
+    if (wanted.low && hx_data_set_ranges(reader, wanted.low, wanted.high, wanted.count) != HX_OK)
+        return NULL;
     if (hx_input_open(&reader->input, call, path) != HX_OK || choose_format(reader) != HX_OK ||
         reader->format->open(reader, &wanted, &read) != HX_OK)
         return NULL;
@@ -133,11 +139,16 @@ hx_data_reader *hx_data_open(const char *path, const hx_columns *columns,
     return open_reader("data_open", path, columns, options, false);
 }
 
+hx_data_reader *hx_data_open_ids_for(const char *call, const char *path, const char *column,
+                                     const hx_csv_options *options)
+{
+    return open_reader(call, path, HX_COLUMNS(.count = 1, .names = &column), options, true);
+}
+
 hx_data_reader *hx_data_open_ids(const char *path, const char *column,
                                  const hx_csv_options *options)
 {
-    return open_reader("data_open_ids", path, HX_COLUMNS(.count = 1, .names = &column), options,
-                       true);
+    return hx_data_open_ids_for("data_open_ids", path, column, options);
 }
 
 /* ---- Reading ---- */

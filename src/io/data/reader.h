@@ -33,6 +33,13 @@ HX_CHECKED hx_data_reader *hx_data_open_for(const char *call, const char *path,
                                             const hx_columns *columns,
                                             const hx_csv_options *options);
 
+HX_CHECKED hx_data_reader *hx_data_open_ids_for(const char *call, const char *path,
+                                                const char *column, const hx_csv_options *options);
+
+/* For the rows to come: each column's range. */
+HX_CHECKED hx_status hx_data_set_ranges(hx_data_reader *reader, const double *low,
+                                        const double *high, size_t count);
+
 HX_CHECKED hx_status hx_csv_read_id(hx_data_reader *reader, const char **id);
 
 typedef struct hx_objection {

@@ -15,6 +15,8 @@ HX_CHECKED hx_status hx_check_client_key(const char *call, const hx_client *clie
 const hx_port *hx_port_of_chunk(const char *call, const hx_client *client, const hx_chunk *chunk,
                                 bool is_output);
 
+const hx_port *hx_find_among(const char *call, const hx_port *ports, size_t count, const char *name,
+                             bool is_output);
 const hx_port *hx_find_port(const char *call, const hx_client *client, const char *name,
                             bool is_output);
 

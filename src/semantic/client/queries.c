@@ -47,14 +47,9 @@ const hx_port *hx_client_output(const hx_client *client, size_t index)
     return &client->contract.outputs[index];
 }
 
-const hx_port *hx_find_port(const char *call, const hx_client *client, const char *name,
-                            bool is_output)
+const hx_port *hx_find_among(const char *call, const hx_port *ports, size_t count, const char *name,
+                             bool is_output)
 {
-    if (!hx_check(call, client, &hx_client_class) || !hx_check_pointer(call, "the name", name))
-        return NULL;
-    const hx_contract *contract = &client->contract;
-    const hx_port *ports = is_output ? contract->outputs : contract->inputs;
-    size_t count = is_output ? contract->output_count : contract->input_count;
     for (size_t i = 0; i < count; i++)
         if (strcmp(ports[i].name, name) == 0)
             return &ports[i];
@@ -63,6 +58,17 @@ const hx_port *hx_find_port(const char *call, const hx_client *client, const cha
         hx_print(names, "%s\"%s\"", i > 0 ? ", " : "", ports[i].name);
     return hx_fail_null(HX_ERROR_ARGUMENT, "%s: the contract has no %s \"%s\"; it has %s", call,
                         is_output ? "output" : "input", name, hx_text_so_far(names));
+}
+
+const hx_port *hx_find_port(const char *call, const hx_client *client, const char *name,
+                            bool is_output)
+{
+    if (!hx_check(call, client, &hx_client_class) || !hx_check_pointer(call, "the name", name))
+        return NULL;
+    const hx_contract *contract = &client->contract;
+    const hx_port *ports = is_output ? contract->outputs : contract->inputs;
+    size_t count = is_output ? contract->output_count : contract->input_count;
+    return hx_find_among(call, ports, count, name, is_output);
 }
 
 const hx_port *hx_client_find_input(const hx_client *client, const char *name)

@@ -1,0 +1,51 @@
+/* The function that a command compiles: a file or a formula, and the compiler's options. */
+#ifndef CLI_FUNCTION_H
+#define CLI_FUNCTION_H
+
+#include "options.h"
+
+#include <heliox/heliox.h>
+
+typedef struct function {
+    const char *path;
+    const char *formula;
+    text_list ranges, lengths, publics, shareds;
+    unsigned rows;
+    double gap;
+
+    double max_error;
+    unsigned batch, security, word_bits, insecure_log_n;
+    bool fewer_keys;
+
+    hx_formula_variable variables[MAX_LIST];
+} function;
+
+/* Rows for a command whose settings have a member `function`. */
+// clang-format off
+#define FUNCTION_OPTIONS \
+    {"--formula", "TEXT", "the function, as in 'y = a*b + sigmoid(c)'", TEXT(function.formula)}, \
+    {"--range", "X=LOW:HIGH", "of a formula's variable; give one for each", LIST(function.ranges)}, \
+    {"--length", "X=N", "that variable is a vector", LIST(function.lengths)}, \
+    {"--shared", "X", "that variable is the same for all samples", LIST(function.shareds)}, \
+    {"--unencrypted", "X", "that variable is public", LIST(function.publics)}, \
+    {"--max-rows", "N", "of the table, for a formula that sums over rows", NUMBER(function.rows, 1, 1 << 30)}, \
+    {"--gap", "G", "the least difference that a formula's comparisons meet", REAL(function.gap)}, \
+    {"--max-error", "E", "in any number of any output; 1e-3 by default", REAL(function.max_error)}, \
+    {"--batch", "N", "the samples that usually come together", NUMBER(function.batch, 1, 1 << 30)}, \
+    {"--fewer-keys", "", "trade time for fewer rotation keys", FLAG(function.fewer_keys)}, \
+    {"--security", "BITS", "128 (default), 192 or 256", NUMBER(function.security, 128, 256)}, \
+    {"--word-bits", "BITS", "32 (default) or 64", NUMBER(function.word_bits, 32, 64)}, \
+    {"--insecure-log-n", "N", "for tests: this ring, whatever its security", NUMBER(function.insecure_log_n, 1, 17)}
+// clang-format on
+
+/* Checks the command line, and fills in `variables`. It cuts the arguments where they lie. */
+bool parse_function(const char *command_name, function *given);
+
+bool has_compiler_options(const function *given);
+hx_automatic_options compiler_options(const function *given);
+
+/* Each complains on failure. */
+hx_program *read_function(const function *given);
+hx_dry_run *dry_run(const hx_program *program, const hx_automatic_options *options);
+
+#endif

@@ -1,0 +1,111 @@
+/* The client's side: data files to a stream, and a stream to results. */
+#include "io/stream/chunks.h"
+#include "io/stream/feed.h"
+#include "io/stream/results.h"
+
+/* ---- Encrypting ---- */
+
+static hx_status put_inputs(const hx_client *client, const hx_feed *feed, const hx_client_key *key,
+                            bool per_sample, hx_chunk_writer *writer)
+{
+    const hx_job *job = feed->job;
+    for (size_t i = 0; i < job->input_count; i++) {
+        if (!feed->given[i] || job->inputs[i].per_sample != per_sample)
+            continue;
+        HX_AUTO hx_chunk *chunk =
+            hx_chunk_of_numbers(client, &job->inputs[i], feed->numbers[i], key, job);
+        HX_TRY(hx_chunk_writer_put(writer, chunk));
+    }
+    return HX_OK;
+}
+
+static hx_status check_all_public(const hx_feed *feed)
+{
+    const hx_job *job = feed->job;
+    for (size_t i = 0; i < job->input_count; i++)
+        if (feed->given[i] && !job->inputs[i].is_public)
+            return hx_fail(HX_ERROR_ARGUMENT,
+                           "%s: the input \"%s\" is secret; give the secret or the public key",
+                           job->call, job->inputs[i].name);
+    return HX_OK;
+}
+
+static hx_status encrypt(const hx_job *job, const hx_client *client, const hx_data_file *files,
+                         size_t count, const hx_client_key *key, hx_file_draft *out)
+{
+    HX_CLEANUP(hx_feed_clear) hx_feed feed = {0};
+    HX_CLEANUP(hx_chunk_writer_clear) hx_chunk_writer writer = {0};
+    HX_TRY(hx_feed_assign(&feed, job, files, count, false));
+    if (!key)
+        HX_TRY(check_all_public(&feed));
+    HX_TRY(hx_chunk_writer_begin(&writer, job->call, out, client, false, feed.given));
+    HX_TRY(hx_feed_open(&feed));
+    HX_TRY(put_inputs(client, &feed, key, false, &writer));
+    for (bool found;;) {
+        HX_TRY(hx_feed_next(&feed, &found));
+        if (!found)
+            return hx_chunk_writer_finish(&writer);
+        HX_TRY(put_inputs(client, &feed, key, true, &writer));
+        HX_TRY(hx_job_report(job, "encrypting", feed.first + feed.samples, 0));
+    }
+}
+
+hx_status hx_encrypt_files(const hx_client *client, const hx_data_file *files, size_t count,
+                           const hx_client_key *key, hx_file_draft *out,
+                           const hx_stream_options *options)
+{
+    hx_job job;
+    HX_TRY(hx_job_of_client(&job, "encrypt", client, options));
+    if (!hx_check(job.call, key, &hx_client_key_class))
+        return hx_failure();
+    HX_TRY(hx_check_client_key(job.call, client, key, key->key ? key->kind : HX_CLIENT_SECRET_KEY));
+    return encrypt(&job, client, files, count, key, out);
+}
+
+hx_status hx_encode_files(const hx_client *client, const hx_data_file *files, size_t count,
+                          hx_file_draft *out, const hx_stream_options *options)
+{
+    hx_job job;
+    HX_TRY(hx_job_of_client(&job, "encode", client, options));
+    return encrypt(&job, client, files, count, NULL, out);
+}
+
+/* ---- Decrypting ---- */
+
+static hx_status decrypt_round(const hx_client *client, const hx_client_key *secret, size_t first,
+                               hx_chunk_reader *reader, hx_results *results)
+{
+    const hx_job *job = results->job;
+    const char *path = reader->head.file.source.path;
+    for (size_t left = hx_chunks_in_round(reader); left > 0; left--) {
+        HX_AUTO hx_chunk *chunk = hx_chunk_reader_next(reader);
+        if (!chunk)
+            return hx_failure();
+        HX_AUTO hx_tensor *numbers = hx_client_decrypt(client, chunk, secret);
+        if (!numbers && first == 0)
+            return hx_job_blame(job, "%s", path);
+        if (!numbers)
+            return hx_job_blame(job, "%s, in the chunk that starts at row %zu", path, first + 1);
+        HX_TRY(hx_results_put(results, hx_job_port(job, chunk->label.name, true), numbers));
+    }
+    return hx_results_write(results);
+}
+
+hx_status hx_decrypt_file(const hx_client *client, const char *path, const hx_client_key *secret,
+                          const hx_result_file *results, size_t result_count,
+                          const hx_stream_options *options)
+{
+    hx_job job;
+    HX_CLEANUP(hx_chunk_reader_clear) hx_chunk_reader reader = {0};
+    HX_CLEANUP(hx_results_clear) hx_results sinks = {0};
+    HX_TRY(hx_job_of_client(&job, "decrypt", client, options));
+    HX_TRY(hx_check_client_key(job.call, client, secret, HX_CLIENT_SECRET_KEY));
+    HX_TRY(hx_chunk_reader_open(&reader, job.call, path, client, true));
+    HX_TRY(hx_results_open(&sinks, &job, results, result_count));
+    size_t total = HX_MAX(reader.head.labels.stream.samples, 1);
+    for (size_t first = 0; first < total; first += job.lanes) {
+        HX_TRY(decrypt_round(client, secret, first, &reader, &sinks));
+        HX_TRY(hx_job_report(&job, "decrypting", HX_MIN(first + job.lanes, total), total));
+    }
+    return hx_results_finish(&sinks);
+}

@@ -36,17 +36,17 @@ static json_t *describe_item(const hx_item *item, const hx_section *section)
 
 static json_t *describe_contents(const hx_contents *contents, bool verified)
 {
-    const hx_container *file = &contents->file;
+    size_t bytes = contents->file.file_bytes + contents->file.following;
     json_t *items = json_array();
     for (size_t i = 0; i < contents->count; i++)
         hx_json_append(&items,
                        describe_item(&contents->items[i], &contents->file.sections.items[i]));
-    return json_pack("{ss si sI sb so so}",                                     //
-                     "kind", hx_file_kind_name(contents->kind),                 //
-                     "version", HX_FORMAT_VERSION,                              //
-                     "bytes", (json_int_t)(file->file_bytes + file->following), //
-                     "verified", verified,                                      //
-                     "params", describe_params(contents->params),               //
+    return json_pack("{ss si sI sb so so}",                       //
+                     "kind", hx_file_kind_name(contents->kind),   //
+                     "version", HX_FORMAT_VERSION,                //
+                     "bytes", (json_int_t)bytes,                  //
+                     "verified", verified,                        //
+                     "params", describe_params(contents->params), //
                      "items", items);
 }
 

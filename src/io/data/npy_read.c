@@ -190,7 +190,7 @@ static hx_status open_array(hx_data_reader *reader, const hx_columns *wanted,
     if (!from->gathers || from->rows == 0)
         return HX_OK;
     size_t row_bytes = reader->columns * header->element_bytes;
-    from->block_rows = HX_MIN(hx_divide_up(BLOCK_BYTES, HX_MAX(row_bytes, 1)), from->rows);
+    from->block_rows = HX_MIN(BLOCK_BYTES / (row_bytes + 1) + 1, from->rows);
     from->block = hx_allocate(from->block_rows, row_bytes);
     return from->block ? HX_OK : hx_failure();
 }

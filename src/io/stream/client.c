@@ -8,12 +8,12 @@
 static hx_status put_inputs(const hx_client *client, const hx_feed *feed, const hx_client_key *key,
                             bool per_sample, hx_chunk_writer *writer)
 {
-    const hx_job *job = feed->job;
-    for (size_t i = 0; i < job->input_count; i++) {
-        if (!feed->given[i] || job->inputs[i].per_sample != per_sample)
+    const hx_flow *flow = feed->flow;
+    for (size_t i = 0; i < flow->input_count; i++) {
+        if (!feed->given[i] || flow->inputs[i].per_sample != per_sample)
             continue;
         HX_AUTO hx_chunk *chunk =
-            hx_chunk_of_numbers(client, &job->inputs[i], feed->numbers[i], key, job);
+            hx_chunk_of_numbers(client, &flow->inputs[i], feed->numbers[i], key, flow);
         HX_TRY(hx_chunk_writer_put(writer, chunk));
     }
     return HX_OK;
@@ -21,24 +21,24 @@ static hx_status put_inputs(const hx_client *client, const hx_feed *feed, const 
 
 static hx_status check_all_public(const hx_feed *feed)
 {
-    const hx_job *job = feed->job;
-    for (size_t i = 0; i < job->input_count; i++)
-        if (feed->given[i] && !job->inputs[i].is_public)
+    const hx_flow *flow = feed->flow;
+    for (size_t i = 0; i < flow->input_count; i++)
+        if (feed->given[i] && !flow->inputs[i].is_public)
             return hx_fail(HX_ERROR_ARGUMENT,
                            "%s: the input \"%s\" is secret; give the secret or the public key",
-                           job->call, job->inputs[i].name);
+                           flow->call, flow->inputs[i].name);
     return HX_OK;
 }
 
-static hx_status encrypt(const hx_job *job, const hx_client *client, const hx_data_file *files,
+static hx_status encrypt(const hx_flow *flow, const hx_client *client, const hx_data_file *files,
                          size_t count, const hx_client_key *key, hx_file_draft *out)
 {
     HX_CLEANUP(hx_feed_clear) hx_feed feed = {0};
     HX_CLEANUP(hx_chunk_writer_clear) hx_chunk_writer writer = {0};
-    HX_TRY(hx_feed_assign(&feed, job, files, count, false));
+    HX_TRY(hx_feed_assign(&feed, flow, files, count, false));
     if (!key)
         HX_TRY(check_all_public(&feed));
-    HX_TRY(hx_chunk_writer_begin(&writer, job->call, out, client, false, feed.given));
+    HX_TRY(hx_chunk_writer_begin(&writer, flow->call, out, client, false, feed.given));
     HX_TRY(hx_feed_open(&feed));
     HX_TRY(put_inputs(client, &feed, key, false, &writer));
     for (bool found;;) {
@@ -46,7 +46,7 @@ static hx_status encrypt(const hx_job *job, const hx_client *client, const hx_da
         if (!found)
             return hx_chunk_writer_finish(&writer);
         HX_TRY(put_inputs(client, &feed, key, true, &writer));
-        HX_TRY(hx_job_report(job, "encrypting", feed.first + feed.samples, 0));
+        HX_TRY(hx_flow_report(flow, "encrypting", feed.first + feed.samples, 0));
     }
 }
 
@@ -54,20 +54,21 @@ hx_status hx_encrypt_files(const hx_client *client, const hx_data_file *files, s
                            const hx_client_key *key, hx_file_draft *out,
                            const hx_stream_options *options)
 {
-    hx_job job;
-    HX_TRY(hx_job_of_client(&job, "encrypt", client, options));
-    if (!hx_check(job.call, key, &hx_client_key_class))
+    hx_flow flow;
+    HX_TRY(hx_flow_of_client(&flow, "encrypt", client, options));
+    if (!hx_check(flow.call, key, &hx_client_key_class))
         return hx_failure();
-    HX_TRY(hx_check_client_key(job.call, client, key, key->key ? key->kind : HX_CLIENT_SECRET_KEY));
-    return encrypt(&job, client, files, count, key, out);
+    HX_TRY(
+        hx_check_client_key(flow.call, client, key, key->key ? key->kind : HX_CLIENT_SECRET_KEY));
+    return encrypt(&flow, client, files, count, key, out);
 }
 
 hx_status hx_encode_files(const hx_client *client, const hx_data_file *files, size_t count,
                           hx_file_draft *out, const hx_stream_options *options)
 {
-    hx_job job;
-    HX_TRY(hx_job_of_client(&job, "encode", client, options));
-    return encrypt(&job, client, files, count, NULL, out);
+    hx_flow flow;
+    HX_TRY(hx_flow_of_client(&flow, "encode", client, options));
+    return encrypt(&flow, client, files, count, NULL, out);
 }
 
 /* ---- Decrypting ---- */
@@ -75,7 +76,7 @@ hx_status hx_encode_files(const hx_client *client, const hx_data_file *files, si
 static hx_status decrypt_round(const hx_client *client, const hx_client_key *secret, size_t first,
                                hx_chunk_reader *reader, hx_results *results)
 {
-    const hx_job *job = results->job;
+    const hx_flow *flow = results->flow;
     const char *path = reader->head.file.source.path;
     for (size_t left = hx_chunks_in_round(reader); left > 0; left--) {
         HX_AUTO hx_chunk *chunk = hx_chunk_reader_next(reader);
@@ -83,10 +84,10 @@ static hx_status decrypt_round(const hx_client *client, const hx_client_key *sec
             return hx_failure();
         HX_AUTO hx_tensor *numbers = hx_client_decrypt(client, chunk, secret);
         if (!numbers && first == 0)
-            return hx_job_blame(job, "%s", path);
+            return hx_flow_blame(flow, "%s", path);
         if (!numbers)
-            return hx_job_blame(job, "%s, in the chunk that starts at row %zu", path, first + 1);
-        HX_TRY(hx_results_put(results, hx_job_port(job, chunk->label.name, true), numbers));
+            return hx_flow_blame(flow, "%s, in the chunk that starts at row %zu", path, first + 1);
+        HX_TRY(hx_results_put(results, hx_flow_port(flow, chunk->label.name, true), numbers));
     }
     return hx_results_write(results);
 }
@@ -95,17 +96,17 @@ hx_status hx_decrypt_file(const hx_client *client, const char *path, const hx_cl
                           const hx_result_file *results, size_t result_count,
                           const hx_stream_options *options)
 {
-    hx_job job;
+    hx_flow flow;
     HX_CLEANUP(hx_chunk_reader_clear) hx_chunk_reader reader = {0};
     HX_CLEANUP(hx_results_clear) hx_results sinks = {0};
-    HX_TRY(hx_job_of_client(&job, "decrypt", client, options));
-    HX_TRY(hx_check_client_key(job.call, client, secret, HX_CLIENT_SECRET_KEY));
-    HX_TRY(hx_chunk_reader_open(&reader, job.call, path, client, true));
-    HX_TRY(hx_results_open(&sinks, &job, results, result_count));
+    HX_TRY(hx_flow_of_client(&flow, "decrypt", client, options));
+    HX_TRY(hx_check_client_key(flow.call, client, secret, HX_CLIENT_SECRET_KEY));
+    HX_TRY(hx_chunk_reader_open(&reader, flow.call, path, client, true));
+    HX_TRY(hx_results_open(&sinks, &flow, results, result_count));
     size_t total = HX_MAX(reader.head.labels.stream.samples, 1);
-    for (size_t first = 0; first < total; first += job.lanes) {
+    for (size_t first = 0; first < total; first += flow.lanes) {
         HX_TRY(decrypt_round(client, secret, first, &reader, &sinks));
-        HX_TRY(hx_job_report(&job, "decrypting", HX_MIN(first + job.lanes, total), total));
+        HX_TRY(hx_flow_report(&flow, "decrypting", HX_MIN(first + flow.lanes, total), total));
     }
     return hx_results_finish(&sinks);
 }

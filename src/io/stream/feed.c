@@ -12,7 +12,7 @@ void hx_feed_clear(hx_feed *feed)
         hx_free(source->inputs.items);
         hx_free(source->rows);
     }
-    for (size_t i = 0; feed->numbers && i < feed->job->input_count; i++)
+    for (size_t i = 0; feed->numbers && i < feed->flow->input_count; i++)
         hx_release(feed->numbers[i]);
     hx_free(feed->sources.items);
     hx_free(feed->numbers);
@@ -21,7 +21,7 @@ void hx_feed_clear(hx_feed *feed)
 
 static const hx_port *input_of(const hx_feed *feed, const hx_feed_source *source, size_t index)
 {
-    return &feed->job->inputs[source->inputs.items[index]];
+    return &feed->flow->inputs[source->inputs.items[index]];
 }
 
 static const char *name_of(const hx_feed_source *source)
@@ -85,7 +85,7 @@ static hx_status open_source(const hx_feed *feed, hx_feed_source *source, const 
         wanted.rank = input->shape.rank - row_axis;
     }
     source->reader =
-        hx_data_open_for(feed->job->call, source->path, &wanted, feed->job->options.csv);
+        hx_data_open_for(feed->flow->call, source->path, &wanted, feed->flow->options.csv);
     if (!source->reader)
         return hx_failure();
     return hx_data_set_ranges(source->reader, all->low, all->high, source->columns);
@@ -165,7 +165,7 @@ static hx_status refuse_counts(const hx_feed *feed, const hx_feed_source *shorte
     return hx_fail(HX_ERROR_FORMAT,
                    "%s: %s ends after %zu rows, and %s has more; they must have the same rows, in "
                    "the same order",
-                   feed->job->call, name_of(shorter), rows, name_of(longer));
+                   feed->flow->call, name_of(shorter), rows, name_of(longer));
 }
 
 /* The rows that earlier sources gave, which a later one must give too. */
@@ -196,7 +196,7 @@ hx_status hx_feed_open(hx_feed *feed)
         HX_TRY(open_source(feed, source, &all));
         size_t rows;
         if (input->per_sample) {
-            source->rows = hx_allocate(feed->job->lanes, source->columns * sizeof(double));
+            source->rows = hx_allocate(feed->flow->lanes, source->columns * sizeof(double));
             HX_TRY(source->rows ? HX_OK : hx_failure());
         } else if (input->has_rows) {
             HX_TRY(read_table(feed, source, &rows));
@@ -217,7 +217,7 @@ hx_status hx_feed_next(hx_feed *feed, bool *found)
         if (!input_of(feed, source, 0)->per_sample)
             continue;
         size_t rows;
-        HX_TRY(hx_data_read(source->reader, source->rows, feed->job->lanes, &rows));
+        HX_TRY(hx_data_read(source->reader, source->rows, feed->flow->lanes, &rows));
         if (rows == 0 && feed->rounds == 0)
             return hx_bad_data(&source->reader->input, "there are no rows of numbers in it");
         HX_TRY(agree(feed, &samples, source, rows));

@@ -2,7 +2,7 @@
 #ifndef HX_IO_STREAM_FEED_H
 #define HX_IO_STREAM_FEED_H
 
-#include "io/stream/job.h"
+#include "io/stream/flow.h"
 
 /* One reader, for the inputs that take their columns from its rows. */
 typedef struct hx_feed_source {
@@ -17,7 +17,7 @@ typedef struct hx_feed_source {
 
 /* Start from all zero, and end with hx_feed_clear. */
 typedef struct hx_feed {
-    const hx_job *job;
+    const hx_flow *flow;
     HX_ARRAY(hx_feed_source) sources;
     bool *given;         /* for each input */
     hx_tensor **numbers; /* for each input: of this round if it is per sample; NULL if not given */
@@ -28,7 +28,7 @@ typedef struct hx_feed {
 void hx_feed_clear(hx_feed *feed);
 
 /* Settles which file serves which input. With `all`, each input needs one. */
-HX_CHECKED hx_status hx_feed_assign(hx_feed *feed, const hx_job *job, const hx_data_file *files,
+HX_CHECKED hx_status hx_feed_assign(hx_feed *feed, const hx_flow *flow, const hx_data_file *files,
                                     size_t count, bool all);
 
 /* Opens the files, and reads the inputs that are not per sample. */

@@ -73,25 +73,25 @@ static const hx_port *list_ports(const char *call, const hx_program *function, b
     return ports ? hx_arena_copy(arena, ports, ids->count * sizeof *ports) : NULL;
 }
 
-hx_status hx_job_take_ports(hx_job *job, const hx_program *function, hx_arena *arena)
+hx_status hx_flow_take_ports(hx_flow *flow, const hx_program *function, hx_arena *arena)
 {
-    if (!hx_check(job->call, function, &hx_program_class))
+    if (!hx_check(flow->call, function, &hx_program_class))
         return hx_failure();
     if (!hx_program_is_semantic(function))
         return hx_fail(HX_ERROR_STATE, "%s: the Program has parameters; give a semantic one",
-                       job->call);
-    job->inputs = list_ports(job->call, function, false, arena);
-    job->outputs = job->inputs ? list_ports(job->call, function, true, arena) : NULL;
-    if (!job->outputs)
+                       flow->call);
+    flow->inputs = list_ports(flow->call, function, false, arena);
+    flow->outputs = flow->inputs ? list_ports(flow->call, function, true, arena) : NULL;
+    if (!flow->outputs)
         return hx_failure();
-    job->input_count = function->inputs.count;
-    job->output_count = function->outputs.count;
+    flow->input_count = function->inputs.count;
+    flow->output_count = function->outputs.count;
     size_t widest = 1;
-    for (size_t i = 0; i < job->input_count + job->output_count; i++) {
+    for (size_t i = 0; i < flow->input_count + flow->output_count; i++) {
         const hx_port *port =
-            i < job->input_count ? &job->inputs[i] : &job->outputs[i - job->input_count];
+            i < flow->input_count ? &flow->inputs[i] : &flow->outputs[i - flow->input_count];
         widest = HX_MAX(widest, port->per_sample ? hx_batch_size(&port->shape) : 0);
     }
-    job->lanes = hx_divide_up(CHUNK_NUMBERS, widest);
+    flow->lanes = hx_divide_up(CHUNK_NUMBERS, widest);
     return HX_OK;
 }

@@ -15,7 +15,7 @@ void hx_results_clear(hx_results *results)
         hx_free(sink->outputs.items);
         hx_free(sink->row);
     }
-    for (size_t i = 0; results->numbers && i < results->job->output_count; i++)
+    for (size_t i = 0; results->numbers && i < results->flow->output_count; i++)
         hx_release(results->numbers[i]);
     hx_free(results->numbers);
     hx_free(results->sinks);
@@ -38,16 +38,16 @@ static bool has_own_file(const hx_port *output, const hx_result_file *files, siz
     return false;
 }
 
-static hx_status choose_outputs(const hx_job *job, const hx_result_file *files, size_t count,
+static hx_status choose_outputs(const hx_flow *flow, const hx_result_file *files, size_t count,
                                 size_t index, hx_result_sink *sink)
 {
     const char *name = files[index].output;
     sink->draft = files[index].draft;
-    HX_TRY(hx_file_draft_use(job->call, sink->draft, true));
-    if (name && !hx_job_port(job, name, true))
+    HX_TRY(hx_file_draft_use(flow->call, sink->draft, true));
+    if (name && !hx_flow_port(flow, name, true))
         return hx_failure();
-    for (size_t i = 0; i < job->output_count; i++) {
-        const hx_port *output = &job->outputs[i];
+    for (size_t i = 0; i < flow->output_count; i++) {
+        const hx_port *output = &flow->outputs[i];
         if (name ? strcmp(name, output->name) != 0 : has_own_file(output, files, count))
             continue;
         if (!hx_append(&sink->outputs, i))
@@ -58,24 +58,24 @@ static hx_status choose_outputs(const hx_job *job, const hx_result_file *files, 
         sink->meaning = HX_ONE_ROW;
     if (sink->outputs.count == 0)
         return hx_fail(HX_ERROR_ARGUMENT, "%s: no output is left for %s; each has its own file",
-                       job->call, sink->draft->path);
+                       flow->call, sink->draft->path);
     return HX_OK;
 }
 
 /* Ids go with the samples if there are any, and otherwise with a table's rows. */
 static hx_status open_ids(hx_results *results)
 {
-    const hx_job *job = results->job;
+    const hx_flow *flow = results->flow;
     hx_row_meaning meaning = HX_TABLE_ROWS;
-    for (size_t i = 0; i < job->output_count; i++)
-        meaning = HX_MAX(meaning, meaning_of(&job->outputs[i]));
+    for (size_t i = 0; i < flow->output_count; i++)
+        meaning = HX_MAX(meaning, meaning_of(&flow->outputs[i]));
     bool used = false;
     for (hx_result_sink *sink = results->sinks; sink < results->sinks + results->sink_count;
          sink++) {
-        if (sink->meaning != meaning || hx_format_for(sink->draft, job->options.format) != HX_CSV)
+        if (sink->meaning != meaning || hx_format_for(sink->draft, flow->options.format) != HX_CSV)
             continue;
-        sink->ids = hx_data_open_ids_for(job->call, job->options.ids_path, job->options.ids_column,
-                                         job->options.csv);
+        sink->ids = hx_data_open_ids_for(flow->call, flow->options.ids_path,
+                                         flow->options.ids_column, flow->options.csv);
         if (!sink->ids)
             return hx_failure();
         used = true;
@@ -84,29 +84,29 @@ static hx_status open_ids(hx_results *results)
                 : hx_fail(HX_ERROR_ARGUMENT,
                           "%s: ids go only into a CSV file that has a row for each sample, or for "
                           "each row of a table",
-                          job->call);
+                          flow->call);
 }
 
-hx_status hx_results_open(hx_results *results, const hx_job *job, const hx_result_file *files,
+hx_status hx_results_open(hx_results *results, const hx_flow *flow, const hx_result_file *files,
                           size_t count)
 {
-    results->job = job;
-    results->numbers = hx_allocate(job->output_count, sizeof(hx_tensor *));
+    results->flow = flow;
+    results->numbers = hx_allocate(flow->output_count, sizeof(hx_tensor *));
     results->sinks = hx_allocate(count, sizeof *results->sinks);
     if (!results->numbers || !results->sinks ||
-        !hx_check_pointer(job->call, "the list of results", files))
+        !hx_check_pointer(flow->call, "the list of results", files))
         return hx_failure();
     if (count == 0)
-        return hx_fail(HX_ERROR_ARGUMENT, "%s: there is no file for the results", job->call);
+        return hx_fail(HX_ERROR_ARGUMENT, "%s: there is no file for the results", flow->call);
     results->sink_count = count;
     for (size_t i = 0; i < count; i++)
-        HX_TRY(choose_outputs(job, files, count, i, &results->sinks[i]));
-    return job->options.ids_path ? open_ids(results) : HX_OK;
+        HX_TRY(choose_outputs(flow, files, count, i, &results->sinks[i]));
+    return flow->options.ids_path ? open_ids(results) : HX_OK;
 }
 
 hx_status hx_results_put(hx_results *results, const hx_port *output, const hx_tensor *numbers)
 {
-    const hx_tensor **latest = &results->numbers[output - results->job->outputs];
+    const hx_tensor **latest = &results->numbers[output - results->flow->outputs];
     hx_release(*latest);
     *latest = hx_retain(numbers);
     return numbers ? HX_OK : hx_failure();
@@ -125,7 +125,7 @@ typedef struct share {
 
 static share share_of(const hx_results *results, const hx_result_sink *sink, size_t index)
 {
-    const hx_port *port = &results->job->outputs[sink->outputs.items[index]];
+    const hx_port *port = &results->flow->outputs[sink->outputs.items[index]];
     const hx_tensor *numbers = results->numbers[sink->outputs.items[index]];
     size_t varies = sink->meaning != HX_ONE_ROW && meaning_of(port) == sink->meaning;
     share part = {port,
@@ -155,7 +155,7 @@ static const char *name_column(const share *part, size_t column, hx_arena *arena
 
 static hx_status begin_file(const hx_results *results, hx_result_sink *sink)
 {
-    const hx_job *job = results->job;
+    const hx_flow *flow = results->flow;
     size_t width = 0;
     for (size_t i = 0; i < sink->outputs.count; i++)
         width += share_of(results, sink, i).width;
@@ -173,10 +173,10 @@ static hx_status begin_file(const hx_results *results, hx_result_sink *sink)
     }
     share only = sink->outputs.count == 1 ? share_of(results, sink, 0) : (share){0};
     sink->writer = hx_data_create_for(
-        job->call, sink->draft, width,
-        HX_WRITE_OPTIONS(.format = job->options.format, .names = names,
-                         .id_name = sink->ids ? job->options.ids_column : NULL,
-                         .digits = job->options.digits, .shape = only.shape, .rank = only.rank,
+        flow->call, sink->draft, width,
+        HX_WRITE_OPTIONS(.format = flow->options.format, .names = names,
+                         .id_name = sink->ids ? flow->options.ids_column : NULL,
+                         .digits = flow->options.digits, .shape = only.shape, .rank = only.rank,
                          .one_row = sink->meaning == HX_ONE_ROW));
     return sink->writer ? HX_OK : hx_failure();
 }

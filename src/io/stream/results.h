@@ -2,7 +2,7 @@
 #ifndef HX_IO_STREAM_RESULTS_H
 #define HX_IO_STREAM_RESULTS_H
 
-#include "io/stream/job.h"
+#include "io/stream/flow.h"
 
 /* What a file's rows are. The later, the higher its claim when outputs share a file. */
 typedef enum hx_row_meaning {
@@ -24,7 +24,7 @@ typedef struct hx_result_sink {
 
 /* Start from all zero, and end with hx_results_clear. */
 typedef struct hx_results {
-    const hx_job *job;
+    const hx_flow *flow;
     hx_result_sink *sinks;
     size_t sink_count;
     const hx_tensor **numbers; /* the latest of each output, row-major on the CPU */
@@ -32,7 +32,7 @@ typedef struct hx_results {
 
 void hx_results_clear(hx_results *results);
 
-HX_CHECKED hx_status hx_results_open(hx_results *results, const hx_job *job,
+HX_CHECKED hx_status hx_results_open(hx_results *results, const hx_flow *flow,
                                      const hx_result_file *files, size_t count);
 
 /* Borrows the numbers, which NULL fails. A round puts each output that is per sample, and the first

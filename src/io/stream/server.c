@@ -1,10 +1,10 @@
 /* The server's side: streams of inputs, read side by side, to one stream of outputs. */
 #include "base/text.h"
 #include "io/stream/chunks.h"
-#include "io/stream/job.h"
+#include "io/stream/flow.h"
 
 typedef struct run {
-    hx_job job;
+    hx_flow flow;
     hx_chunk_reader *readers;
     size_t count;
     hx_server *server;
@@ -27,11 +27,11 @@ static const char *path_of(const hx_chunk_reader *reader)
 
 /* ---- Whether the files go together ---- */
 
-static hx_status claim(const hx_job *job, const char *const *names, size_t count, const char *path,
-                       const char **holders)
+static hx_status claim(const hx_flow *flow, const char *const *names, size_t count,
+                       const char *path, const char **holders)
 {
     for (size_t i = 0; i < count; i++) {
-        const char **holder = &holders[hx_job_port(job, names[i], false) - job->inputs];
+        const char **holder = &holders[hx_flow_port(flow, names[i], false) - flow->inputs];
         if (*holder)
             return hx_fail(HX_ERROR_ARGUMENT,
                            "run: both %s and %s hold the input \"%s\"; give it once, or run each "
@@ -44,20 +44,20 @@ static hx_status claim(const hx_job *job, const char *const *names, size_t count
 
 static hx_status check_each_input_once(const run *r)
 {
-    const hx_job *job = &r->job;
-    HX_LOCAL const char **holders = hx_allocate(job->input_count, sizeof *holders);
+    const hx_flow *flow = &r->flow;
+    HX_LOCAL const char **holders = hx_allocate(flow->input_count, sizeof *holders);
     if (!holders)
         return hx_failure();
     for (const hx_chunk_reader *reader = r->readers; reader < r->readers + r->count; reader++) {
         const hx_stream_label *stream = &reader->head.labels.stream;
-        HX_TRY(claim(job, stream->once, stream->once_count, path_of(reader), holders));
-        HX_TRY(claim(job, stream->per_sample, stream->per_sample_count, path_of(reader), holders));
+        HX_TRY(claim(flow, stream->once, stream->once_count, path_of(reader), holders));
+        HX_TRY(claim(flow, stream->per_sample, stream->per_sample_count, path_of(reader), holders));
     }
     HX_AUTO hx_text *names = hx_text_create();
     size_t missing = 0;
-    for (size_t i = 0; i < job->input_count; i++)
+    for (size_t i = 0; i < flow->input_count; i++)
         if (!holders[i])
-            hx_print(names, "%s\"%s\"", missing++ ? ", " : "", job->inputs[i].name);
+            hx_print(names, "%s\"%s\"", missing++ ? ", " : "", flow->inputs[i].name);
     return missing == 0 ? HX_OK
                         : hx_fail(HX_ERROR_ARGUMENT,
                                   "run: no file holds %s; encrypt %s, and give that file too",
@@ -108,7 +108,7 @@ static hx_status take_inputs(const run *r, hx_chunk_reader *reader)
         if (!chunk)
             return hx_failure();
         if (!hx_server_input(r->server, chunk))
-            return hx_job_blame(&r->job, "%s", path_of(reader));
+            return hx_flow_blame(&r->flow, "%s", path_of(reader));
     }
     return HX_OK;
 }
@@ -143,18 +143,18 @@ hx_status hx_run_files(const hx_plan *plan, const char *const *paths, size_t cou
         return hx_failure();
     HX_CLEANUP(clear_run) run r = {0};
     size_t samples;
-    HX_TRY(hx_job_of_client(&r.job, "run", terms->client, options));
+    HX_TRY(hx_flow_of_client(&r.flow, "run", terms->client, options));
     HX_TRY(open_inputs(&r, terms->client, paths, count));
     HX_TRY(common_count(&r, true, &samples));
     HX_TRY(hx_chunk_writer_begin(&r.writer, "run", out, terms->client, true, NULL));
     size_t total = HX_MAX(samples, 1);
-    HX_TRY(hx_job_report(&r.job, "running", 0, total));
-    r.server = hx_server_create(plan, keys, r.job.options.device);
+    HX_TRY(hx_flow_report(&r.flow, "running", 0, total));
+    r.server = hx_server_create(plan, keys, r.flow.options.device);
     if (!r.server)
         return hx_failure();
-    for (size_t first = 0; first < total; first += r.job.lanes) {
+    for (size_t first = 0; first < total; first += r.flow.lanes) {
         HX_TRY(run_round(&r, first == 0));
-        HX_TRY(hx_job_report(&r.job, "running", HX_MIN(first + r.job.lanes, total), total));
+        HX_TRY(hx_flow_report(&r.flow, "running", HX_MIN(first + r.flow.lanes, total), total));
     }
     return hx_chunk_writer_finish(&r.writer);
 }

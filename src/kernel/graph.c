@@ -47,13 +47,20 @@ static hx_node unary(hx_graph *graph, hx_node_kind kind, hx_node x, uint32_t num
     return intern(graph, node);
 }
 
+/* Orders the operands of what commutes. A constant comes last however early it was made, so that
+ * equal operations come out alike. */
+static uint64_t rank(const hx_graph *graph, hx_node x)
+{
+    return (uint64_t)(hx_node_at(graph, x)->kind == HX_NODE_CONSTANT) << 32 | x;
+}
+
 static hx_node binary(hx_graph *graph, hx_node_kind kind, hx_node a, hx_node b, bool lazy)
 {
     if (a == HX_NONE || b == HX_NONE)
         return HX_NONE;
     hx_basis rows = (kind == HX_NODE_MULTIPLY ? hx_basis_common : hx_basis_union)(
         rows_of(graph, a), rows_of(graph, b));
-    bool swaps = kind != HX_NODE_SUBTRACT && a > b;
+    bool swaps = kind != HX_NODE_SUBTRACT && rank(graph, a) > rank(graph, b);
     return intern(graph, (hx_node_data){.kind = kind,
                                         .a = swaps ? b : a,
                                         .b = swaps ? a : b,

@@ -7,6 +7,9 @@
 /* A lighter job stays straight code, in which loads can run further ahead. */
 #define LOOP_FROM_WEIGHT (HX_STRAIGHT_WEIGHT / 2)
 
+/* A loop has a first and a last round beside it, which differ a little. */
+#define MAX_ROLLED_WEIGHT 320
+
 /* Cutting a job up may leave its neighbours irregular in turn. After this, none counts on a loop.
  */
 #define MAX_ATTEMPTS 3
@@ -99,8 +102,9 @@ static hx_status write_lines(const hx_job_writer *writer, const hx_group *group,
 
 static bool is_too_long(const hx_job *job, const hx_group *group)
 {
-    return job->kind == HX_ALONG_LINES &&
-           group->weight * hx_code_length(&job->lines) > HX_STRAIGHT_WEIGHT * job->lines.count;
+    const hx_line_job *lines = hx_lines_of(job);
+    size_t limit = lines->sections.count > 1 ? MAX_ROLLED_WEIGHT : HX_STRAIGHT_WEIGHT;
+    return group->weight * hx_code_length(lines) > limit * lines->count;
 }
 
 /* Marks the nodes of a job that is too long, and says so in `irregular`. */

@@ -135,7 +135,8 @@ static inline const hx_line_job *hx_lines_of(const hx_job *job)
     return job->kind == HX_ALONG_LINES ? &job->lines : &job->columns.hook;
 }
 
-/* Whether one kernel can run both: they differ only as the rounds of a loop do, or in their lifts.
+/* Whether one kernel can run both: they differ only as the rounds of a loop do, in their lifts, and
+ * in which of the same rows each instruction runs on.
  */
 bool hx_jobs_alike(const hx_job *a, const hx_job *b);
 

@@ -16,7 +16,7 @@ static uint32_t operand(const hx_instruction *instruction, size_t k)
 static bool same_work(const hx_instruction *x, const hx_instruction *y)
 {
     return x->opcode == y->opcode && x->multiple == y->multiple &&
-           x->storage.sparse == y->storage.sparse && hx_basis_equal(x->rows, y->rows);
+           x->storage.sparse == y->storage.sparse;
 }
 
 static bool same_steps(const hx_column_job *a, const hx_column_job *b)
@@ -28,7 +28,7 @@ bool hx_jobs_alike(const hx_job *first, const hx_job *second)
 {
     const hx_line_job *a = hx_lines_of(first);
     const hx_line_job *b = hx_lines_of(second);
-    if (first->kind != second->kind || a->count != b->count ||
+    if (first->kind != second->kind || !hx_basis_equal(a->rows, b->rows) || a->count != b->count ||
         a->sections.count != b->sections.count ||
         (first->kind == HX_DOWN_COLUMNS && !same_steps(&first->columns, &second->columns)))
         return false;
@@ -50,7 +50,7 @@ static bool repeats(const hx_instruction *code, uint32_t i, const hx_code_sectio
 {
     uint32_t before = i - loop->length;
     uint32_t model = loop->first + (i - loop->first) % loop->length;
-    if (!same_work(&code[before], &code[i]))
+    if (!same_work(&code[before], &code[i]) || !hx_basis_equal(code[before].rows, code[i].rows))
         return false;
     for (size_t k = 0; k < OPERANDS; k++) {
         uint32_t old = operand(&code[before], k);

@@ -7,12 +7,15 @@
 #define FETCH_HORIZON 12
 
 /* The rows in which the same instructions are active as in that of `id`. */
-static hx_basis class_of(const hx_line_job *job, unsigned id)
+static hx_basis class_of(const hx_stage *stage, unsigned id)
 {
-    hx_basis alike = job->rows;
-    for (size_t i = 0; i < job->count; i++) {
-        hx_basis rows = job->instructions[i].rows;
-        alike = hx_basis_has(rows, id) ? hx_basis_common(alike, rows) : hx_basis_minus(alike, rows);
+    hx_basis alike = hx_lines_of(stage->jobs[0])->rows;
+    for (size_t j = 0; j < stage->count; j++) {
+        const hx_line_job *job = hx_lines_of(stage->jobs[j]);
+        for (size_t i = 0; i < job->count; i++) {
+            hx_basis rows = job->instructions[i].rows;
+            alike = (hx_basis_has(rows, id) ? hx_basis_common : hx_basis_minus)(alike, rows);
+        }
     }
     return alike;
 }
@@ -29,7 +32,7 @@ bool hx_cpu_lines_load(hx_cpu_lines *lines, const hx_stage *stage)
                 !hx_line_program_build(&lines->programs.items[lines->programs.count - 1],
                                        hx_lines_of(stage->jobs[j]), first))
                 return false;
-        hx_basis alike = class_of(model, first);
+        hx_basis alike = class_of(stage, first);
         HX_FOR_EACH_PRIME (id, alike) {
             lines->ids[lines->row_count++] = (uint8_t)id;
             lines->class_of[id] = classes;

@@ -97,7 +97,7 @@ static void print_twiddles(const emitter *e, uint32_t i)
     bool same_rows = true;
     for (uint32_t other = i + 1; other < e->end; other++)
         if (twiddle_owner(e, other) == i)
-            same_rows &= hx_basis_within(e->code[other].rows, e->code[i].rows);
+            same_rows &= e->slots[other].guard == e->slots[i].guard;
     hx_print(e->source, "%sline_twiddles twiddles%u;\n", e->indent, name_of(e, i));
     if (same_rows)
         print_guard(e, i);

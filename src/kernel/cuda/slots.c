@@ -37,6 +37,18 @@ static bool same_galois(const hx_slots *slots, const hx_code_section *section, u
     return true;
 }
 
+/* With HX_NONE for all the stage's rows. */
+static bool same_rows(const hx_slots *slots, uint32_t i, uint32_t other)
+{
+    for (size_t j = 0; j < slots->stage->count; j++) {
+        const hx_line_job *job = hx_lines_of(slots->stage->jobs[j]);
+        if (!hx_basis_equal(job->instructions[i].rows,
+                            other == HX_NONE ? job->rows : job->instructions[other].rows))
+            return false;
+    }
+    return true;
+}
+
 static void find_last_loads(const hx_slots *slots, last_load *lasts)
 {
     for (size_t j = 0; j < slots->stage->count; j++)
@@ -72,9 +84,9 @@ static hx_section_words assign_section(const hx_slots *slots, const hx_code_sect
     for (uint32_t i = section->first; i < section->first + section->length; i++) {
         hx_slot *s = &slots->at[i];
         s->guard = s->origin = section->first;
-        while (!hx_basis_equal(code[s->guard].rows, code[i].rows))
+        while (!same_rows(slots, i, s->guard))
             s->guard++;
-        if (hx_basis_equal(code[i].rows, slots->model->rows))
+        if (same_rows(slots, i, HX_NONE))
             s->guard = HX_NONE;
         else
             s->bit = s->guard == i ? guard_count++ : slots->at[s->guard].bit;
@@ -91,10 +103,20 @@ static hx_section_words assign_section(const hx_slots *slots, const hx_code_sect
     return (hx_section_words){(uint32_t)hx_divide_up(guard_count, HX_GUARDS_PER_WORD), word};
 }
 
-static void note_read(const hx_slots *slots, uint32_t value, hx_basis rows)
+static void note_read(const hx_slots *slots, const hx_line_job *job, uint32_t value, hx_basis rows)
 {
-    if (value != HX_NONE && !hx_basis_within(rows, slots->model->instructions[value].rows))
+    if (value != HX_NONE && !hx_basis_within(rows, job->instructions[value].rows))
         slots->at[value].read_unguarded = true;
+}
+
+static void note_reads(const hx_slots *slots, const hx_line_job *job)
+{
+    for (size_t i = 0; i < job->count; i++) {
+        const hx_instruction *at = &job->instructions[i];
+        note_read(slots, job, at->a, at->rows);
+        note_read(slots, job, at->b, at->rows);
+        note_read(slots, job, at->previous, job->rows);
+    }
 }
 
 hx_status hx_slots_assign(const hx_schedule *schedule, const hx_stage *stage, hx_slots *slots)
@@ -106,12 +128,8 @@ hx_status hx_slots_assign(const hx_schedule *schedule, const hx_stage *stage, hx
     if (!lasts || !slots->at || !slots->words)
         return hx_failure();
     find_last_loads(slots, lasts);
-    for (const hx_instruction *at = model->instructions; at < model->instructions + model->count;
-         at++) {
-        note_read(slots, at->a, at->rows);
-        note_read(slots, at->b, at->rows);
-        note_read(slots, at->previous, model->rows);
-    }
+    for (size_t j = 0; j < stage->count; j++)
+        note_reads(slots, hx_lines_of(stage->jobs[j]));
     for (size_t k = 0; k < model->sections.count; k++) {
         const hx_code_section *section = &model->sections.items[k];
         slots->words[k] = assign_section(slots, section, lasts);
@@ -128,13 +146,13 @@ void hx_slots_clear(hx_slots *slots)
     hx_free(slots->words);
 }
 
-static uint64_t guard_bits(const hx_slots *slots, const hx_code_section *section, uint32_t word,
-                           unsigned prime)
+static uint64_t guard_bits(const hx_slots *slots, const hx_line_job *job,
+                           const hx_code_section *section, uint32_t word, unsigned prime)
 {
     uint64_t bits = 0;
     for (uint32_t i = section->first; i < section->first + section->length; i++)
         if (slots->at[i].guard == i && slots->at[i].bit / HX_GUARDS_PER_WORD == word)
-            bits |= (uint64_t)hx_basis_has(slots->model->instructions[i].rows, prime)
+            bits |= (uint64_t)hx_basis_has(job->instructions[i].rows, prime)
                     << slots->at[i].bit % HX_GUARDS_PER_WORD;
     return bits;
 }
@@ -163,7 +181,7 @@ static void record_job(const hx_slots *slots, const hx_line_job *job, unsigned p
         if (section->rounds > 1)
             hx_cuda_record(records, section->rounds);
         for (uint32_t word = 0; word < slots->words[k].guards; word++)
-            hx_cuda_record(records, guard_bits(slots, section, word, prime));
+            hx_cuda_record(records, guard_bits(slots, job, section, word, prime));
         for (uint32_t i = 0; i < section->rounds * section->length; i++)
             record_instruction(slots, section->first + i % section->length,
                                &job->instructions[section->first + i], prime, records);

@@ -41,6 +41,8 @@ foreach(share RANGE 7)
   set_tests_properties(compile/presets_on_gpu${share} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
 endforeach()
 target_link_options(engine_out_of_memory PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+target_link_options(runtime_serving PRIVATE
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign)
 set_tests_properties(ir/mlir PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
 
 # These compile exported C and load it, so each holds the whole library and exports its calls.

@@ -3,6 +3,7 @@
 #include "bench/arguments.h"
 #include "bench/measure.h"
 #include "command.h"
+#include "output.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,15 +11,19 @@
 
 typedef struct settings {
     source source;
-    const char *device;
+    const char *device, *trace;
     unsigned threads, rounds, integer;
-    bool json;
+    bool json, profile, lists_source, no_graphs;
 } settings;
 
 static const option options[] = {
     SOURCE_OPTIONS,
     {"--integer", "VALUE", "of integer inputs, such as a loop's count; 2 by default",
      NUMBER(integer, 0, 1000000)},
+    {"--profile", "", "add preparation, time, launches and bytes for each step", FLAG(profile)},
+    {"--trace", "FILE", "write each launch as a trace for Perfetto", TEXT(trace)},
+    {"--source", "", "only print the stages, and for cuda their code", FLAG(lists_source)},
+    {"--no-graphs", "", "on a GPU, launch the kernels one by one", FLAG(no_graphs)},
     TIMING_OPTIONS,
     {0},
 };
@@ -105,9 +110,8 @@ static hx_values *run_once(const run_arguments *made, hx_runner *runner)
 }
 
 /* Gives the outputs of the last round. The first run is not timed. */
-static hx_values *time_plan(const run_arguments *made, const hx_plan *plan, variant_report *report)
+static hx_values *time_runner(const run_arguments *made, hx_runner *runner, variant_report *report)
 {
-    HX_AUTO hx_runner *runner = hx_runner_create(plan, made->device);
     hx_values *outputs = run_once(made, runner);
     double seconds[MAX_ROUNDS];
     for (unsigned round = 0; outputs && round < report->rounds; round++) {
@@ -134,22 +138,57 @@ static hx_values *run_whole(const run_arguments *made, const hx_program *program
     return run_once(made, runner);
 }
 
+static hx_plan *compile(const source *from)
+{
+    HX_AUTO hx_compilation *done = hx_pipeline_run(from->engine, from->pipeline, from->program,
+                                                   HX_PIPELINE_OPTIONS(.keep_stages = false));
+    return link_with_tables(from->engine, hx_compilation_program(done));
+}
+
+static hx_runner *runner_for(const settings *asked, const hx_plan *plan, hx_device *device)
+{
+    HX_AUTO hx_runner *runner = hx_runner_create(plan, device);
+    if (asked->no_graphs &&
+        hx_runner_configure(runner, HX_RUNNER_OPTIONS(.no_graphs = true)) != HX_OK)
+        return NULL;
+    return hx_take(&runner);
+}
+
+/* Writes the trace, and gives the profile in the form of the report. */
+static bool take_profile(const settings *asked, const run_arguments *made, hx_runner *runner,
+                         hx_text **printed)
+{
+    if (!asked->profile && !asked->trace)
+        return true;
+    HX_AUTO hx_keys *none = hx_keys_empty();
+    HX_AUTO hx_profile *profile = hx_runner_profile(runner, made->inputs, made->input_count, none,
+                                                    HX_PROFILE_OPTIONS(.rounds = asked->rounds));
+    HX_AUTO hx_text *trace = asked->trace ? hx_profile_trace(profile) : NULL;
+    if (asked->profile)
+        *printed = asked->json ? hx_profile_describe(profile) : hx_profile_print(profile);
+    if ((asked->trace && !trace) || (asked->profile && !*printed))
+        return complain_of_library();
+    return !asked->trace || write_output(asked->trace, hx_text_chars(trace));
+}
+
 static bool measure_and_report(const settings *asked, const run_arguments *made)
 {
     const source *from = &asked->source;
     variant_report report = {.source = from, .device = made->device, .rounds = asked->rounds};
     double start = seconds_now();
-    HX_AUTO hx_compilation *done = hx_pipeline_run(from->engine, from->pipeline, from->program,
-                                                   HX_PIPELINE_OPTIONS(.keep_stages = false));
-    HX_AUTO hx_plan *plan = link_with_tables(from->engine, hx_compilation_program(done));
+    HX_AUTO hx_plan *plan = compile(from);
     report.compile_seconds = seconds_now() - start;
     HX_AUTO hx_text *steps = hx_plan_describe(plan);
-    HX_AUTO hx_values *found = steps ? time_plan(made, plan, &report) : NULL;
+    HX_AUTO hx_runner *runner = steps ? runner_for(asked, plan, made->device) : NULL;
+    HX_AUTO hx_values *found = time_runner(made, runner, &report);
     HX_AUTO hx_values *expected = found ? run_whole(made, from->program) : NULL;
     if (!expected)
         return complain_of_library();
-    if (!check(made, found, expected, &report.error))
+    HX_AUTO hx_text *profile = NULL;
+    if (!check(made, found, expected, &report.error) ||
+        !take_profile(asked, made, runner, &profile))
         return false;
+    report.profile = profile ? hx_text_chars(profile) : NULL;
     report.kernels = hx_plan_kernels(plan);
     report.steps = json_loads(hx_text_chars(steps), 0, NULL);
     bool printed = print_variant(&report, asked->json);
@@ -157,22 +196,40 @@ static bool measure_and_report(const settings *asked, const run_arguments *made)
     return printed;
 }
 
+static bool list_source(const settings *asked)
+{
+    HX_AUTO hx_plan *plan = compile(&asked->source);
+    HX_AUTO hx_text *text = hx_plan_source(plan, asked->device);
+    return text ? write_output("-", hx_text_chars(text)) : complain_of_library();
+}
+
+/* Linking needs the materials even for the source, but then they may stay on the host. */
 static bool bench(const settings *asked)
 {
     run_arguments made = {.engine = asked->source.engine,
-                          .device = hx_device_get(asked->device),
+                          .device = hx_device_get(asked->lists_source ? "cpu" : asked->device),
                           .integer = asked->integer};
     if (!made.device || hx_set_threads(asked->threads) != HX_OK)
         return complain_of_library();
-    bool good = make_arguments(&made, asked->source.program) && measure_and_report(asked, &made);
+    bool good = make_arguments(&made, asked->source.program) &&
+                (asked->lists_source ? list_source(asked) : measure_and_report(asked, &made));
     close_arguments(&made);
     return good;
+}
+
+static bool check_options(const settings *asked)
+{
+    if (asked->lists_source && (asked->profile || asked->trace || asked->json))
+        return complain(
+            "bench: --source runs nothing, so it takes no --profile, --trace or --json");
+    return !asked->trace || strcmp(asked->trace, "-") != 0 ||
+           complain("bench: the trace and the report cannot share stdout; give --trace a file");
 }
 
 int bench_variant(char **arguments)
 {
     settings asked = {.source.path = *arguments, .device = "cpu", .rounds = 11, .integer = 2};
-    if (!parse_options("bench", options, arguments + 1, &asked))
+    if (!parse_options("bench", options, arguments + 1, &asked) || !check_options(&asked))
         return EXIT_USAGE;
     bool good = open_source(&asked.source) && require_params(&asked.source) && bench(&asked);
     close_source(&asked.source);

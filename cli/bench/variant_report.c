@@ -59,6 +59,14 @@ static json_t *report_json(const variant_report *report)
     return object_of(members, COUNT_OF(members));
 }
 
+static json_t *with_profile(json_t *root, const char *profile)
+{
+    if (!profile || json_object_set_new(root, "profile", json_loads(profile, 0, NULL)) == 0)
+        return root;
+    json_decref(root);
+    return NULL;
+}
+
 static void print_totals(const char *heading, json_t *sums, const char *unit, const char *otherwise)
 {
     const char *name;
@@ -89,7 +97,7 @@ bool print_variant(const variant_report *report, bool as_json)
 {
     json_t *root = report_json(report);
     if (as_json)
-        return write_json("bench", root, 6);
+        return write_json("bench", with_profile(root, report->profile), 6);
     if (!root)
         return complain("bench: out of memory");
     const char *passes = json_string_value(json_object_get(root, "passes"));
@@ -109,6 +117,8 @@ bool print_variant(const variant_report *report, bool as_json)
     print_totals("NTT schedules", json_object_get(root, "ntt_schedules"), "transform",
                  "only those within whole operations");
     print_regions(json_object_get(root, "fusion_regions"));
+    if (report->profile)
+        printf("\n%s", report->profile);
     json_decref(root);
     return true;
 }

@@ -30,6 +30,7 @@
 #include <heliox/ntt.h>
 #include <heliox/params.h>
 #include <heliox/passes.h>
+#include <heliox/profile.h>
 #include <heliox/rns.h>
 #include <heliox/runner.h>
 #include <heliox/semantic.h>

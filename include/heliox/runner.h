@@ -57,6 +57,7 @@ typedef struct hx_launch {
     size_t stage;     /* of the step */
     size_t batch;
     size_t bytes;              /* that it reads and writes */
+    size_t arena_bytes;        /* that are live meanwhile */
     unsigned grid[3], threads; /* on a GPU */
     size_t shared_bytes;
 } hx_launch;

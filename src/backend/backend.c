@@ -3,6 +3,7 @@
 #include "backend/linker.h"
 #include "backend/ntt_constraints.h"
 #include "backend/registry.h"
+#include "base/clock.h"
 #include "device/per_device.h"
 
 #include <string.h>
@@ -27,6 +28,8 @@ struct hx_prepared {
     void *neutral;
     const hx_routine *regions[HX_MAX_REGIONS]; /* if the implementation runs them */
     hx_per_device loaded;
+    double preparing;
+    _Atomic double loading; /* on the latest device */
 };
 
 static void empty_cache(hx_backend *backend)
@@ -104,10 +107,12 @@ static hx_prepared *prepare(hx_backend *backend, const hx_invocation *call)
     prepared->implementation = chosen;
     if (!chosen->prepare && !chosen->prepare_outside)
         return hx_take(&prepared);
+    double start = hx_seconds();
     hx_invocation named = *call;
     named.implementation = chosen->name;
     prepared->neutral =
         chosen->prepare ? chosen->prepare(&named) : chosen->prepare_outside(chosen, backend, call);
+    prepared->preparing = hx_seconds() - start;
     return prepared->neutral ? hx_take(&prepared) : NULL;
 }
 
@@ -258,10 +263,23 @@ size_t hx_prepared_kernels(const hx_prepared *prepared)
 
 static void *load(const void *context, hx_device *device)
 {
-    const hx_prepared *prepared = context;
+    hx_prepared *prepared = (hx_prepared *)context;
     if (!prepared->implementation->load)
         return hx_retain(device);
-    return prepared->implementation->load(prepared->neutral, prepared->services, device);
+    double start = hx_seconds();
+    void *loaded = prepared->implementation->load(prepared->neutral, prepared->services, device);
+    prepared->loading = hx_seconds() - start;
+    return loaded;
+}
+
+hx_text *hx_prepared_source(const hx_prepared *prepared)
+{
+    return prepared->implementation->source(prepared->neutral);
+}
+
+double hx_prepared_seconds(const hx_prepared *prepared)
+{
+    return prepared->preparing + prepared->loading;
 }
 
 static hx_device *running_device(const hx_prepared *prepared, hx_device *device)

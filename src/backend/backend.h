@@ -35,6 +35,12 @@ size_t hx_prepared_kernels(const hx_prepared *prepared);
  * Lends its kernel, which may be still to build; or gives NULL. */
 HX_CHECKED hx_status hx_prepared_load(hx_prepared *prepared, hx_device *device, hx_kernel **kernel);
 
+/* Of an implementation that has a `source`. */
+HX_CHECKED hx_text *hx_prepared_source(const hx_prepared *prepared);
+
+/* What it took to prepare, and to load on the latest device. */
+double hx_prepared_seconds(const hx_prepared *prepared);
+
 /* The regions that it runs in turn, borrowed; then NULL. */
 const hx_routine *hx_prepared_region(const hx_prepared *prepared, size_t index);
 

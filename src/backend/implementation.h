@@ -48,6 +48,9 @@ typedef struct hx_implementation {
      */
     hx_kernel *(*kernel)(const void *loaded);
 
+    /* Of one without that: the CUDA C that it generates. May be NULL. */
+    hx_text *(*source)(const void *prepared);
+
     bool recordable;         /* for a pure operation, `execute` keeps to what execution.h offers */
     bool takes_any_operands; /* `execute` gets them as they are: any strides, any devices */
 

@@ -34,6 +34,14 @@ HX_CHECKED hx_routine *hx_routine_create(hx_backend *backend, const hx_program *
 /* Builds the steps' kernels, for inputs on this device. */
 HX_CHECKED hx_status hx_routine_load(const hx_routine *routine, hx_device *device);
 
+typedef hx_status hx_step_visitor(void *context, const hx_routine *routine, size_t index,
+                                  size_t number);
+
+/* Visits and numbers the steps as hx_plan_describe lists them: each body of control flow once,
+ * after its first use. */
+HX_CHECKED hx_status hx_routine_walk(const hx_routine *routine, hx_step_visitor *visit,
+                                     void *context);
+
 /* Where a run's materials come from. */
 typedef struct hx_supply {
     const hx_value *const *values; /* by material */

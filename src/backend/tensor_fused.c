@@ -67,6 +67,11 @@ static void *load(const void *prepared, hx_services *services, hx_device *device
     return loaded->kernel ? hx_take(&loaded) : NULL;
 }
 
+static hx_text *source(const void *prepared)
+{
+    return hx_formula_source(&((const hx_tensor_translation *)prepared)->formula);
+}
+
 /* How far ahead these rolls read, along an axis of this length. */
 static size_t shift_of(const hx_invocation *call, uint64_t rolls, size_t length)
 {
@@ -164,6 +169,7 @@ const hx_implementation hx_tensor_fused = {
     .prepare = prepare,
     .load = load,
     .execute = execute,
+    .source = source,
     .takes_any_operands = true,
     .kernel_count = kernel_count,
 };

@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#include "base/text.h"
+
 void hx_json_release(json_t **variable)
 {
     json_decref(*variable);
@@ -52,4 +54,13 @@ char *hx_json_text(const json_t *json, size_t flags)
     hx_free(text);
     (void)hx_json_exhausted();
     return NULL;
+}
+
+hx_text *hx_json_as_text(json_t *json)
+{
+    HX_JSON json_t *owned = json;
+    HX_LOCAL char *chars = hx_json_text(owned, JSON_REAL_PRECISION(17));
+    hx_text *text = chars ? hx_text_create() : NULL;
+    hx_print(text, "%s", chars ? chars : "");
+    return hx_text_finish(text);
 }

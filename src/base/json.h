@@ -25,4 +25,7 @@ HX_CHECKED bool hx_json_read_numbers(const json_t *list, size_t *numbers, size_t
 /* Its text, for hx_free; NULL with the error set if it is NULL or memory runs out. */
 HX_CHECKED char *hx_json_text(const json_t *json, size_t flags);
 
+/* The same as an object, with reals that lose nothing. Takes the JSON. */
+HX_CHECKED hx_text *hx_json_as_text(json_t *json);
+
 #endif

@@ -1,6 +1,7 @@
 /* A cache of plans for one circuit. Each is made as a caller would make it by hand. */
+#include "base/clock.h"
 #include "compile/pass.h"
-#include "compile/plan.h"
+#include "compile/profile/profile.h"
 #include "engine/capture.h"
 #include "engine/circuit.h"
 #include "values/inventory.h"
@@ -149,13 +150,17 @@ static hx_program *capture(const hx_callable *callable, const request *r)
 static specialization *specialize(const hx_callable *callable, const request *r,
                                   const signature *wanted)
 {
+    double start = hx_seconds();
     HX_AUTO specialization *s = hx_object_create(&specialization_class, sizeof *s);
     HX_AUTO hx_program *program = s ? capture(callable, r) : NULL;
     if (!program)
         return NULL;
     s->plan = hx_compile_by(callable->engine, program, hx_text_chars(callable->passes));
     s->signature = hx_duplicate(wanted, 1, wanted->bytes);
-    return s->plan && s->signature ? hx_take(&s) : NULL;
+    if (!s->plan || !s->signature)
+        return NULL;
+    s->plan->seconds = hx_seconds() - start;
+    return hx_take(&s);
 }
 
 /* Under the lock. */
@@ -258,20 +263,38 @@ hx_values *hx_callable_run(hx_callable *callable, const hx_value *const *argumen
     return return_runner(callable, s, runner) ? hx_take(&results) : NULL;
 }
 
-hx_plan *hx_callable_prepare(hx_callable *callable, const hx_value *const *examples, size_t count,
-                             const hx_keys *keys)
+static specialization *find_for_concrete(const char *call, hx_callable *callable, const request *r)
 {
-    const char *call = "callable_prepare";
-    const request r = {examples, count, keys};
-    if (!check_request(call, callable, &r))
+    if (!check_request(call, callable, r))
         return NULL;
-    if (hx_recording_program(examples, count))
+    if (hx_recording_program(r->arguments, r->count))
         return hx_fail_null(HX_ERROR_STATE,
                             "%s: an example is symbolic, and so on no device; give concrete ones",
                             call);
-    HX_AUTO specialization *s = find_or_specialize(callable, &r);
+    return find_or_specialize(callable, r);
+}
+
+hx_plan *hx_callable_prepare(hx_callable *callable, const hx_value *const *examples, size_t count,
+                             const hx_keys *keys)
+{
+    HX_AUTO specialization *s =
+        find_for_concrete("callable_prepare", callable, &(request){examples, count, keys});
     hx_runner *runner = s ? borrow_runner(callable, s) : NULL;
     return runner && return_runner(callable, s, runner) ? hx_retain(s->plan) : NULL;
+}
+
+hx_profile *hx_callable_profile(hx_callable *callable, const hx_value *const *arguments,
+                                size_t count, const hx_keys *keys,
+                                const hx_profile_options *options)
+{
+    const char *call = "callable_profile";
+    HX_AUTO specialization *s =
+        find_for_concrete(call, callable, &(request){arguments, count, keys});
+    hx_runner *runner = s ? borrow_runner(callable, s) : NULL;
+    if (!runner)
+        return NULL;
+    HX_AUTO hx_profile *profile = hx_measure(call, runner, arguments, count, keys, options);
+    return return_runner(callable, s, runner) ? hx_take(&profile) : NULL;
 }
 
 size_t hx_callable_hits(const hx_callable *callable)

@@ -1,4 +1,5 @@
 /* Running a pipeline, and reading its reports. */
+#include "base/clock.h"
 #include "base/text.h"
 #include "compile/plan.h"
 #include "compile/rewriter.h"
@@ -112,8 +113,12 @@ hx_program *hx_compile_late(hx_backend *backend, const hx_program *body,
 
 hx_plan *hx_compile_by(hx_engine *engine, const hx_program *program, const char *passes)
 {
+    double start = hx_seconds();
     HX_AUTO hx_program *transformed = hx_program_transform(engine, program, passes);
-    return hx_link(engine, hx_program_bind_tables(engine, transformed));
+    hx_plan *plan = hx_link(engine, hx_program_bind_tables(engine, transformed));
+    if (plan)
+        plan->seconds = hx_seconds() - start;
+    return plan;
 }
 
 hx_plan *hx_compile(hx_engine *engine, const hx_program *program)

@@ -1,6 +1,7 @@
 #include "compile/plan.h"
 
 #include "backend/linker.h"
+#include "base/clock.h"
 #include "compile/pass.h"
 
 static void destroy_plan(void *object)
@@ -33,6 +34,7 @@ static hx_status note_gaps(hx_linker *linker, const hx_program *program)
 /* Whatever problems the linker notes, this thread's error stays as it was. */
 static hx_plan *link_anyway(hx_linker *linker, const hx_program *program)
 {
+    double start = hx_seconds();
     hx_saved_error before = hx_error_save();
     HX_AUTO hx_plan *plan = hx_object_create(&hx_plan_class, sizeof *plan);
     if (!plan)
@@ -43,6 +45,7 @@ static hx_plan *link_anyway(hx_linker *linker, const hx_program *program)
     if (!plan->routine || note_gaps(linker, program) != HX_OK)
         return NULL;
     hx_error_restore(&before);
+    plan->seconds = hx_seconds() - start;
     return hx_take(&plan);
 }
 

@@ -11,6 +11,7 @@ struct hx_plan {
     const hx_program *program; /* a copy, since the caller may go on recording */
     const hx_routine *routine;
     const struct hx_terms *terms; /* of a plan from the automatic compiler; else NULL */
+    double seconds; /* that it took to make: the link, and any passes or capture in the same call */
 };
 
 extern const hx_class hx_plan_class;

@@ -1,6 +1,7 @@
 /* One run: checking what comes in, and finding the keys. */
 #include "compile/runner.h"
 
+#include "base/clock.h"
 #include "ir/unknown.h"
 
 typedef struct request {
@@ -117,11 +118,16 @@ hx_status hx_runner_execute(const char *call, hx_runner *runner, const hx_value 
     }
     HX_TRY(gather_materials(&r));
     hx_supply supply = {runner->materials, material_elsewhere, &r, destinations};
-    return hx_routine_run(runner->plan->routine, inputs, &supply, runner->replay, outputs);
+    bool is_first = runner->first_run_seconds == 0;
+    double start = is_first ? hx_seconds() : 0;
+    HX_TRY(hx_routine_run(runner->plan->routine, inputs, &supply, runner->replay, outputs));
+    if (is_first)
+        runner->first_run_seconds = hx_seconds() - start;
+    return HX_OK;
 }
 
-static hx_values *run(const char *call, hx_runner *runner, const hx_value *const *inputs,
-                      size_t count, const hx_keys *keys)
+hx_values *hx_runner_run(const char *call, hx_runner *runner, const hx_value *const *inputs,
+                         size_t count, const hx_keys *keys)
 {
     const hx_program *program = runner->plan->program;
     if (!hx_check_pointer(call, "the list of inputs", inputs) ||
@@ -141,7 +147,7 @@ hx_values *hx_run(hx_runner *runner, const hx_value *const *inputs, size_t count
 {
     if (!hx_runner_enter("run", runner))
         return NULL;
-    hx_values *outputs = run("run", runner, inputs, count, keys);
+    hx_values *outputs = hx_runner_run("run", runner, inputs, count, keys);
     hx_runner_leave(runner, HX_OK);
     return outputs;
 }

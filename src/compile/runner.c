@@ -1,6 +1,8 @@
 /* Making and setting up a runner. */
 #include "compile/runner.h"
 
+#include "base/clock.h"
+
 static void destroy_runner(void *object)
 {
     hx_runner *runner = object;
@@ -88,6 +90,7 @@ hx_runner *hx_runner_create(const hx_plan *plan, hx_device *device)
     if (!hx_check("runner_create", plan, &hx_plan_class) ||
         !hx_check("runner_create", device, &hx_device_class))
         return NULL;
+    double start = hx_seconds();
     const hx_program *program = plan->program;
     HX_AUTO hx_runner *runner = hx_object_create(&hx_runner_class, sizeof *runner);
     if (!runner)
@@ -105,6 +108,7 @@ hx_runner *hx_runner_create(const hx_plan *plan, hx_device *device)
     if (hx_routine_load(plan->routine, device) != HX_OK ||
         replace_replay(runner, HX_RUNNER_OPTIONS()) != HX_OK)
         return NULL;
+    runner->creation_seconds = hx_seconds() - start;
     return hx_take(&runner);
 }
 

@@ -14,6 +14,7 @@ struct hx_runner {
     hx_values *constants; /* by material; NULL for a key that comes with each run */
     hx_values *replicas;  /* of those, on the latest other device that a transfer led to */
     hx_replay *replay;
+    double creation_seconds, first_run_seconds; /* of the host; the second is 0 until a success */
 
     /* Room for a run, by material. */
     hx_key_name *key_names;
@@ -39,7 +40,12 @@ HX_CHECKED hx_status hx_runner_refuse_capture(const char *call, const hx_runner 
 HX_CHECKED hx_status hx_runner_check_input(const char *call, const hx_runner *runner, size_t index,
                                            const hx_value *value);
 
-/* hx_run, once entered. `destinations` are as in hx_supply. */
+/* hx_run, once entered. */
+HX_CHECKED hx_values *hx_runner_run(const char *call, hx_runner *runner,
+                                    const hx_value *const *inputs, size_t count,
+                                    const hx_keys *keys);
+
+/* The same into a list of the right length. `destinations` are as in hx_supply. */
 HX_CHECKED hx_status hx_runner_execute(const char *call, hx_runner *runner,
                                        const hx_value *const *inputs, const hx_keys *keys,
                                        hx_value *const *destinations, hx_value **outputs);

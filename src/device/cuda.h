@@ -16,6 +16,10 @@ typedef struct hx_cuda_limits {
 HX_CHECKED hx_device *hx_cuda_device(unsigned ordinal);
 const hx_cuda_limits *hx_cuda_limits_of(const hx_device *device);
 
+/* An H100 that need not be there. Kernels can be loaded on it and declared, for their source, but
+ * nothing may be compiled, launched or read back. */
+HX_CHECKED hx_device *hx_cuda_blueprint(void);
+
 /* A kernel. It belongs to its device, and lasts as long. */
 typedef struct hx_cuda_function hx_cuda_function;
 
@@ -31,6 +35,8 @@ HX_CHECKED hx_status hx_cuda_compile(hx_device *device, hx_cuda_function *const 
 /* Both steps. */
 HX_CHECKED hx_status hx_cuda_build(hx_device *device, const char *const *sources, size_t count,
                                    hx_cuda_function **functions);
+
+const char *hx_cuda_source(const hx_cuda_function *function);
 
 /* What compiling or fetching it took, on one thread; 0 until then. */
 double hx_cuda_build_seconds(const hx_cuda_function *function);

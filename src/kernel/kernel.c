@@ -78,6 +78,11 @@ const hx_schedule *hx_kernel_schedule(const hx_kernel *kernel)
     return kernel->schedule;
 }
 
+const char *hx_kernel_stage_name(const hx_kernel *kernel, size_t stage)
+{
+    return kernel->schedule->stages.items[stage].kind == HX_ALONG_LINES ? "lines" : "columns";
+}
+
 hx_cuda_function *hx_kernel_function(const hx_kernel *kernel, size_t stage)
 {
     const hx_executor *executor = kernel->ring->executor;

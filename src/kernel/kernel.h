@@ -33,6 +33,8 @@ typedef HX_ARRAY(hx_kernel *) hx_kernels;
 /* Compiles all that these lack, in one parallel batch for each device. */
 HX_CHECKED hx_status hx_kernels_build(hx_kernel *const *kernels, size_t count);
 
+const char *hx_kernel_stage_name(const hx_kernel *kernel, size_t stage); /* "lines" or "columns" */
+
 /* The code of one stage; NULL on a CPU. */
 hx_cuda_function *hx_kernel_function(const hx_kernel *kernel, size_t stage);
 

@@ -136,6 +136,21 @@ static void bench_says_what_ran(void **state)
     json_decref(chosen);
 }
 
+static void bench_profiles_traces_and_lists(void **state)
+{
+    (void)state;
+    json_t *report = json_of(run_program("bench " SQUARE " --rounds 1 --profile --json"));
+    assert_true(number_at(report, "profile", "launches") > 0);
+    json_decref(report);
+    assert_contains(output_of(run_program("bench " SQUARE " --rounds 1 --profile --trace out")),
+                    "Moved MiB");
+    assert_contains(file_text("out"), "traceEvents");
+    assert_contains(output_of(run_program("bench " SQUARE " --source")), "stage 1: columns");
+    assert_complaint(run_program("bench " SQUARE " --source --profile"), 2, "runs nothing");
+    assert_complaint(run_program("bench " SQUARE " --trace -"), 2, "share stdout");
+    assert_complaint(run_program("bench " SQUARE " --source --device tpu"), 1, "no device");
+}
+
 /* A fresh encryption never repeats its words, and nor does a bare random polynomial. */
 static void bench_tells_other_words_from_wrong_ones(void **state)
 {
@@ -164,6 +179,7 @@ int main(void)
         cmocka_unit_test(opt_reads_stdin_and_saved_programs),
         cmocka_unit_test(errors_give_their_place_and_keep_the_old_output),
         cmocka_unit_test(bench_says_what_ran),
+        cmocka_unit_test(bench_profiles_traces_and_lists),
         cmocka_unit_test(bench_tells_other_words_from_wrong_ones),
     };
     char folder[] = "/tmp/heliox-programs-XXXXXX";

@@ -464,6 +464,26 @@ static void of_the_compiler(void **state)
     check_maker(hx_runner_create(handle(plan), handle(cpu)));
     check_maker(hx_run(handle(runner), pointer((const hx_value *[]){x}), 1, handle(p.keys)));
     check_maker(hx_run(runner, (const hx_value *[]){handle(x)}, 1, p.keys));
+
+    check_status(hx_runner_configure(handle(runner), pointer(HX_RUNNER_OPTIONS())));
+    check_status(hx_runner_upload(handle(runner), 0, handle(x)));
+    check_status(hx_runner_replay(handle(runner), handle(p.keys)));
+    assert_ok(hx_runner_replay(runner, p.keys));
+    check_status(hx_runner_wait(handle(runner)));
+    check_query(hx_runner_input(handle(runner), 0));
+    check_query(hx_runner_output(handle(runner), 0));
+    check_query(hx_runner_arena_bytes(handle(runner)));
+    check_query(hx_runner_live_bytes(handle(runner)));
+    check_query(hx_runner_recordings(handle(runner)));
+    const hx_profile_options *once = HX_PROFILE_OPTIONS(.rounds = 1);
+    check_maker(hx_runner_profile(handle(runner), pointer((const hx_value *[]){x}), 1,
+                                  handle(p.keys), pointer(once)));
+    HX_AUTO hx_profile *profile =
+        hx_runner_profile(runner, (const hx_value *[]){x}, 1, p.keys, once);
+    check_maker(hx_profile_print(handle(profile)));
+    check_maker(hx_profile_describe(handle(profile)));
+    check_maker(hx_profile_trace(handle(profile)));
+    check_maker(hx_plan_source(handle(plan), pointer("cpu")));
 }
 
 /* hx_save takes objects of many types, so only NULL is wrong for it here. */
@@ -573,6 +593,8 @@ static void of_control_flow_and_callables(void **state)
     check_maker(hx_callable_create(handle(engine), function(), NULL, pointer(options)));
     check_maker(hx_callable_prepare(handle(callable), pointer(LIST(handle(x))), 1, handle(p.keys)));
     check_maker(hx_callable_run(handle(callable), pointer(LIST(handle(x))), 1, handle(p.keys)));
+    check_maker(hx_callable_profile(handle(callable), pointer(LIST(handle(x))), 1, handle(p.keys),
+                                    pointer(HX_PROFILE_OPTIONS(.rounds = 1))));
     check_query(hx_callable_hits(handle(callable)));
     check_query(hx_callable_specializations(handle(callable)));
 }

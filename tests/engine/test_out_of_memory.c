@@ -88,6 +88,23 @@ static hx_value *fit_and_apply(hx_engine *engine)
     return hx_apply_approximation(engine, x, line, 0, own.keys);
 }
 
+static hx_value *replay_and_profile(hx_engine *engine)
+{
+    HX_AUTO hx_program *program = hx_program_create(own.params);
+    HX_AUTO hx_value *input = hx_program_input(program, x);
+    HX_AUTO hx_value *sum = hx_add(engine, input, input);
+    HX_AUTO hx_value *output = hx_add(engine, sum, input);
+    HX_AUTO hx_plan *plan = hx_link(engine, hx_program_output(program, output));
+    HX_AUTO hx_text *source = hx_plan_source(plan, "cpu");
+    HX_AUTO hx_runner *runner = source ? hx_runner_create(plan, hx_value_device(x)) : NULL;
+    HX_AUTO hx_profile *profile = hx_runner_profile(runner, (const hx_value *[]){x}, 1, own.keys,
+                                                    HX_PROFILE_OPTIONS(.rounds = 1));
+    if (!profile || hx_runner_upload(runner, 0, x) != HX_OK ||
+        hx_runner_replay(runner, own.keys) != HX_OK)
+        return NULL;
+    return hx_retain(hx_runner_output(runner, 0));
+}
+
 /* Each try has a new engine, with nothing cached. It fails for want of memory or gives the right
  * words, and the engine works afterwards. The sanitized build finds any leak. */
 static void sweep(hx_value *(*call)(hx_engine *))
@@ -130,6 +147,7 @@ static void programs(void **state)
 {
     (void)state;
     sweep(compile_and_run);
+    sweep(replay_and_profile);
 }
 
 static void circuits(void **state)

@@ -121,28 +121,28 @@ static result run_copy(task *self)
 }
 
 /* As in CUDA, pageable memory is read before the call returns, and written too. */
-static result queue_copy(copy_task wanted, stream *on)
+static result queue_copy(const copy_task *wanted, stream *on)
 {
-    result outcome = check_and_copy(&wanted, false);
+    result outcome = check_and_copy(wanted, false);
     if (outcome != SUCCESS)
         return outcome;
-    bool stages = wanted.way == TO_DEVICE && !is_pinned(wanted.from);
-    copy_task *work = malloc(sizeof *work + (stages ? wanted.bytes : 0));
+    bool stages = wanted->way == TO_DEVICE && !is_pinned(wanted->from);
+    copy_task *work = malloc(sizeof *work + (stages ? wanted->bytes : 0));
     if (work) {
-        *work = wanted;
-        work->from = stages ? memcpy(work->staged, wanted.from, wanted.bytes) : wanted.from;
+        *work = *wanted;
+        work->from = stages ? memcpy(work->staged, wanted->from, wanted->bytes) : wanted->from;
     }
     outcome = stream_queue(on, (task *)work);
-    return outcome || wanted.way != FROM_DEVICE || is_pinned(wanted.to) ? outcome
-                                                                        : stream_finish(on);
+    return outcome || wanted->way != FROM_DEVICE || is_pinned(wanted->to) ? outcome
+                                                                          : stream_finish(on);
 }
 
 static result copy(void *to, const void *from, size_t bytes, direction way, void *on)
 {
     result outcome = stream_enter(on);
-    return outcome
-               ? outcome
-               : context_leave(queue_copy((copy_task){{run_copy, NULL}, to, from, bytes, way}, on));
+    return outcome ? outcome
+                   : context_leave(
+                         queue_copy(&(copy_task){{run_copy, NULL}, to, from, bytes, way}, on));
 }
 
 result cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t bytes, void *on)

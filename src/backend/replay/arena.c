@@ -60,8 +60,10 @@ static hx_status find_live_peak(hx_tape *tape)
         changes[contents[i].first] += contents[i].size;
         changes[contents[i].last + 1] -= contents[i].size;
     }
-    for (size_t wave = 0, live = 0; wave < tape->launches.count; wave++) {
-        live += changes[wave];
+    for (size_t i = 0, wave = 0, live = changes[0]; i < tape->launches.count; i++) {
+        while (wave < tape->launches.items[i].wave)
+            live += changes[++wave];
+        tape->launches.items[i].live_bytes = live;
         tape->live_bytes = HX_MAX(tape->live_bytes, live);
     }
     return HX_OK;

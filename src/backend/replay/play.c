@@ -131,11 +131,11 @@ static hx_status submit_watched(const playing *p, const hx_tape_launch *launch, 
 {
     const hx_tape_call *call = &p->tape->calls.items[launch->call];
     probe seen = {{note_geometry}, hx_launch_of_step(p->frame, p->reel, call->step)};
-    seen.launch.name =
-        hx_launch_stage(p->tape, launch)->kind == HX_ALONG_LINES ? "lines" : "columns";
+    seen.launch.name = hx_kernel_stage_name(call->kernel, launch->stage);
     seen.launch.stage = launch->stage;
     seen.launch.batch = call->batch;
     seen.launch.bytes = hx_launch_bytes(p->tape, launch);
+    seen.launch.arena_bytes = launch->live_bytes;
     if (sink)
         HX_TRY(submit(p, launch, &seen.sink));
     hx_watch_before(p->replay, &seen.launch);

@@ -2,7 +2,6 @@
 #include "backend/replay/replay.h"
 
 #include "backend/implementation.h"
-#include "ops/catalogue.h"
 
 /* Of routines that were linked during a run. Any more are interpreted. */
 #define MAX_LATE_REELS 256
@@ -105,25 +104,16 @@ static hx_reel *find_reel(const hx_replay *replay, const hx_routine *routine)
     return number == HX_NONE ? NULL : replay->reels.items[number];
 }
 
-/* As hx_plan_describe does: each body of control flow once, after its first use. */
-static hx_status number_steps(hx_replay *replay, const hx_routine *routine)
+static hx_status number_step(void *context, const hx_routine *routine, size_t index, size_t number)
 {
-    const hx_program *program = routine->program;
-    hx_reel *reel = add_reel(replay, routine);
-    if (!reel)
+    hx_replay *replay = context;
+    hx_reel *reel = find_reel(replay, routine);
+    reel = reel ? reel : add_reel(replay, routine);
+    if (reel && !reel->steps)
+        reel->steps = hx_allocate(routine->program->ops.count, sizeof *reel->steps);
+    if (!reel || !reel->steps)
         return hx_failure();
-    reel->steps = hx_allocate(program->ops.count, sizeof *reel->steps);
-    if (!reel->steps)
-        return hx_failure();
-    for (size_t i = 0; i < program->ops.count; i++) {
-        reel->steps[i] = replay->step_count++;
-        const hx_prepared *step = routine->steps[i];
-        if (!step || !hx_op_in_dialect(program->ops.items[i].def, "control"))
-            continue;
-        for (size_t k = 0; hx_prepared_region(step, k); k++)
-            if (!find_reel(replay, hx_prepared_region(step, k)))
-                HX_TRY(number_steps(replay, hx_prepared_region(step, k)));
-    }
+    reel->steps[index] = number;
     return HX_OK;
 }
 
@@ -141,7 +131,9 @@ hx_replay *hx_replay_create(const hx_routine *routine, hx_device *device,
         if (!replay->stream)
             return NULL;
     }
-    return number_steps(replay, routine) == HX_OK ? hx_take(&replay) : NULL;
+    return add_reel(replay, routine) && hx_routine_walk(routine, number_step, replay) == HX_OK
+               ? hx_take(&replay)
+               : NULL;
 }
 
 hx_status hx_replay_reel(hx_replay *replay, const hx_routine *routine, hx_reel **reel)

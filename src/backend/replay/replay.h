@@ -28,7 +28,7 @@ struct hx_replay {
     hx_interner routines;      /* by address */
     HX_ARRAY(hx_reel *) reels; /* in step with those; the plan's own first */
     size_t late_reels;
-    size_t step_count, step; /* of the plan, and the one being interpreted */
+    size_t step; /* the number of the one being interpreted */
     size_t recordings, live_bytes;
 };
 

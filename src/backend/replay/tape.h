@@ -58,6 +58,7 @@ typedef struct hx_tape_launch {
     uint32_t wave; /* those of one wave may run at once, so they share no memory that they write */
     hx_span after; /* among the edges: the launches that it must follow */
     hx_span outer; /* among the outer slots: those that it uses outside the arena */
+    size_t live_bytes; /* in the arena, during its wave */
 } hx_tape_launch;
 
 /* Key sets change from run to run, so a tape knows only which are equal. Identity 2i is the key set

@@ -8,16 +8,6 @@
 
 #include <heliox/export.h>
 
-/* Takes over the JSON. */
-static hx_text *as_text(json_t *json)
-{
-    HX_JSON json_t *owned = json;
-    HX_LOCAL char *chars = hx_json_text(owned, JSON_REAL_PRECISION(17));
-    hx_text *text = chars ? hx_text_create() : NULL;
-    hx_print(text, "%s", chars ? chars : "");
-    return hx_text_finish(text);
-}
-
 /* Takes over the value. Where either is NULL, frees both and leaves *object NULL. */
 static void set(json_t **object, const char *key, json_t *value)
 {
@@ -75,7 +65,7 @@ hx_text *hx_program_describe(const hx_program *program)
     json_t *root = json_object();
     set(&root, "inputs", inputs);
     set(&root, "materials", materials);
-    return as_text(root);
+    return hx_json_as_text(root);
 }
 
 typedef struct survey {
@@ -141,5 +131,5 @@ hx_text *hx_plan_describe(const hx_plan *plan)
     survey s = {.linker.backend = plan->routine->backend, .steps = json_array()};
     if (describe_steps(&s, plan->routine, 0) != HX_OK)
         return NULL;
-    return as_text(json_incref(s.steps));
+    return hx_json_as_text(json_incref(s.steps));
 }

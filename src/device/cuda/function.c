@@ -68,6 +68,11 @@ static bool keep_handle(hx_gpu *gpu, const job *task, void *handle, double start
     return first;
 }
 
+const char *hx_cuda_source(const hx_cuda_function *function)
+{
+    return function->source;
+}
+
 double hx_cuda_build_seconds(const hx_cuda_function *function)
 {
     return function->handle ? function->seconds : 0;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define SQUARE "examples/square.mlir"
+#define LOGISTIC "examples/semantic/logistic.mlir"
 #define BSGS "examples/bsgs.mlir"
 
 static void write_file(const char *path, const char *text)
@@ -171,6 +172,27 @@ static void bench_tells_other_words_from_wrong_ones(void **state)
                      "output 0 is not that of the Program linked whole");
 }
 
+static void opt_takes_a_semantic_program(void **state)
+{
+    (void)state;
+    assert_contains(output_of(run_program("opt " LOGISTIC)), "semantic.matmul");
+    assert_contains(output_of(run_program("opt --list-passes")), "balance-products");
+    const outcome *run =
+        run_program("opt " LOGISTIC " --passes expand{max-error=1e-5} --report -o out");
+    assert_contains(run->err, "risk lies in [");
+    assert_contains(output_of(run_program("opt out --passes none")), "semantic.chebyshev");
+
+    HX_AUTO hx_program *program = hx_semantic_parse(file_text(LOGISTIC));
+    assert_ok(hx_save(program, "out", HX_SAVE_OPTIONS()));
+    assert_contains(output_of(run_program("opt out --passes none")), "semantic.dot");
+    assert_contains(output_of(run_program("inspect out")), "parameters  none yet");
+
+    assert_complaint(run_program("opt " LOGISTIC " --passes fuse"), 1, "use canonicalize");
+    assert_complaint(run_program("opt " LOGISTIC " --passes expand{max-error=x}"), 1, "max-error");
+    assert_complaint(run_program("opt " LOGISTIC " --emit c-engine"), 1, "has no parameters yet");
+    assert_complaint(run_program("bench " LOGISTIC), 1, "has no parameters yet");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,6 +200,7 @@ int main(void)
         cmocka_unit_test(opt_prints_stages_reports_and_pictures),
         cmocka_unit_test(opt_reads_stdin_and_saved_programs),
         cmocka_unit_test(errors_give_their_place_and_keep_the_old_output),
+        cmocka_unit_test(opt_takes_a_semantic_program),
         cmocka_unit_test(bench_says_what_ran),
         cmocka_unit_test(bench_profiles_traces_and_lists),
         cmocka_unit_test(bench_tells_other_words_from_wrong_ones),

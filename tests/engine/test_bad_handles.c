@@ -670,6 +670,88 @@ static void of_polynomials_and_approximations(void **state)
     check_maker(hx_apply_approximation(handle(p.engine), handle(x), handle(a), 0, handle(p.keys)));
 }
 
+static double halved(double number, void *context)
+{
+    (void)context;
+    return number / 2;
+}
+
+static void of_semantic_operations(void **state)
+{
+    (void)state;
+    const size_t shape[] = {2};
+    const double series[] = {1, 2, 3};
+    HX_AUTO hx_program *f = hx_semantic_create();
+    HX_AUTO hx_value *v =
+        hx_semantic_input(f, "v", HX_SEMANTIC_INPUT(.shape = shape, .rank = 1, .high = 1));
+    check_maker(hx_semantic_add(handle(v), handle(v)));
+    check_maker(hx_semantic_subtract(handle(v), handle(v)));
+    check_maker(hx_semantic_multiply(handle(v), handle(v)));
+    check_maker(hx_semantic_divide(handle(v), handle(v)));
+    check_maker(hx_semantic_dot(handle(v), handle(v)));
+    check_maker(hx_semantic_matmul(handle(v), handle(v)));
+    check_maker(hx_semantic_max(handle(v), handle(v)));
+    check_maker(hx_semantic_greater(handle(v), handle(v), 1));
+    check_maker(hx_semantic_negate(handle(v)));
+    check_maker(hx_semantic_power(handle(v), 2));
+    check_maker(hx_semantic_broadcast(handle(v), pointer(shape), 1));
+    check_maker(hx_semantic_reshape(handle(v), pointer(shape), 1));
+    check_maker(hx_semantic_roll(handle(v), 1, 0));
+    check_maker(hx_semantic_slice(handle(v), 0, 0, 1, 1));
+    check_maker(hx_semantic_sum(handle(v), HX_ALL_AXES));
+    check_maker(hx_semantic_mean(handle(v), 0));
+    check_maker(hx_semantic_cumulative_sum(handle(v), 0));
+    check_maker(hx_semantic_polynomial(handle(v), pointer(series), 3));
+    check_maker(hx_semantic_chebyshev(handle(v), pointer(series), 3, 0, 1));
+    check_maker(hx_semantic_sign(handle(v), 1));
+    check_maker(hx_semantic_custom(handle(v), halved, NULL, 0, 1));
+    check_maker(hx_semantic_assert_range(handle(v), 0, 1));
+    check_maker(hx_semantic_apply(HX_FN_EXP, handle(v)));
+    check_maker(hx_semantic_concatenate(pointer(LIST(handle(v), handle(v))), 2, 0));
+    assert_refused(!hx_semantic_custom(v, NULL, NULL, 0, 1), HX_ERROR_ARGUMENT, "NULL");
+}
+
+static const char *fresh_name(void)
+{
+    static char name[32];
+    (void)snprintf(name, sizeof name, "n%zu", attempt.round);
+    return name;
+}
+
+static void of_semantic_programs(void **state)
+{
+    (void)state;
+    const hx_formula_variable variable = {.name = "a", .high = 1};
+    const hx_formula_options *options =
+        HX_FORMULA_OPTIONS(.variables = &variable, .variable_count = 1);
+    HX_AUTO hx_program *f = hx_semantic_formula("y = a", options);
+    HX_AUTO hx_text *printed = hx_program_print(f);
+    HX_AUTO hx_pipeline *pipeline = hx_pipeline_parse(hx_semantic_passes());
+    HX_AUTO hx_tensor *numbers = hx_tensor_vector((double[]){1}, 1);
+    check_maker(hx_semantic_formula(pointer("y = a"), pointer(options)));
+    check_maker(
+        hx_semantic_formula("y = a", HX_FORMULA_OPTIONS(.variables = pointer(&(hx_formula_variable){
+                                                            .name = pointer("a"), .high = 1}),
+                                                        .variable_count = 1)));
+    check_maker(hx_semantic_parse(pointer(hx_text_chars(printed))));
+    check_query(hx_text_is_semantic(pointer(hx_text_chars(printed))));
+    check_query(hx_program_is_semantic(handle(f)));
+    check_maker(
+        hx_semantic_pipeline_run(handle(pipeline), handle(f), pointer(HX_PIPELINE_OPTIONS())));
+    check_maker(
+        hx_semantic_evaluate(handle(f), pointer((const hx_tensor *[]){handle(numbers)}), 1));
+
+    HX_AUTO hx_value *input = hx_semantic_input(f, "b", HX_SEMANTIC_INPUT(.high = 1));
+    check_maker(
+        hx_semantic_input(handle(f), pointer(fresh_name()), pointer(HX_SEMANTIC_INPUT(.high = 1))));
+    check_maker(hx_semantic_number(handle(f), 1));
+    check_maker(hx_semantic_constant(handle(f), handle(numbers)));
+    HX_AUTO hx_value *weights = hx_semantic_material(f, "w", numbers);
+    check_maker(hx_semantic_material(handle(f), pointer(fresh_name()), handle(numbers)));
+    check_status(hx_semantic_bind(handle(f), pointer("w"), handle(numbers)));
+    check_query(hx_semantic_output(handle(f), pointer(fresh_name()), handle(input)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -692,6 +774,8 @@ int main(void)
         cmocka_unit_test(of_calls_in_place),
         cmocka_unit_test(of_linear_transforms),
         cmocka_unit_test(of_polynomials_and_approximations),
+        cmocka_unit_test(of_semantic_operations),
+        cmocka_unit_test(of_semantic_programs),
         cmocka_unit_test(of_rns_rows),
         cmocka_unit_test(of_rns_bases),
     };

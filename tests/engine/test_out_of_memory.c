@@ -157,15 +157,38 @@ static void circuits(void **state)
     sweep(fit_and_apply);
 }
 
+/* A formula is read, printed, parsed, expanded and evaluated. */
+static hx_value *expand_formula(hx_engine *engine)
+{
+    const hx_formula_variable v = {.name = "v", .high = 1, .length = 2};
+    HX_AUTO hx_program *f =
+        hx_semantic_formula("y = within(v @ [1, 2], 0, 3) * 0.1 * max(v[0], v) ^ 2",
+                            HX_FORMULA_OPTIONS(.variables = &v, .variable_count = 1));
+    HX_AUTO hx_text *text = hx_program_print(f);
+    HX_AUTO hx_program *read = text ? hx_semantic_parse(hx_text_chars(text)) : NULL;
+    HX_AUTO hx_pipeline *pipeline = hx_pipeline_parse("expand{max-error=0.2}");
+    HX_AUTO hx_compilation *done = hx_semantic_pipeline_run(pipeline, read, HX_PIPELINE_OPTIONS());
+    HX_AUTO hx_tensor *given =
+        hx_tensor_create(HX_FLOAT64, (double[]){0.5, 1}, (size_t[]){1, 2}, 2);
+    HX_AUTO hx_values *outputs =
+        hx_semantic_evaluate(hx_compilation_program(done), (const hx_tensor *[]){given}, 1);
+    HX_AUTO hx_tensor *numbers = hx_value_tensor(hx_values_at(outputs, 0));
+    return hx_encode(engine, numbers, HX_ENCODE_OPTIONS());
+}
+
+static void semantic_programs(void **state)
+{
+    (void)state;
+    sweep(expand_formula);
+}
+
 int main(void)
 {
     own = party_of_config(&exchanging_32);
     x = random_ciphertext(&own, own.last_depth - 1, SINGLE);
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(key_switches),
-        cmocka_unit_test(messages),
-        cmocka_unit_test(programs),
-        cmocka_unit_test(circuits),
+        cmocka_unit_test(key_switches),      cmocka_unit_test(messages), cmocka_unit_test(programs),
+        cmocka_unit_test(semantic_programs), cmocka_unit_test(circuits),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     hx_release(x);

@@ -34,7 +34,8 @@ static hx_program *through_mlir(const hx_program *program, const char *flags)
     assert_int_equal(fread(chars, 1, size, file), size);
     assert_int_equal(fclose(file), 0);
     assert_non_null(strstr(chars, "module"));
-    hx_program *read = hx_program_parse(p.engine, chars);
+    hx_program *read =
+        hx_text_is_semantic(chars) ? hx_semantic_parse(chars) : hx_program_parse(p.engine, chars);
     assert_made(read);
     return read;
 }
@@ -91,12 +92,39 @@ static void reals_keep_every_bit(void **state)
     assert_survives(program, "--mlir-print-op-generic");
 }
 
+/* MLIR writes equal numbers once, and many as one long string of bytes. */
+static void semantic_programs(void **state)
+{
+    (void)state;
+    require_mlir();
+    const hx_formula_variable variables[] = {
+        {.name = "größe \"x\"", .low = -1, .high = 1},
+        {.name = "v", .high = 1, .length = 2, .is_public = true}};
+    const char *const texts[] = {
+        "let x = `größe \"x\"`; y = chebyshev(x, [1, 1, 1], -1, 1) * roll(v, -1) > 0.1",
+        "y = mean(broadcast(`größe \"x\"`, 2) @ [[1, 2], [3, 4]] * v, rows)"};
+    for (size_t i = 0; i < HX_COUNT(texts); i++) {
+        HX_AUTO hx_program *program = hx_semantic_formula(
+            texts[i], HX_FORMULA_OPTIONS(.variables = variables, .variable_count = 2, .max_rows = 9,
+                                         .gap = 1e-3));
+        static double weights[70][70];
+        for (size_t k = 0; k < sizeof weights / sizeof(double); k++)
+            weights[k / 70][k % 70] = random_unit();
+        HX_AUTO hx_tensor *matrix = hx_tensor_create(HX_FLOAT64, weights, (size_t[]){70, 70}, 2);
+        HX_AUTO hx_value *constant = hx_semantic_constant(program, matrix);
+        assert_made(constant);
+        assert_survives(program, "");
+        assert_survives(program, "--mlir-print-op-generic");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_sample_in_every_style),
         cmocka_unit_test(every_stage),
         cmocka_unit_test(reals_keep_every_bit),
+        cmocka_unit_test(semantic_programs),
     };
     return run_in_scratch_folder(tests, start_party, end_party);
 }

@@ -445,7 +445,11 @@ static const term *some_arithmetic(maker *m, const term *x)
 {
     const term *y = partner(m, x);
     bool swaps = below(m, 2);
-    return paired(m, (pairing)below(m, OVER), swaps ? y : x, swaps ? x : y, 0);
+    pairing kind = (pairing)below(m, OVER);
+    if (kind == MINUS && x->symbol == y->symbol &&
+        below(m, 8) > 0) /* all after it would be constant */
+        kind = TIMES;
+    return paired(m, kind, swaps ? y : x, swaps ? x : y, 0);
 }
 
 static const term *some_quotient(maker *m, const term *x)

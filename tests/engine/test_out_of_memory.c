@@ -162,11 +162,11 @@ static hx_value *expand_formula(hx_engine *engine)
 {
     const hx_formula_variable v = {.name = "v", .high = 1, .length = 2};
     HX_AUTO hx_program *f =
-        hx_semantic_formula("y = within(v @ [1, 2], 0, 3) * 0.1 * max(v[0], v) ^ 2",
+        hx_semantic_formula("y = 0.1 * polynomial(v @ v, [1, 2, 3])",
                             HX_FORMULA_OPTIONS(.variables = &v, .variable_count = 1));
     HX_AUTO hx_text *text = hx_program_print(f);
     HX_AUTO hx_program *read = text ? hx_semantic_parse(hx_text_chars(text)) : NULL;
-    HX_AUTO hx_pipeline *pipeline = hx_pipeline_parse("expand{max-error=0.2}");
+    HX_AUTO hx_pipeline *pipeline = hx_pipeline_parse("expand{max-error=0.01}");
     HX_AUTO hx_compilation *done = hx_semantic_pipeline_run(pipeline, read, HX_PIPELINE_OPTIONS());
     HX_AUTO hx_tensor *given =
         hx_tensor_create(HX_FLOAT64, (double[]){0.5, 1}, (size_t[]){1, 2}, 2);

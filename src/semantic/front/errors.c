@@ -315,7 +315,7 @@ static hx_status find_errors(const hx_errors *errors, hx_id id, hx_noise own)
     return HX_OK;
 }
 
-static hx_status start_exact(const hx_model *model, double deviations, hx_errors *out)
+hx_status hx_start_exact(const hx_model *model, double deviations, hx_errors *out)
 {
     *out = (hx_errors){model, deviations, hx_allocate(model->count, sizeof(hx_error *))};
     return out->of ? HX_OK : hx_failure();
@@ -324,7 +324,7 @@ static hx_status start_exact(const hx_model *model, double deviations, hx_errors
 hx_status hx_propagate(const hx_model *model, const hx_noise *own, double deviations,
                        hx_errors *out)
 {
-    HX_TRY(start_exact(model, deviations, out));
+    HX_TRY(hx_start_exact(model, deviations, out));
     for (hx_id id = 0; id < model->count; id++)
         HX_TRY(find_errors(out, id, own[id]));
     return HX_OK;
@@ -360,12 +360,13 @@ hx_checkpoint hx_checkpoint_at(const hx_errors *errors, hx_id id, double max_err
     return point;
 }
 
-hx_status hx_noise_gain(const hx_model *model, hx_id id, hx_id operand, double *gain)
+hx_status hx_noise_gain(hx_errors *exact, hx_id id, hx_id operand, double *gain)
 {
-    HX_CLEANUP(hx_errors_clear) hx_errors errors = {0};
-    HX_TRY(start_exact(model, 1, &errors));
-    HX_TRY(find_errors(&errors, operand, (hx_noise){.variance = PROBE * PROBE}));
-    HX_TRY(find_errors(&errors, id, (hx_noise){0}));
-    *gain = hx_error_bound(&errors, id) / PROBE;
+    HX_TRY(find_errors(exact, operand, (hx_noise){.variance = PROBE * PROBE}));
+    HX_TRY(find_errors(exact, id, (hx_noise){0}));
+    *gain = hx_error_bound(exact, id) / PROBE;
+    hx_free(exact->of[operand]);
+    hx_free(exact->of[id]);
+    exact->of[operand] = exact->of[id] = NULL;
     return HX_OK;
 }

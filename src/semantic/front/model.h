@@ -56,6 +56,8 @@ typedef struct hx_errors {
     hx_error **of;     /* by id; NULL for a value that is exact */
 } hx_errors;
 
+HX_CHECKED hx_status hx_start_exact(const hx_model *model, double deviations, hx_errors *out);
+
 /* `own` is by id: what computing each value adds. */
 HX_CHECKED hx_status hx_propagate(const hx_model *model, const hx_noise *own, double deviations,
                                   hx_errors *out);
@@ -73,8 +75,8 @@ typedef struct hx_checkpoint {
 hx_checkpoint hx_checkpoint_at(const hx_errors *errors, hx_id id, double max_error);
 
 /* The deviation of a value's worst entry, if each entry of one operand has independent noise of
- * deviation 1. */
-HX_CHECKED hx_status hx_noise_gain(const hx_model *model, hx_id id, hx_id operand, double *gain);
+ * deviation 1. `exact` has no errors, before and after. */
+HX_CHECKED hx_status hx_noise_gain(hx_errors *exact, hx_id id, hx_id operand, double *gain);
 
 /* ---- share_error.c ---- */
 

@@ -7,6 +7,9 @@
 double *hx_find_sensitivities(const struct hx_front_model *front, double max_error)
 {
     const hx_model *model = &front->model;
+    HX_CLEANUP(hx_errors_clear) hx_errors exact = {0};
+    if (hx_start_exact(model, 1, &exact) != HX_OK)
+        return NULL;
     HX_LOCAL double *of_nodes = hx_allocate(model->count, sizeof *of_nodes);
     for (hx_id id = (hx_id)model->count; of_nodes && id-- > 0;) {
         const hx_model_node *node = &model->nodes[id];
@@ -16,7 +19,7 @@ double *hx_find_sensitivities(const struct hx_front_model *front, double max_err
             double gain;
             if (k > 0 && operand == node->op->operands[k - 1])
                 continue;
-            if (hx_noise_gain(model, id, operand, &gain) != HX_OK)
+            if (hx_noise_gain(&exact, id, operand, &gain) != HX_OK)
                 return NULL;
             of_nodes[operand] += fmax(gain * of_nodes[id], max_error / hx_operand_limit(node));
         }

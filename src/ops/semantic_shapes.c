@@ -42,7 +42,8 @@ hx_status hx_semantic_operands(const hx_invocation *call, hx_state *result)
                              "operand %zu is %s, and must be a tensor of float64 of a known shape",
                              i + 1, hx_state_text(operand).chars);
         if (operand->params != call->params->id)
-            return hx_refuse(call, HX_ERROR_STATE, "operand %zu belongs to other parameters, or to none", i + 1);
+            return hx_refuse(call, HX_ERROR_STATE,
+                             "operand %zu belongs to other parameters, or to none", i + 1);
         HX_TRY(check_size(call, operand));
         result->kind = hx_is_secret(operand) ? HX_SECRET_TENSOR : result->kind;
         result->varies |= operand->varies & (i == 0 ? HX_BY_SAMPLE | HX_BY_ROW : HX_BY_SAMPLE);

@@ -158,28 +158,39 @@ static void circuits(void **state)
 }
 
 /* A formula is read, printed, parsed, expanded and evaluated. */
-static hx_value *expand_formula(hx_engine *engine)
+static hx_tensor *expand_formula(void)
 {
     const hx_formula_variable v = {.name = "v", .high = 1, .length = 2};
     HX_AUTO hx_program *f =
-        hx_semantic_formula("y = 0.1 * polynomial(v @ v, [1, 2, 3])",
+        hx_semantic_formula("y = within(v @ [1, 2], 0, 3) * 0.25 * relu(v)",
                             HX_FORMULA_OPTIONS(.variables = &v, .variable_count = 1));
     HX_AUTO hx_text *text = hx_program_print(f);
     HX_AUTO hx_program *read = text ? hx_semantic_parse(hx_text_chars(text)) : NULL;
-    HX_AUTO hx_pipeline *pipeline = hx_pipeline_parse("expand{max-error=0.01}");
+    HX_AUTO hx_pipeline *pipeline = hx_pipeline_parse("expand");
     HX_AUTO hx_compilation *done = hx_semantic_pipeline_run(pipeline, read, HX_PIPELINE_OPTIONS());
     HX_AUTO hx_tensor *given =
         hx_tensor_create(HX_FLOAT64, (double[]){0.5, 1}, (size_t[]){1, 2}, 2);
     HX_AUTO hx_values *outputs =
         hx_semantic_evaluate(hx_compilation_program(done), (const hx_tensor *[]){given}, 1);
-    HX_AUTO hx_tensor *numbers = hx_value_tensor(hx_values_at(outputs, 0));
-    return hx_encode(engine, numbers, HX_ENCODE_OPTIONS());
+    return hx_value_tensor(hx_values_at(outputs, 0));
 }
 
 static void semantic_programs(void **state)
 {
     (void)state;
-    sweep(expand_formula);
+    long failing = 0;
+    for (bool reached = true; reached;) {
+        hx_error_clear();
+        countdown = ++failing;
+        HX_AUTO hx_tensor *result = expand_formula();
+        reached = atomic_exchange(&countdown, 0) <= 0;
+        if (!result && (!reached || hx_error_code() != HX_ERROR_MEMORY))
+            fail_msg("allocation %ld: %s", failing, hx_error_message());
+        if (result)
+            assert_memory_equal(hx_tensor_data(result), ((double[]){0.3125, 0.625}),
+                                2 * sizeof(double));
+    }
+    assert_true(failing > 1);
 }
 
 int main(void)

@@ -189,7 +189,6 @@ static void add_input(maker *m, hx_role role, const term *like)
         t->numbers[i] = below(m, 4) > 0 ? between(m, low, high) : below(m, 2) ? low : high;
     }
     repeat_for_samples(m, t);
-    m->made.input_names[index] = names[index];
     m->made.inputs[index] = tensor_of(m, t);
 }
 

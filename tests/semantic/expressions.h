@@ -11,7 +11,6 @@ typedef struct random_function {
     hx_program *program;
     size_t samples, rows; /* of this run */
     size_t input_count, output_count;
-    const char *input_names[MAX_PORTS];
     const hx_tensor *inputs[MAX_PORTS], *outputs[MAX_PORTS]; /* as hx_semantic_evaluate has them */
     double max_error;
 } random_function;

@@ -229,7 +229,7 @@ static void what_needs_parameters_says_so(void **state)
     assert_refused(!hx_semantic_number(kept(hx_program_create(params)), 1), HX_ERROR_STATE,
                    "has parameters");
     assert_non_null(strstr(hx_text_chars(kept(hx_program_export_dot(f))), "semantic.input"));
-    assert_non_null(strstr(hx_text_chars(kept(hx_program_describe(f))), "semantic.input"));
+    assert_non_null(strstr(hx_text_chars(kept(hx_program_describe(f))), "\"varies\""));
 }
 
 /* ---- Text ---- */

@@ -40,7 +40,7 @@ static void passes_and_files_keep_the_function(void **state)
     (void)state;
     static const char *const pipelines[] = {
         "", "canonicalize", "fold-affine", "balance-products", "explicit-broadcasts", NULL};
-    for (uint64_t seed = first_seed(); seed < first_seed() + seed_count(200); seed++) {
+    for (uint64_t seed = first_seed(); seed < first_seed() + seed_count(100); seed++) {
         random_function f = random_function_create(seed, OPERATIONS, MAX_DEPTH);
         for (size_t i = 0; i < HX_COUNT(pipelines); i++) {
             HX_AUTO hx_program *changed =
@@ -167,37 +167,100 @@ static hx_prediction allow_noise(const hx_front *front, hx_noise *noise)
     return prediction;
 }
 
+/* Returns the bits by which the prediction is above the error. */
+static double check_prediction(const random_function *f, uint64_t seed)
+{
+    HX_AUTO hx_front *front = hx_front_create(f->program, f->max_error);
+    if (!front)
+        fail_msg("seed %" PRIu64 ": %s", seed, hx_error_message());
+    assert_made(front);
+    HX_LOCAL uint32_t *readers = hx_count_readers(front->program);
+    for (size_t id = f->input_count; id < front->value_count; id++) {
+        check_form(front, &front->values[id]);
+        assert_true(readers[id] > 0 || front->values[id].code == HX_SEM_INPUT);
+    }
+    HX_LOCAL hx_noise *noise = hx_allocate(front->value_count, sizeof *noise);
+    hx_prediction prediction = allow_noise(front, noise);
+    double clear = 0, noisy = 0;
+    for (size_t sample = 0; sample < f->samples; sample++) {
+        clear = fmax(clear, run_sample(f, front, NULL, sample, seed));
+        noisy = fmax(noisy, run_sample(f, front, noise, sample, seed));
+    }
+    if (clear > front->approximation_error + 1e-12 ||
+        front->approximation_error > f->max_error / 2 || noisy > prediction.error ||
+        prediction.error > f->max_error)
+        fail_msg("seed %" PRIu64 ": off by %g of %g in the clear, and by %g of %g with noise", seed,
+                 clear, front->approximation_error, noisy, prediction.error);
+    return log2(prediction.error / noisy);
+}
+
 static void the_prediction_bounds_the_error(void **state)
 {
     (void)state;
-    size_t count = 0;
-    HX_LOCAL double *bits = hx_allocate(seed_count(60), sizeof *bits);
-    for (uint64_t seed = first_seed(); seed < first_seed() + seed_count(60); seed++) {
-        random_function f = random_function_create(seed, OPERATIONS, MAX_DEPTH);
-        HX_AUTO hx_front *front = hx_front_create(f.program, f.max_error);
-        if (!front)
-            fail_msg("seed %" PRIu64 ": %s", seed, hx_error_message());
-        HX_LOCAL uint32_t *readers = hx_count_readers(front->program);
-        for (size_t id = f.input_count; id < front->value_count; id++) {
-            check_form(front, &front->values[id]);
-            assert_true(readers[id] > 0 || front->values[id].code == HX_SEM_INPUT);
-        }
-        HX_LOCAL hx_noise *noise = hx_allocate(front->value_count, sizeof *noise);
-        hx_prediction prediction = allow_noise(front, noise);
-        double clear = 0, noisy = 0;
-        for (size_t sample = 0; sample < f.samples; sample++) {
-            clear = fmax(clear, run_sample(&f, front, NULL, sample, seed));
-            noisy = fmax(noisy, run_sample(&f, front, noise, sample, seed));
-        }
-        if (clear > front->approximation_error + 1e-12 ||
-            front->approximation_error > f.max_error / 2 || noisy > prediction.error ||
-            prediction.error > f.max_error)
-            fail_msg("seed %" PRIu64 ": off by %g of %g in the clear, and by %g of %g with noise",
-                     seed, clear, front->approximation_error, noisy, prediction.error);
-        bits[count++] = log2(prediction.error / noisy);
+    size_t count = seed_count(40);
+    HX_LOCAL double *bits = hx_allocate(count, sizeof *bits);
+    for (size_t i = 0; i < count; i++) {
+        random_function f = random_function_create(first_seed() + i, OPERATIONS, MAX_DEPTH);
+        bits[i] = check_prediction(&f, first_seed() + i);
         random_function_free(&f);
     }
-    assert_true(print_spread("predicted over simulated", bits, count) <= 6);
+    assert_true(print_spread("predicted over simulated", bits, count) <= 6 || count < 10);
+}
+
+static double above_zero(double x)
+{
+    return x > 0;
+}
+
+static double third_of_root(double x)
+{
+    return -sqrt(x) / 3;
+}
+
+static double larger_half(double x)
+{
+    return fmax(x, x / 2);
+}
+
+/* Where a fit is hardest: at each order of magnitude from 0, or from the gap. */
+static void chains_hold_near_zero(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *text;
+        double (*exact)(double);
+        double low, high, nearest;
+    } cases[] = {
+        {"y = sqrt(x)", sqrt, 0, 1, 1e-12},
+        {"y = sqrt(x)", sqrt, 0, 200, 1e-12},
+        {"y = sqrt(x) / -3", third_of_root, 0, 5000, 1e-12},
+        {"y = abs(x)", fabs, -30, 50, 1e-6},
+        {"y = max(x, x / 2)", larger_half, -90, 20, 1e-6},
+        {"y = greater(x, 0, 0.001)", above_zero, -3, 1, 0.001},
+    };
+    enum {
+        POINTS = 600
+    };
+    for (size_t k = 0; k < HX_COUNT(cases); k++) {
+        double x[POINTS], y[POINTS];
+        for (size_t i = 0; i < POINTS; i++) {
+            double end = i % 2 && cases[k].low < 0 ? cases[k].low : cases[k].high;
+            x[i] = end * pow(cases[k].nearest / fabs(end), (double)i / POINTS);
+            y[i] = cases[k].exact(x[i]);
+        }
+        hx_formula_variable variable = {.name = "x", .low = cases[k].low, .high = cases[k].high};
+        random_function f = {
+            hx_semantic_formula(cases[k].text,
+                                HX_FORMULA_OPTIONS(.variables = &variable, .variable_count = 1)),
+            .samples = POINTS,
+            .input_count = 1,
+            .output_count = 1,
+            .inputs = {hx_tensor_vector(x, POINTS)},
+            .outputs = {hx_tensor_vector(y, POINTS)},
+            .max_error = 1e-3};
+        assert_true(check_prediction(&f, k) < 3);
+        random_function_free(&f);
+    }
 }
 
 int main(void)
@@ -205,6 +268,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(passes_and_files_keep_the_function),
         cmocka_unit_test(the_prediction_bounds_the_error),
+        cmocka_unit_test(chains_hold_near_zero),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

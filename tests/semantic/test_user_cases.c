@@ -157,10 +157,10 @@ static void jumps_kinks_and_roots(void **state)
     assert_output(outputs, 1, NUMBERS(0, 0, 0.01, 0.3, 50), 1e-3);
     assert_output(outputs, 2, NUMBERS(-20, -0.005, 0.01, 0.3, 50), 1e-3);
 
-    f = FORMULA("y = sqrt(x)", VARIABLES(IN("x", 0, 0.25)));
-    outputs =
-        encrypted(kept(hx_compile_automatic(f, options)), TENSORS(COLUMN(0, 1e-6, 0.04, 0.25)));
-    assert_output(outputs, 0, NUMBERS(0, 1e-3, 0.2, 0.5), 1e-3);
+    f = FORMULA("y = sqrt(x / 400); z = sqrt(x)", VARIABLES(IN("x", 0, 100)));
+    outputs = encrypted(kept(hx_compile_automatic(f, options)), TENSORS(COLUMN(0, 4e-6, 16, 100)));
+    assert_output(outputs, 0, NUMBERS(0, 1e-4, 0.2, 0.5), 1e-3);
+    assert_output(outputs, 1, NUMBERS(0, 2e-3, 4, 10), 1e-3);
 }
 
 int main(void)

@@ -10,7 +10,8 @@
 #define SLACK (1.0 / 128)        /* of the domain's width; it costs a fit about 2% of its degree */
 #define SLACK_TO_POLE (1.0 / 16) /* of the distance to a pole or a jump */
 #define ROUNDING 0x1p-40         /* relative: by how much a computed range may overshoot */
-#define NEAR_ZERO 0x1p-20        /* relative: a root that starts below this starts at 0 */
+#define NEAR_ZERO 0x1p-16        /* relative: a root that starts below this is fitted from 0 */
+#define A_POINT 0x1p-20          /* relative: a domain that is narrower has no width to go by */
 #define BENDS_WITHIN 8.0         /* no named function or its slope has an extremum further out */
 #define SLOPE_MARGIN 1.001       /* for differences and searches that are not exact */
 
@@ -208,7 +209,7 @@ static double slack_of(const hx_curve *curve)
 {
     hx_range x = curve->domain;
     double width = x.high - x.low;
-    if (width <= NEAR_ZERO * hx_magnitude(x))
+    if (width <= A_POINT * hx_magnitude(x))
         width = fmax(hx_magnitude(x), 1) / 16;
     if (curve->series.chebyshev)
         return slack_of_series(curve);

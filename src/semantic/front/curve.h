@@ -18,6 +18,22 @@ typedef struct hx_curve_stage {
     hx_range range; /* of its result */
 } hx_curve_stage;
 
+/* The values on the way to a root that is fitted as curve_root.c describes. */
+enum {
+    HX_ROOT_U,
+    HX_ROOT_Q,
+    HX_ROOT_G,
+    HX_ROOT_W,
+    HX_ROOT_T,
+    HX_ROOT_F,
+    HX_ROOT_STEPS
+};
+
+typedef struct hx_root_step {
+    hx_range range;
+    double gain, tolerance; /* of its noise */
+} hx_root_step;
+
 typedef struct hx_curve {
     hx_label label;
     hx_semantic_code code; /* as it was written */
@@ -42,6 +58,10 @@ typedef struct hx_curve {
     bool is_power_series;            /* else Chebyshev series on [-1, 1] */
     bool times_operand;              /* the last result is then multiplied by x / radius */
     double tolerance;                /* by which any result but the last may be off */
+
+    bool is_root_chain; /* then its two stages are q and F */
+    hx_root_step root_steps[HX_ROOT_STEPS];
+    double root_offset; /* from W to T */
 } hx_curve;
 
 /* factor * f(x), of one operand; or the maximum of two. It is in no catalogue. */
@@ -70,6 +90,13 @@ double hx_curve_slope(const hx_curve *curve, hx_range x);
 
 void hx_curve_allow(hx_curve *curve, double error);
 HX_CHECKED hx_status hx_curve_fit(hx_curve *curve);
+
+/* Adds the stage factor * series + offset. */
+HX_CHECKED hx_status hx_curve_add_series(hx_curve *curve, const hx_polynomial *series,
+                                         double factor, double offset);
+
+/* curve_root.c: the stages of a square root on [0, high]. */
+HX_CHECKED hx_status hx_curve_fit_root(hx_curve *curve, double high, double error);
 
 /* Whether it has been fitted by a straight line, which holds for any operand. */
 bool hx_curve_is_line(const hx_curve *curve);

@@ -15,6 +15,9 @@
  * negative, and which is off by at most sqrt(2 * slack). That takes this share of its error. */
 #define SHARE_OF_SHIFT (1.0 / 3)
 
+/* The least error on [0, 1], a little over 0.14 / degree. */
+#define ROOT_BY_ONE_SERIES 1.5e-4
+
 static bool is_shifted(const hx_curve *curve)
 {
     return curve->function == HX_FUNCTION_SQRT && curve->absorbs;
@@ -83,6 +86,16 @@ static hx_status keep_series(hx_curve *curve)
         curve, hx_interpolate(hx_series_value, series, x.low, x.high, series->count - 1), range);
 }
 
+hx_status hx_curve_add_series(hx_curve *curve, const hx_polynomial *series, double factor,
+                              double offset)
+{
+    const hx_polynomial_profile *p = hx_polynomial_profile_of(series);
+    hx_dense *dense = listed(p->coefficients, p->degree + 1);
+    for (size_t k = 0; dense && k <= p->degree; k++)
+        dense->numbers[k] = factor * dense->numbers[k] + (k == 0 ? offset : 0);
+    return add_stage(curve, dense, hx_mapped((hx_range){p->least, p->greatest}, factor, offset));
+}
+
 /* Each stage's result is mapped onto [-1, 1] from the next one's interval. */
 static hx_status take_stages(hx_curve *curve, const hx_approximation_profile *fitted, double shift)
 {
@@ -103,14 +116,30 @@ static hx_status take_stages(hx_curve *curve, const hx_approximation_profile *fi
                         : fitted->times_input ? curve->radius
                                               : 1;
         double offset = next ? -factor * (next->low + next->high) / 2 : 0;
-        hx_dense *dense = listed(stage->coefficients, stage->degree + 1);
-        for (size_t k = 0; dense && k <= stage->degree; k++)
-            dense->numbers[k] = factor * dense->numbers[k] + (k == 0 ? offset : 0);
-        HX_TRY(add_stage(curve, dense,
-                         hx_mapped((hx_range){stage->least, stage->greatest}, factor, offset)));
-        stage = next ? next : stage;
+        HX_TRY(hx_curve_add_series(curve, fitted->stages[i - 1], factor, offset));
     }
     return HX_OK;
+}
+
+static hx_status fit_within(hx_curve *curve, double shift, double error)
+{
+    hx_range x = hx_widened(curve->domain, curve->slack);
+    x = (hx_range){shift > 0 ? 0 : x.low, x.high + shift};
+    if (shift > 0 && error < ROOT_BY_ONE_SERIES * sqrt(x.high)) {
+        map_from(curve, -shift, x.high - shift);
+        return hx_curve_fit_root(curve, x.high, error);
+    }
+    const hx_fit_options *options =
+        HX_FIT_OPTIONS(.low = x.low, .high = x.high, .max_error = error,
+                       .gap = curve->gap > 0 ? curve->gap - curve->slack : 0);
+    HX_AUTO hx_approximation *approximation =
+        curve->function ? hx_approximate(curve->function, options)
+                        : hx_approximate_function(hx_series_value, &curve->series, options);
+    if (!approximation)
+        return hx_failure();
+    const hx_approximation_profile *fitted = hx_approximation_profile_of(approximation);
+    curve->error += fitted->error - error;
+    return take_stages(curve, fitted, shift);
 }
 
 static hx_status approximate(hx_curve *curve)
@@ -123,24 +152,15 @@ static hx_status approximate(hx_curve *curve)
             "%s: its share of the error is %.2g, and the series that was sampled from it "
             "is off by %.2g; allow more error, or give a smoother function",
             curve->label.chars, curve->error, spent);
-    hx_range x = hx_widened(curve->domain, curve->slack);
-    const hx_fit_options *options =
-        HX_FIT_OPTIONS(.low = shift > 0 ? 0 : x.low, .high = x.high + shift,
-                       .max_error = curve->error - spent,
-                       .gap = curve->gap > 0 ? curve->gap - curve->slack : 0);
-    HX_AUTO hx_approximation *approximation =
-        curve->function ? hx_approximate(curve->function, options)
-                        : hx_approximate_function(hx_series_value, &curve->series, options);
-    if (!approximation && hx_failure() != HX_ERROR_MEMORY)
-        return hx_fail(HX_ERROR_STATE,
-                       "%s: its share of max_error cannot be met. Raise max_error, or " HX_NARROW_IT
-                       ". %s",
-                       curve->label.chars, hx_error_message());
-    if (!approximation)
-        return hx_failure();
-    const hx_approximation_profile *fitted = hx_approximation_profile_of(approximation);
-    curve->error = fitted->error + spent;
-    return take_stages(curve, fitted, shift);
+    hx_status status = fit_within(curve, shift, curve->error - spent);
+    if (status == HX_OK || status == HX_ERROR_MEMORY)
+        return status;
+    return hx_fail(
+        HX_ERROR_STATE,
+        "%s: its share of max_error cannot be met on [%g, %g]. Raise max_error, or " HX_NARROW_IT
+        ". %s",
+        curve->label.chars, curve->domain.low, curve->domain.high,
+        shift > 0 ? "A root is far easier on a range that stays away from 0" : hx_error_message());
 }
 
 hx_status hx_curve_fit(hx_curve *curve)

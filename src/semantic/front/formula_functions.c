@@ -203,7 +203,7 @@ static hx_id over_rows(hx_formula *f, hx_semantic_code code, hx_id x)
         f->needs_table = f->options.max_rows > 0;
         return refuse(
             "this adds up rows, which makes the inputs a table; give the most rows that it "
-            "may have (max_rows)");
+            "may have (--max-rows; max_rows in C)");
     }
     if (!lead_of(f, x))
         return refuse("the value is the same for all rows, so there is nothing to add up");
@@ -332,7 +332,7 @@ static hx_id compare(const application *a)
         return HX_NONE;
     if (a->count == operands && gap.real == 0)
         return refuse("a comparison needs a gap, the least distance between the numbers that it "
-                      "compares; write %s, or give a gap for the whole formula",
+                      "compares; write %s, or give one for the whole formula (--gap)",
                       operands == 1 ? "sign(x, 0.01)" : "greater(a, b, 0.01)");
     if (operands == 1)
         return hx_emit_unary(a->e, HX_SEM_SIGN, a->arguments[0], &gap);

@@ -41,10 +41,9 @@ static hx_id write_affine(const writer *w, hx_id x, double factor, double offset
 }
 
 static hx_id write_stage(const writer *w, const hx_curve *curve, size_t index, hx_id x,
-                         double factor, double gain)
+                         double factor, double gain, double tolerance)
 {
     const hx_curve_stage *stage = &curve->stages.items[index];
-    double tolerance = index + 1 < curve->stages.count ? curve->tolerance : INFINITY;
     hx_range range = hx_mapped(stage->range, factor, 0);
     HX_LOCAL hx_dense *dense = hx_dense_create(&stage->coefficients->shape, NULL);
     if (!dense)
@@ -62,16 +61,36 @@ static hx_id write_stage(const writer *w, const hx_curve *curve, size_t index, h
     return record(w, y, range, gain, tolerance);
 }
 
+static hx_id record_step(const writer *w, hx_id id, const hx_root_step *step, double factor)
+{
+    return record(w, id, step->range, fabs(factor) * step->gain, step->tolerance);
+}
+
+static hx_id write_root(const writer *w, const hx_curve *curve, hx_id t, double factor)
+{
+    const hx_emitter *e = w->e;
+    const hx_root_step *steps = curve->root_steps;
+    hx_id u = record_step(w, hx_emit_affine(e, t, 1, 1), &steps[HX_ROOT_U], factor);
+    hx_id q = write_stage(w, curve, 0, t, 1, 0, steps[HX_ROOT_Q].tolerance);
+    hx_id g = record_step(w, hx_emit_binary(e, HX_SEM_MULTIPLY, u, q), &steps[HX_ROOT_G], factor);
+    t = record_step(w, hx_emit_binary(e, HX_SEM_MULTIPLY, g, q), &steps[HX_ROOT_W], factor);
+    t = record_step(w, hx_emit_affine(e, t, 1, curve->root_offset), &steps[HX_ROOT_T], factor);
+    hx_id f = write_stage(w, curve, 1, t, factor, steps[HX_ROOT_F].gain, INFINITY);
+    return hx_emit_binary(e, HX_SEM_MULTIPLY, g, f);
+}
+
 static hx_id write_curve(const writer *w, const hx_curve *curve, hx_id t, double factor)
 {
+    if (curve->is_root_chain)
+        return write_root(w, curve, t, factor);
     size_t last = curve->stages.count - 1;
     hx_id y = t;
     for (size_t i = 0; i < last; i++)
-        y = write_stage(w, curve, i, y, 1, 0);
+        y = write_stage(w, curve, i, y, 1, 0, curve->tolerance);
     if (!curve->times_operand)
-        return write_stage(w, curve, last, y, factor, 1);
+        return write_stage(w, curve, last, y, factor, 1, INFINITY);
     hx_range x = hx_mapped(hx_widened(curve->domain, curve->slack), 1 / curve->radius, 0);
-    y = write_stage(w, curve, last, y, factor, hx_magnitude(x));
+    y = write_stage(w, curve, last, y, factor, hx_magnitude(x), INFINITY);
     t = write_affine(w, t, 1, curve->centre / curve->radius, x,
                      fabs(factor) * hx_magnitude(curve->stages.items[last].range), INFINITY);
     hx_range range = hx_widened(hx_curve_range(curve, curve->domain), curve->error + curve->slack);

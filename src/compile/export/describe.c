@@ -39,10 +39,11 @@ static json_t *describe_type(const hx_state *type)
     const struct {
         const char *name;
         json_int_t value;
-    } numbers[] = {{"depth", type->depth},     {"components", type->components},
-                   {"domain", type->domain},   {"form", type->form},
-                   {"log_gap", type->log_gap}, {"lazy", type->lazy},
-                   {"dtype", type->dtype}, {hx_is_tensor(type->kind) ? "varies" : "step", type->step}};
+    } numbers[] = {
+        {"depth", type->depth},     {"components", type->components},
+        {"domain", type->domain},   {"form", type->form},
+        {"log_gap", type->log_gap}, {"lazy", type->lazy},
+        {"dtype", type->dtype},     {hx_is_tensor(type->kind) ? "varies" : "step", type->step}};
     for (size_t i = 0; i < HX_COUNT(numbers); i++)
         if (numbers[i].value != 0)
             set(&facts, numbers[i].name, json_integer(numbers[i].value));

@@ -148,9 +148,9 @@ static double operand_at(const evaluation *e, const hx_op *op, size_t operand, s
     return e->values.numbers[op->operands[operand]][hx_source_index(&from, &to, index)];
 }
 
-static bool keeps_promise(const evaluation *e, const hx_op *op, hx_semantic_code code, size_t index)
+static bool keeps_promise(const evaluation *e, const hx_op *op, hx_semantic_code code, size_t index,
+                          double result)
 {
-    double result = e->values.numbers[op->first_result][index];
     switch (code) {
     case HX_SEM_INPUT:
     case HX_SEM_ASSERT_RANGE:
@@ -193,8 +193,10 @@ static hx_status evaluate_sample(evaluation *e)
             continue;
         HX_TRY(compute(program, op, e->rows, &e->values));
         hx_semantic_code code = hx_semantic_code_of(op->def);
-        for (size_t k = 0, size = size_of(program, op->first_result, e->rows); k < size; k++)
-            if (!keeps_promise(e, op, code, k))
+        const double *results = e->values.numbers[op->first_result];
+        for (size_t k = 0, size = size_of(program, op->first_result, e->rows); results && k < size;
+             k++)
+            if (!keeps_promise(e, op, code, k, results[k]))
                 return fail_at(e, op, k);
     }
     return HX_OK;

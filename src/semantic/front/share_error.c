@@ -24,7 +24,9 @@ static hx_noise *curve_errors(const hx_model *model, double rounding)
     hx_noise *own = hx_allocate(model->count, sizeof *own);
     for (size_t id = 0; own && id < model->count; id++) {
         const hx_model_node *node = &model->nodes[id];
-        if (node->op && node->sources && !hx_only_arranges(node->code))
+        if (!node->op)
+            continue;
+        if (node->sources && !hx_only_arranges(node->code))
             own[id].bias = rounding * hx_magnitude(node->range);
         if (node->curve)
             own[id].bias += node->curve->error * fabs(node->op->attributes[HX_CURVE_FACTOR].real);

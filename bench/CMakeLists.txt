@@ -7,3 +7,6 @@ target_link_libraries(bench_compile PRIVATE heliox_static)
 
 add_executable(bench_fusion fusion/main.c fusion/gpu_busy.c fusion/readiness.c fusion/workloads.c)
 target_link_libraries(bench_fusion PRIVATE heliox_static)
+
+add_executable(bench_runtime runtime.c fusion/workloads.c)
+target_link_libraries(bench_runtime PRIVATE heliox_static)

@@ -208,8 +208,7 @@ static hx_routine *version_for(const deferred *region, const hx_execution *run)
 static hx_status execute(const void *loaded, const hx_execution *run)
 {
     HX_AUTO hx_routine *version = version_for(loaded, run);
-    HX_AUTO hx_values *results =
-        version ? hx_run_region(version, run->operands, run->replay) : NULL;
+    HX_AUTO hx_values *results = version ? hx_run_region(version, run->operands, run) : NULL;
     for (size_t i = 0; results && i < results->count; i++)
         run->results[i] = hx_take(&results->items[i]);
     return results ? HX_OK : hx_failure();

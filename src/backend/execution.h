@@ -19,7 +19,7 @@ typedef struct hx_execution {
     const hx_state *states; /* of the results */
     hx_value **results;     /* to be made, on the device; the caller releases them on failure */
     hx_secrecy secrecy;     /* of temporaries, and of results that are not encrypted */
-    hx_replay *replay;      /* the runner's, for hx_run_region; or NULL */
+    hx_replay *replay;      /* the runner's; or NULL */
     hx_recorder *recorder;  /* if set, tensors have shapes and strides, but no memory */
 } hx_execution;
 
@@ -43,6 +43,8 @@ HX_CHECKED hx_status hx_execution_launch(const hx_execution *run, hx_kernel *ker
 
 /* What takes the place of those two while a step is recorded. */
 struct hx_recorder {
+    const struct hx_routine *routine; /* with the step, which the interpreter sets */
+    uint32_t step;
     hx_value *(*result)(hx_recorder *self, const hx_state *state);
     hx_status (*launch)(hx_recorder *self, hx_kernel *kernel, const hx_kernel_port *ports,
                         size_t batch);

@@ -66,6 +66,10 @@ hx_status hx_frame_step(const hx_frame *f, size_t index)
         step ? NULL : hx_backend_prepare(f->routine->backend, &inferred.call);
     if (!step && !late)
         return hx_failure();
+    if (f->recorder) {
+        f->recorder->routine = f->routine;
+        f->recorder->step = (uint32_t)index;
+    }
     hx_execution run = {.call = &inferred.call,
                         .operands = operands,
                         .states = inferred.results,

@@ -22,21 +22,21 @@ static hx_values *run_trip(const void *context, const hx_value *const *arguments
     HX_LOCAL const hx_value **inputs = hx_allocate(count, sizeof(hx_value *));
     for (size_t i = 0; inputs && i < count; i++)
         inputs[i] = i <= l->body->program->outputs.count ? arguments[i] : l->run->operands[i];
-    return inputs ? hx_run_region(l->body, inputs, l->run->replay) : NULL;
+    return inputs ? hx_run_region(l->body, inputs, l->run) : NULL;
 }
 
 static hx_values *run_regions(const hx_execution *run, const hx_routine *const *regions)
 {
     const hx_value *const *operands = run->operands;
     if (run->call->def == &hx_op_control_call)
-        return hx_run_region(regions[0], operands, run->replay);
+        return hx_run_region(regions[0], operands, run);
     if (run->call->def == &hx_op_control_for)
         return hx_repeat(operands[0], operands + 1, hx_result_count(run->call), run_trip,
                          &(loop){run, regions[0]});
     int64_t condition;
     if (hx_read_host_scalar("if", "condition", operands[0], &condition) != HX_OK)
         return NULL;
-    return hx_run_region(regions[condition != 0 ? 0 : 1], operands + 1, run->replay);
+    return hx_run_region(regions[condition != 0 ? 0 : 1], operands + 1, run);
 }
 
 static hx_status execute_regions(const void *loaded, const hx_execution *run,

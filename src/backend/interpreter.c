@@ -4,13 +4,13 @@
 
 #include <string.h>
 
-static hx_status interpret(const hx_frame *f, const hx_reel *reel, size_t index)
+static hx_status interpret(const hx_frame *f, size_t index)
 {
     hx_replay *replay = f->replay;
     if (!replay)
         return hx_frame_step(f, index);
     HX_TRY(hx_replay_refuse_capture(replay, "interpret a step"));
-    hx_launch launch = hx_launch_of_step(f, reel, index);
+    hx_launch launch = hx_launch_of_step(replay, f->routine, index);
     replay->step = launch.step;
     if (!replay->watched)
         return hx_frame_step(f, index);
@@ -25,7 +25,7 @@ static hx_status run_steps(const hx_frame *f, const hx_reel *reel)
         if (reel && next < reel->segments.count && reel->segments.items[next].first == i)
             HX_TRY(hx_replay_segment(f, reel, &reel->segments.items[next++], &declined));
         if (declined) {
-            HX_TRY(interpret(f, reel, i));
+            HX_TRY(interpret(f, i));
             hx_frame_release_finished(f, i++);
         } else {
             i = reel->segments.items[next - 1].end;
@@ -61,15 +61,15 @@ static hx_status run_frame(const hx_frame *f, const hx_reel *reel, const hx_valu
     return HX_OK;
 }
 
-hx_status hx_routine_run(const hx_routine *routine, const hx_value *const *inputs,
-                         const hx_supply *supply, hx_replay *replay, hx_value **outputs)
+/* The frame comes without its values. */
+static hx_status run_routine(hx_frame f, const hx_value *const *inputs, hx_value **outputs)
 {
-    size_t count = routine->program->values.count;
+    size_t count = f.routine->program->values.count;
     hx_reel *reel = NULL;
-    if (replay)
-        HX_TRY(hx_replay_reel(replay, routine, &reel));
+    if (f.replay)
+        HX_TRY(hx_replay_reel(f.replay, f.routine, &reel));
     HX_LOCAL hx_value **own = reel ? NULL : hx_allocate(count, sizeof(hx_value *));
-    const hx_frame f = {routine, supply, reel ? reel->values : own, replay, NULL};
+    f.values = reel ? reel->values : own;
     if (!f.values)
         return hx_failure();
     hx_status status = run_frame(&f, reel, inputs, outputs);
@@ -79,6 +79,13 @@ hx_status hx_routine_run(const hx_routine *routine, const hx_value *const *input
     return status;
 }
 
+hx_status hx_routine_run(const hx_routine *routine, const hx_value *const *inputs,
+                         const hx_supply *supply, hx_replay *replay, hx_value **outputs)
+{
+    return run_routine((hx_frame){.routine = routine, .supply = supply, .replay = replay}, inputs,
+                       outputs);
+}
+
 bool hx_can_overwrite(const hx_value *value, const hx_state *state, const hx_device *device)
 {
     return value->tensor->device == device && value->tensor->buffer->secrecy == HX_PUBLIC &&
@@ -86,7 +93,8 @@ bool hx_can_overwrite(const hx_value *value, const hx_state *state, const hx_dev
            hx_batch_equal(&value->state.batch, &state->batch);
 }
 
-hx_values *hx_run_region(const hx_routine *region, const hx_value *const *inputs, hx_replay *replay)
+hx_values *hx_run_region(const hx_routine *region, const hx_value *const *inputs,
+                         const hx_execution *run)
 {
     const hx_program *program = region->program;
     for (size_t i = 0; i < program->inputs.count; i++) {
@@ -97,7 +105,10 @@ hx_values *hx_run_region(const hx_routine *region, const hx_value *const *inputs
                                 hx_state_text(type).chars);
     }
     HX_AUTO hx_values *outputs = hx_values_create(program->outputs.count);
-    if (!outputs || hx_routine_run(region, inputs, NULL, replay, outputs->items) != HX_OK)
+    hx_frame f = {.routine = region,
+                  .replay = run ? run->replay : NULL,
+                  .recorder = run ? run->recorder : NULL};
+    if (!outputs || run_routine(f, inputs, outputs->items) != HX_OK)
         return NULL;
     return hx_take(&outputs);
 }

@@ -75,9 +75,11 @@ hx_routine *hx_link_routine(hx_linker *linker, const hx_program *program)
     HX_AUTO hx_routine *routine = hx_routine_create(linker->backend, program);
     if (!routine)
         return NULL;
+    routine->recordable = true;
     for (size_t i = 0; i < program->ops.count; i++) {
         if (prepare_step(linker, routine, i) != HX_OK && hx_note_problem(linker) != HX_OK)
             return NULL;
+        routine->recordable &= hx_is_recordable(routine, i);
         routine->kernels += routine->steps[i] ? hx_prepared_kernels(routine->steps[i]) : 0;
     }
     if (hx_intern(&linker->programs, &program, sizeof(hx_program *)) == HX_NONE ||

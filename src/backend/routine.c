@@ -1,7 +1,11 @@
 #include "backend/routine.h"
 
 #include "backend/frame.h"
+#include "backend/implementation.h"
 #include "ops/catalogue.h"
+
+/* A function with more launches has tapes of its own, which all its calls share. */
+#define MAX_INLINED_KERNELS 64
 
 static void destroy_routine(void *object)
 {
@@ -50,6 +54,24 @@ hx_routine *hx_routine_create(hx_backend *backend, const hx_program *program)
         routine->values[id].last_reader = last_readers[id];
     find_mobile_values(program, routine->values);
     return hx_take(&routine);
+}
+
+/* Where an NTT is constrained, the implementation of a late step depends on its operands. */
+bool hx_is_recordable(const hx_routine *routine, size_t index)
+{
+    const hx_op *op = &routine->program->ops.items[index];
+    const hx_prepared *step = routine->steps[index];
+    const hx_implementation *implementation = routine->implementations[index];
+    if (step && implementation == &hx_host_control && op->def == &hx_op_control_call) {
+        const hx_routine *function = hx_prepared_region(step, 0);
+        for (size_t k = 0; k < op->operand_count; k++)
+            if (hx_basis_is_empty(hx_type_of(routine->program, op->operands[k])->primes) ||
+                hx_type_of(routine->program, op->operands[k])->kind == HX_TABLE)
+                return false; /* a tape carries only polynomials */
+        return function->recordable && function->kernels <= MAX_INLINED_KERNELS;
+    }
+    return implementation && implementation->recordable && hx_op_effects(op) == HX_PURE &&
+           !op->def->on_host && (step || !hx_constrains_ntt(op));
 }
 
 /* The kernels of a routine and its regions, gathered so as to build them all at once. */

@@ -25,11 +25,15 @@ struct hx_routine {
     hx_prepared **steps; /* by operation; NULL for one that each run prepares from real states */
     const struct hx_implementation **implementations; /* likewise, but never NULL */
     hx_value_plan *values;                            /* by id */
-    size_t kernels; /* of those steps, with each region counted as run once */
+    size_t kernels;  /* of those steps, with each region counted as run once */
+    bool recordable; /* all its steps are */
 };
 
 /* With no step prepared; see linker.h. */
 HX_CHECKED hx_routine *hx_routine_create(hx_backend *backend, const hx_program *program);
+
+/* Whether a step can be on a tape. */
+bool hx_is_recordable(const hx_routine *routine, size_t index);
 
 /* Builds the steps' kernels, for inputs on this device. */
 HX_CHECKED hx_status hx_routine_load(const hx_routine *routine, hx_device *device);
@@ -61,8 +65,8 @@ bool hx_can_overwrite(const hx_value *value, const hx_state *state, const hx_dev
 HX_CHECKED hx_status hx_routine_run(const hx_routine *routine, const hx_value *const *inputs,
                                     const hx_supply *supply, hx_replay *replay, hx_value **outputs);
 
-/* Checks a region's inputs, and runs it. `replay` is that of the hx_execution. */
+/* Checks a region's inputs, and runs it as a part of `run`, which may be NULL. */
 HX_CHECKED hx_values *hx_run_region(const hx_routine *region, const hx_value *const *inputs,
-                                    hx_replay *replay);
+                                    const hx_execution *run);
 
 #endif

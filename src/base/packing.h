@@ -6,7 +6,7 @@
 
 typedef struct hx_interval {
     size_t size;        /* in any unit; 0 for one that needs no room */
-    size_t first, last; /* the times at which it is live, both included */
+    size_t first, last; /* the times at which it is live, both included; counted from 0 */
     size_t offset;      /* to be found; a sum of other sizes */
 } hx_interval;
 

@@ -260,6 +260,47 @@ static void the_caller_can_capture_a_replay(void **state)
     close_stream(stream);
 }
 
+static CIRCUIT(turn_in_a_loop)
+{
+    return only(hx_rotate(engine, in[1], LEFT_STEP, keys));
+}
+
+static CIRCUIT(looped)
+{
+    return hx_for(engine, in[0], in + 1, 1, keys, turn_in_a_loop, NULL);
+}
+
+static void a_capture_refuses_what_it_cannot_hold(void **state)
+{
+    (void)state;
+    need_gpu(false);
+    int (*begin_capture)(void *stream, int mode), (*end_capture)(void *stream, void **graph);
+    find_driver_function(&begin_capture, "cuStreamBeginCapture_v2");
+    find_driver_function(&end_capture, "cuStreamEndCapture");
+    REQUEST r = request_of(&s);
+    HX_AUTO hx_value *trips = hx_integer_scalar(s.p.params, 2);
+    HX_AUTO hx_program *program = capture_circuit(&s.p, looped, NULL, VALUES(trips, r.on_host));
+    HX_AUTO hx_plan *plan = hx_link(s.p.engine, program);
+    HX_AUTO hx_runner *runner = hx_runner_create(plan, s.device);
+    HX_AUTO hx_value *expected =
+        first_of(looped(s.p.engine, s.p.keys, VALUES(trips, r.on_host), NULL));
+    void *stream = open_stream(), *graph;
+    assert_ok(hx_runner_configure(runner, HX_RUNNER_OPTIONS(.stream = stream)));
+    assert_ok(hx_runner_upload(runner, 0, trips));
+    assert_ok(hx_runner_upload(runner, 1, r.on_host));
+    for (int round = 0; round < 2; round++) {
+        assert_ok(hx_synchronize(s.device));
+        assert_int_equal(begin_capture(stream, 0), 0);
+        assert_refused(hx_runner_replay(runner, s.keys), HX_ERROR_STATE,
+                       round ? "interpret a step" : "being captured");
+        assert_int_equal(end_capture(stream, &graph), 0);
+        assert_int_equal(hx_driver.graph_destroy(graph), 0);
+        assert_ok(hx_runner_replay(runner, s.keys));
+        assert_words(hx_runner_output(runner, 0), expected);
+    }
+    close_stream(stream);
+}
+
 int main(void)
 {
     hx_device *gpu = test_gpu();
@@ -274,6 +315,7 @@ int main(void)
         cmocka_unit_test(an_upload_passes_the_run_before_it),
         cmocka_unit_test(the_callers_stream_carries_the_work),
         cmocka_unit_test(the_caller_can_capture_a_replay),
+        cmocka_unit_test(a_capture_refuses_what_it_cannot_hold),
         cmocka_unit_test(more_runners_than_lanes_share_them),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

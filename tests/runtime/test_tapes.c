@@ -199,6 +199,39 @@ DEVICE_TEST(a_loop_has_a_tape_for_each_state, REAL_DEVICES)
     }
 }
 
+static CIRCUIT(many_doublings)
+{
+    HX_AUTO hx_value *x = hx_retain(in[0]);
+    for (size_t i = 0; i < *(const size_t *)context; i++)
+        advance(&x, hx_add(engine, x, x));
+    return hx_values_of(VALUES(x));
+}
+
+static CIRCUIT(call_twice)
+{
+    HX_AUTO hx_value *x = hx_add(engine, in[0], in[0]);
+    for (int i = 0; i < 2; i++)
+        advance(&x,
+                first_of(hx_call_function(engine, "f", VALUES(x), keys, many_doublings, context)));
+    return hx_values_of(VALUES(x));
+}
+
+DEVICE_TEST(a_short_function_joins_the_tape_and_a_long_one_has_its_own, REAL_DEVICES)
+{
+    for (size_t length = 2, tapes = 1; length < 100; length += 90, tapes++) {
+        REQUEST r = request_of(s);
+        HX_AUTO hx_program *program =
+            capture_circuit(&s->p, call_twice, &length, VALUES(r.on_host));
+        HX_AUTO hx_plan *plan = hx_link(s->p.engine, program);
+        HX_AUTO hx_runner *runner = hx_runner_create(plan, s->device);
+        HX_AUTO hx_value *expected =
+            first_of(call_twice(s->p.engine, s->p.keys, VALUES(r.on_host), &length));
+        HX_AUTO hx_value *found = run_on(s, runner, r.x);
+        assert_words(found, expected);
+        assert_int_equal(hx_runner_recordings(runner), tapes);
+    }
+}
+
 static CIRCUIT(chain_of_sums)
 {
     HX_AUTO hx_value *sum = hx_add(engine, in[0], in[0]);
@@ -322,6 +355,7 @@ int main(void)
         cmocka_unit_test(random_programs_give_the_eager_words),
         cmocka_unit_test(only_new_strides_need_a_new_tape),
         cmocka_unit_test(a_loop_has_a_tape_for_each_state),
+        cmocka_unit_test(a_short_function_joins_the_tape_and_a_long_one_has_its_own),
         cmocka_unit_test(a_chain_needs_room_for_two_values),
         cmocka_unit_test(the_arena_is_within_a_fifth_of_the_live_peak),
         cmocka_unit_test(stable_buffers_stay_where_they_are),

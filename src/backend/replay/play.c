@@ -130,7 +130,7 @@ static hx_status note_geometry(hx_cuda_sink *self, const hx_cuda_function *funct
 static hx_status submit_watched(const playing *p, const hx_tape_launch *launch, hx_cuda_sink *sink)
 {
     const hx_tape_call *call = &p->tape->calls.items[launch->call];
-    probe seen = {{note_geometry}, hx_launch_of_step(p->frame, p->reel, call->step)};
+    probe seen = {{note_geometry}, hx_launch_of_step(p->replay, call->routine, call->step)};
     seen.launch.name = hx_kernel_stage_name(call->kernel, launch->stage);
     seen.launch.stage = launch->stage;
     seen.launch.batch = call->batch;

@@ -72,7 +72,6 @@ typedef struct recording {
     hx_tape *tape;
     const hx_params *params;
     hx_device *device;
-    uint32_t step;
     size_t most_places;
 } recording;
 
@@ -163,7 +162,8 @@ static hx_status record_launch(hx_recorder *self, hx_kernel *kernel, const hx_ke
         HX_TRY(place_port(tape, &ports[i], &places[i]));
     HX_TRY(place_temporaries(tape, schedule, piece, piece < batch, places));
 
-    hx_tape_call call = {.kernel = kernel, .step = r->step, .workspace = HX_NONE};
+    hx_tape_call call = {
+        .kernel = kernel, .routine = self->routine, .step = self->step, .workspace = HX_NONE};
     size_t workspace = hx_kernel_workspace(kernel, piece, tape->threads);
     if (workspace > 0) {
         call.workspace = add_slot(tape, HX_ARENA_SLOT, workspace);
@@ -224,9 +224,9 @@ static hx_status take_in(const recording *r, const hx_frame *f, const hx_segment
 
 /* The step's results that are read after the segment. */
 static hx_status give_out(const recording *r, const hx_frame *f, const hx_segment *segment,
-                          const hx_value *const *incoming)
+                          const hx_value *const *incoming, size_t step)
 {
-    const hx_op *op = &f->routine->program->ops.items[r->step];
+    const hx_op *op = &f->routine->program->ops.items[step];
     for (hx_id id = op->first_result; id < op->first_result + op->result_count; id++) {
         uint32_t last_reader = f->routine->values[id].last_reader;
         if (last_reader == HX_NONE || last_reader < segment->end)
@@ -282,15 +282,15 @@ hx_tape *hx_tape_record(const hx_routine *routine, const hx_segment *segment,
     if (!tape || !standins)
         return NULL;
     tape->threads = device->kind == HX_DEVICE_CPU ? hx_threads() : 0;
-    recording r = {.recorder = {record_result, record_launch},
+    recording r = {.recorder = {.result = record_result, .launch = record_launch},
                    .tape = tape,
                    .params = routine->program->params,
                    .device = device};
     const hx_frame f = {.routine = routine, .values = standins->items, .recorder = &r.recorder};
     if (take_in(&r, &f, segment, incoming) != HX_OK)
         return NULL;
-    for (r.step = segment->first; r.step < segment->end; r.step++)
-        if (hx_frame_step(&f, r.step) != HX_OK || give_out(&r, &f, segment, incoming) != HX_OK)
+    for (size_t i = segment->first; i < segment->end; i++)
+        if (hx_frame_step(&f, i) != HX_OK || give_out(&r, &f, segment, incoming, i) != HX_OK)
             return NULL;
     tape->views = hx_allocate(r.most_places, sizeof *tape->views);
     return tape->views && finish(tape, branches) == HX_OK ? hx_take(&tape) : NULL;

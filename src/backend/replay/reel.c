@@ -1,8 +1,6 @@
 /* A replay and its reels: cutting routines into segments, and numbering their steps. */
 #include "backend/replay/replay.h"
 
-#include "backend/implementation.h"
-
 /* Of routines that were linked during a run. Any more are interpreted. */
 #define MAX_LATE_REELS 256
 
@@ -37,14 +35,6 @@ static void destroy_replay(void *object)
 static const hx_class reel_class = {.name = "hx_reel", .destroy = destroy_reel};
 static const hx_class replay_class = {.name = "hx_replay", .destroy = destroy_replay};
 
-/* Where an NTT is constrained, the implementation of a late step depends on its operands. */
-static bool is_recordable(const hx_routine *routine, size_t index)
-{
-    const hx_op *op = &routine->program->ops.items[index];
-    return routine->implementations[index]->recordable && hx_op_effects(op) == HX_PURE &&
-           !op->def->on_host && (routine->steps[index] || !hx_constrains_ntt(op));
-}
-
 /* `known` has, by id, the end of the latest segment that reads or defines the value. */
 static bool list_incoming(const hx_program *program, hx_segment *segment, uint32_t *known)
 {
@@ -69,7 +59,7 @@ static hx_status find_segments(hx_reel *reel)
     if (!known)
         return hx_failure();
     for (uint32_t first = 0, end = 0; first < program->ops.count; first = ++end) {
-        while (end < program->ops.count && is_recordable(reel->routine, end))
+        while (end < program->ops.count && hx_is_recordable(reel->routine, end))
             end++;
         if (end > first &&
             (!hx_append(&reel->segments, ((hx_segment){.first = first, .end = end})) ||
@@ -102,6 +92,12 @@ static hx_reel *find_reel(const hx_replay *replay, const hx_routine *routine)
 {
     uint32_t number = hx_interner_find(&replay->routines, &routine, sizeof(hx_routine *));
     return number == HX_NONE ? NULL : replay->reels.items[number];
+}
+
+size_t hx_step_number(const hx_replay *replay, const hx_routine *routine, size_t index)
+{
+    const hx_reel *reel = find_reel(replay, routine);
+    return reel && reel->steps ? reel->steps[index] : replay->step;
 }
 
 static hx_status number_step(void *context, const hx_routine *routine, size_t index, size_t number)

@@ -43,10 +43,7 @@ static inline bool hx_replay_has_graphs(const hx_replay *replay)
 /* Borrowed. Gives NULL, and no failure, if it holds too many already. */
 HX_CHECKED hx_status hx_replay_reel(hx_replay *replay, const hx_routine *routine, hx_reel **reel);
 
-static inline size_t hx_step_number(const hx_replay *replay, const hx_reel *reel, size_t index)
-{
-    return reel && reel->steps ? reel->steps[index] : replay->step;
-}
+size_t hx_step_number(const hx_replay *replay, const hx_routine *routine, size_t index);
 
 /* Records the plan's own segments for row-major values, as far as their types are known, and makes
  * the arena. `constants` are by material, and NULL for those that come with each run. */
@@ -70,7 +67,7 @@ HX_CHECKED hx_status hx_tape_play(hx_tape *tape, const hx_frame *frame, const hx
 
 /* ---- watch.c: hooks, NVTX and the debug mode ---- */
 
-hx_launch hx_launch_of_step(const hx_frame *frame, const hx_reel *reel, size_t index);
+hx_launch hx_launch_of_step(const hx_replay *replay, const hx_routine *routine, size_t index);
 void hx_watch_before(const hx_replay *replay, const hx_launch *launch);
 
 /* Takes the launch's status, and gives the one to go on with. */

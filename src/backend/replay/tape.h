@@ -41,7 +41,8 @@ typedef struct hx_tape_place {
 
 /* One kernel on one piece of a batch. */
 typedef struct hx_tape_call {
-    hx_kernel *kernel; /* owned */
+    hx_kernel *kernel;         /* owned */
+    const hx_routine *routine; /* the segment's, or a function that it calls */
     uint32_t step;
     uint32_t workspace; /* a slot, or HX_NONE */
     size_t batch;

@@ -21,11 +21,11 @@ static title title_of(const hx_launch *launch)
     return made;
 }
 
-hx_launch hx_launch_of_step(const hx_frame *frame, const hx_reel *reel, size_t index)
+hx_launch hx_launch_of_step(const hx_replay *replay, const hx_routine *routine, size_t index)
 {
-    return (hx_launch){.step = hx_step_number(frame->replay, reel, index),
-                       .operation = frame->routine->program->ops.items[index].def->name,
-                       .implementation = frame->routine->implementations[index]->name,
+    return (hx_launch){.step = hx_step_number(replay, routine, index),
+                       .operation = routine->program->ops.items[index].def->name,
+                       .implementation = routine->implementations[index]->name,
                        .name = "whole"};
 }
 

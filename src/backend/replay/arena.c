@@ -9,6 +9,15 @@ static void touch(hx_interval *interval, size_t size, size_t wave)
     interval->last = wave;
 }
 
+/* Sizes are multiples of large powers of two, so the same line of every block would fall into the
+ * same few sets of a CPU's caches. This is an odd number of 128-byte steps, and about a line. */
+#define STAGGER_BYTES ((size_t)131 * 128)
+
+static size_t staggered(size_t bytes)
+{
+    return bytes + (bytes >= 16 * STAGGER_BYTES ? STAGGER_BYTES : 0);
+}
+
 static void find_lifetimes(const hx_tape *tape, hx_interval *by_slot)
 {
     for (size_t i = 0; i < tape->launches.count; i++) {
@@ -19,7 +28,7 @@ static void find_lifetimes(const hx_tape *tape, hx_interval *by_slot)
                                 ? hx_launch_place(tape, launch, uses->items[k].place)->slot
                                 : tape->calls.items[launch->call].workspace;
             if (slot != HX_NONE && tape->slots.items[slot].kind == HX_ARENA_SLOT)
-                touch(&by_slot[slot], tape->slots.items[slot].bytes, launch->wave);
+                touch(&by_slot[slot], staggered(tape->slots.items[slot].bytes), launch->wave);
         }
     }
 }

@@ -37,6 +37,7 @@ AVX2_INLINE void add_product(wide_vector *sums, array_product product, size_t st
     for (size_t v = 0; v < STRIP_VECTORS; v++) {
         vector a = load(product.a + start, v * LANES);
         vector b = load(product.b + (start & product.b_mask), v * LANES);
+        __asm__("" : "+x"(a), "+x"(b)); /* or the compiler loads each twice */
         sums[v] = wide_plus(sums[v], _mm256_mul_epu32(a, b),
                             _mm256_mul_epu32(odd_words(a), odd_words(b)));
     }

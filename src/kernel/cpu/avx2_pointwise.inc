@@ -1,4 +1,6 @@
-/* Part of both AVX2 tables: sums, the operands of dot products, and automorphisms. */
+/* Part of both AVX2 tables: sums, expansions, the operands of dot products, and automorphisms. */
+
+#define PERMUTED_PARTS 8 /* of a vector, for the instruction that reorders it */
 
 static AVX2 void copy(hx_cpu_result to, const void *x)
 {
@@ -30,6 +32,53 @@ static AVX2 void fill(hx_cpu_result to, uint64_t value)
         store(to.words, i, broadcast(value));
 }
 
+/* Each stored word fills whole vectors. */
+static AVX2 void expand_widely(hx_cpu_result to, const word *row, const hx_instruction *expansion,
+                               size_t first, unsigned log_n)
+{
+    fold_bounds bounds = bounds_of(to);
+    uint32_t galois = expansion->galois, log_gap = expansion->storage.log_gap;
+    size_t run = HX_MIN((size_t)1 << log_gap, to.count);
+    for (size_t start = 0; start < to.count; start += run) {
+        uint32_t position = (uint32_t)(first + start);
+        if (galois != 1)
+            position = hx_bit_reverse(galois * hx_bit_reverse(position, log_n) + galois / 2, log_n);
+        vector words = fold(broadcast(row[position >> log_gap]), bounds);
+        for (size_t i = start; i < start + run; i += LANES)
+            store(to.words, i, words);
+    }
+}
+
+/* Half a vector of stored words fills one or more. */
+static AVX2 void expand_narrowly(hx_cpu_result to, const word *stored, uint32_t log_gap)
+{
+    const size_t parts = PERMUTED_PARTS / LANES, vectors = (size_t)1 << (log_gap - 1);
+    _Alignas(vector) uint32_t orders[LANES][PERMUTED_PARTS];
+    for (size_t k = 0; k < vectors * PERMUTED_PARTS; k++)
+        orders[k / PERMUTED_PARTS][k % PERMUTED_PARTS] =
+            (uint32_t)((k / parts >> log_gap) * parts + k % parts);
+    fold_bounds bounds = bounds_of(to);
+    for (size_t i = 0; i < to.count; stored += LANES / 2) {
+        vector half =
+            fold(_mm256_zextsi128_si256(_mm_loadu_si128((const __m128i *)stored)), bounds);
+        for (size_t v = 0; v < vectors; v++, i += LANES)
+            store(to.words, i, _mm256_permutevar8x32_epi32(half, load(orders[v], 0)));
+    }
+}
+
+static void expand(hx_cpu_result to, const void *row, const hx_instruction *expansion, size_t first,
+                   unsigned log_n)
+{
+    uint32_t log_gap = expansion->storage.log_gap;
+    bool is_wide = (size_t)1 << log_gap >= LANES;
+    if (expansion->storage.sparse || (!is_wide && expansion->galois != 1))
+        PORTABLE_TABLE.expand(to, row, expansion, first, log_n);
+    else if (is_wide)
+        expand_widely(to, row, expansion, first, log_n);
+    else
+        expand_narrowly(to, (const word *)row + (first >> log_gap), log_gap);
+}
+
 /* A product of two arrays. For a constant, b is one strip of it, and the mask keeps indices at 0.
  */
 typedef struct array_product {
@@ -53,8 +102,6 @@ AVX2_INLINE void gather_operands(dot_operands *to, const hx_cpu_product *product
             (array_product){products[j].a, b ? b : (word *)to->constants[j], b ? SIZE_MAX : 0};
     } while (++j < count);
 }
-
-#define PERMUTED_PARTS 8 /* of a vector, for the instruction that reorders it */
 
 /* A word's lane is the top bits of its reversed index. So a vector comes from one vector, and the
  * lane of its first word's source says in which order. */

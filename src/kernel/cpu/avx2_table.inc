@@ -17,12 +17,6 @@ static void end_task(unsigned saved)
     _mm_setcsr(saved);
 }
 
-static void expand(hx_cpu_result to, const void *row, const hx_instruction *expansion, size_t first,
-                   unsigned log_n)
-{
-    PORTABLE_TABLE.expand(to, row, expansion, first, log_n);
-}
-
 const hx_cpu_primitives AVX2_TABLE = {
     .word_bytes = sizeof(word),
     .begin_task = begin_task,

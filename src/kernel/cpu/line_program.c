@@ -2,7 +2,9 @@
 
 #define ZERO HX_NONE
 
-_Static_assert(HX_MAX_WIDE_BOUND <= HX_CPU_MAX_PRODUCTS, "each product counts for 1 or more");
+/* Rows often lie a multiple of 4 KiB apart, and the first-level cache holds eight such. A sum that
+ * is cut here has a bound above 8, and so may come out below 4q. */
+#define MAX_RUN 8
 
 /* Each instruction becomes at most this many steps: a read, a transform and a permutation, or a
  * dot product and its addition. */
@@ -95,7 +97,7 @@ static uint32_t extend_run(translation *work, const hx_instruction *product)
     run_of_products *run = &work->runs[product - work->instructions];
     *run = product->previous == HX_NONE ? (run_of_products){0} : work->runs[product->previous];
     *run = (run_of_products){run->length + 1, run->bound + bound};
-    if (run->bound <= HX_MAX_WIDE_BOUND)
+    if (run->length <= MAX_RUN && run->bound <= HX_MAX_WIDE_BOUND)
         return value_of(work, product->previous);
     *run = (run_of_products){1, bound};
     return emit_sum(work, product->previous, true);

@@ -149,7 +149,7 @@ typedef struct hx_polynomial_profile {
     /* Over the interval. */
     double least, greatest; /* bounds on the value */
     double slope;           /* a bound on the derivative's magnitude */
-    double largest;         /* the magnitude of any intermediate value, input and result included */
+    double largest; /* the magnitude of any value or scalar on the way, input and result too */
 
     /* At default scales: if each division adds an independent error of deviation 1 to a slot, they
      * add at most this deviation to the result. The input's own error is times `slope`. */

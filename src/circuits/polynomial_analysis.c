@@ -57,8 +57,10 @@ static double evaluate(const hx_sums *sums, double x, sample *at)
     for (size_t i = 1; i < sums->count; i++) {
         const hx_partial_sum *sum = &sums->items[i];
         double value = sum->constant;
+        largest = HX_MAX(largest, fabs(sum->constant));
         for (size_t t = 0; t < sum->terms.count; t++) {
             hx_term term = sum->terms.items[t];
+            largest = HX_MAX(largest, fabs(term.coefficient)); /* the modulus must hold it too */
             value += term.coefficient * at[term.a].value *
                      (term.b == HX_NO_FACTOR ? 1 : at[term.b].value);
         }

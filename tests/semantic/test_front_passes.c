@@ -97,6 +97,14 @@ static void ranges_are_tight(void **state)
     assert_range(FRONT("y = var(x)", VARIABLES(X), .max_rows = 1000), 0, 0, 9);
 }
 
+static void an_input_keeps_its_declared_range(void **state)
+{
+    (void)state;
+    const hx_front *front = FRONT("y = within(x, 0, 1) * x", VARIABLES(X));
+    hx_range range = front->values[front->inputs[0].id].range;
+    assert_true(range.low == -1 && range.high == 2);
+}
+
 static size_t degree_of(const hx_front *front, const char *origin)
 {
     size_t degree = 0;
@@ -223,6 +231,7 @@ int main(void)
         test_keeping(products_are_balanced_and_shared),
         test_keeping(factors_move_into_their_neighbours),
         test_keeping(ranges_are_tight),
+        test_keeping(an_input_keeps_its_declared_range),
         test_keeping(the_error_is_shared_by_sensitivity),
         test_keeping(shared_noise_adds_up_and_other_noise_averages_out),
         test_keeping(noise_must_not_leave_a_fitted_interval),

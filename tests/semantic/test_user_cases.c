@@ -103,6 +103,14 @@ static void chebyshev_series_off_centre(void **state)
     check_series(16, 16);
 }
 
+static void coefficients_may_exceed_the_values(void **state)
+{
+    (void)state;
+    hx_plan *plan =
+        compiled(FORMULA("y = polynomial(x, [0, 1, 40])", VARIABLES(IN("x", -0.1, 0.1))));
+    assert_output(encrypted(plan, TENSORS(COLUMN(0.1))), 0, NUMBERS(0.5), MAX_ERROR);
+}
+
 /* Entries that are `band` or more from the diagonal are 0. */
 static void check_matrix(size_t rows, size_t columns, size_t band)
 {
@@ -170,6 +178,7 @@ int main(void)
         test_keeping(results_that_are_zero),
         test_keeping(padding_never_leaks_into_a_roll_or_a_sum),
         test_keeping(chebyshev_series_off_centre),
+        test_keeping(coefficients_may_exceed_the_values),
         test_keeping(matrices_of_any_size),
         test_keeping(an_inverse_of_a_short_vector),
         test_keeping(jumps_kinks_and_roots),

@@ -109,7 +109,8 @@ static hx_id write_maximum(const writer *w, const hx_curve *curve, hx_id a, hx_i
     return hx_emit_binary(w->e, HX_SEM_ADD, write_curve(w, curve, t, 1), b);
 }
 
-/* A value that stands for several nodes, as under an assertion, lies in the ranges of them all. */
+/* A value that stands for several nodes, as under an assertion, lies in the ranges of them all. An
+ * input keeps those that were declared, since they go into the contract. */
 static hx_id take_ranges(const writer *w, hx_id id)
 {
     const hx_model_node *node = &w->errors->model->nodes[w->node];
@@ -117,6 +118,8 @@ static hx_id take_ranges(const writer *w, hx_id id)
     if (id == HX_NONE)
         return id;
     hx_part *part = &w->parts->items[id];
+    if (part->same != HX_NONE && w->errors->model->nodes[part->same].code == HX_SEM_INPUT)
+        return id;
     for (size_t i = 0; i < node->count; i++) {
         hx_range range = hx_widened(node->ranges[i], errors ? errors[i].bias : 0);
         if (part->same != HX_NONE) {

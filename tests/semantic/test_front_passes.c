@@ -48,6 +48,9 @@ static void products_are_balanced_and_shared(void **state)
     assert_products(FRONT("y = x*x*x*0.5", VARIABLES(X)), 3, 2);
     assert_products(FRONT("y = x*(x+1) + (1+x)*x", VARIABLES(X)), 1, 1);
     assert_products(FRONT("y = (x*1 + 0) * (2^3 - 7)", VARIABLES(X)), 0, 0);
+    assert_int_equal(count_of(FRONT("y = x / sqrt(x + 2) + inverse(sqrt(x + 2))", VARIABLES(X)),
+                              HX_SEM_CHEBYSHEV),
+                     1);
     assert_int_equal(count_of(FRONT("y = tanh(x) + tanh(x)^2", VARIABLES(X)), HX_SEM_CHEBYSHEV), 1);
 }
 

@@ -109,6 +109,11 @@ static void coefficients_may_exceed_the_values(void **state)
     hx_plan *plan =
         compiled(FORMULA("y = polynomial(x, [0, 1, 40])", VARIABLES(IN("x", -0.1, 0.1))));
     assert_output(encrypted(plan, TENSORS(COLUMN(0.1))), 0, NUMBERS(0.5), MAX_ERROR);
+    plan =
+        compiled(FORMULA("y = 40.5 * x / sqrt(w)", VARIABLES(IN("x", -0.01, 0.01), IN("w", 1, 4))));
+    assert_output(encrypted(plan, TENSORS(COLUMN(0.01), COLUMN(4))), 0, NUMBERS(0.2025), MAX_ERROR);
+    plan = compiled(FORMULA("y = 40.5 * x", VARIABLES(IN("x", -0.01, 0.01))));
+    assert_output(encrypted(plan, TENSORS(COLUMN(0.01))), 0, NUMBERS(0.405), MAX_ERROR);
 }
 
 /* Entries that are `band` or more from the diagonal are 0. */

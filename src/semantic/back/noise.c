@@ -206,7 +206,7 @@ double hx_largest_at(const hx_slot_vertex *v)
                                        : hx_largest_of(vertex->sum.constant, vertex->sum.size));
 }
 
-double hx_largest_above(const hx_slot_vertex *v)
+double hx_largest_weight(const hx_slot_vertex *v)
 {
     double largest = 0;
     for (size_t i = 0; i < v->vertex->sum.terms.count; i++)

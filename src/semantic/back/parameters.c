@@ -24,7 +24,7 @@ static hx_config config_for(const hx_design *design, const hx_slot_circuit *circ
     double bits = 0, per_depth = scale_bits - 1;
     HX_FOR_EACH_LIVE (v, circuit) {
         bits = fmax(bits, log2(hx_largest_at(v) + options->max_error) - v->lowest * per_depth);
-        bits = fmax(bits, log2(hx_largest_above(v)) - (v->height + 1) * per_depth);
+        bits = fmax(bits, log2(hx_largest_weight(v)) - v->height * per_depth);
     }
     return (hx_config){.size = sizeof(hx_config),
                        .log_n = log_n,
@@ -73,9 +73,9 @@ const hx_slot_vertex *hx_find_overflow(const hx_slot_circuit *circuit, const hx_
 {
     HX_FOR_EACH_LIVE (v, circuit) {
         double held = hx_largest_at(v) + circuit->graph->front->max_error;
-        double above = hx_largest_above(v);
+        double weight = hx_largest_weight(v);
         if (!has_room(params, v->lowest, held) ||
-            (above > 0 && !has_room(params, v->height + 1, above)))
+            (weight > 0 && !has_room(params, v->height, weight)))
             return v;
     }
     return NULL;

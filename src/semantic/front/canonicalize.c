@@ -10,8 +10,12 @@
 
 #include <string.h>
 
+/* The inverse of a root is one function, at half the depth. */
 static hx_id apply(const hx_emitter *e, hx_semantic_function function, hx_id x)
 {
+    const hx_op *inner = function == HX_FN_INVERSE && x != HX_NONE ? hx_definer(e->to, x) : NULL;
+    if (inner && inner->def == &hx_op_semantic_apply && inner->attributes[0].integer == HX_FN_SQRT)
+        return apply(e, HX_FN_INVERSE_SQRT, inner->operands[0]);
     return hx_emit_unary(e, HX_SEM_APPLY, x, (hx_attribute[]){hx_integer(function)});
 }
 
@@ -159,6 +163,8 @@ static hx_id canonical(void *context, const hx_emitter *e, const hx_op *op)
         return of_two(e, op, code, &hx_type_of(rewriter->from, op->first_result)->batch);
     if (code == HX_SEM_POLYNOMIAL || code == HX_SEM_CHEBYSHEV)
         return series(e, op);
+    if (code == HX_SEM_APPLY)
+        return apply(e, (hx_semantic_function)op->attributes[0].integer, op->operands[0]);
     if (code != HX_SEM_POWER)
         return hx_emit(e, op);
     int64_t exponent = op->attributes[0].integer;

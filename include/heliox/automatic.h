@@ -40,6 +40,10 @@ HX_API HX_CHECKED hx_plan *hx_compile_automatic(const hx_program *function,
 /* Borrowed; HX_ERROR_STATE for a plan that hx_compile_automatic did not make. */
 HX_API const hx_client *hx_plan_client(const hx_plan *plan);
 
+/* The same circuit and contract, linked with no pass: it runs Eager's kernels, one operation at a
+ * time. Its results keep the same bound, but may differ in their rounding. */
+HX_API HX_CHECKED hx_plan *hx_plan_eager(const hx_plan *plan);
+
 /* The bound on the error in any number of an output, with either kind of key. */
 HX_API double hx_plan_predicted_error(const hx_plan *plan, size_t output);
 

@@ -71,6 +71,19 @@ static void a_value_has_room_at_every_depth_that_it_reaches(void **state)
     check_plan(compiled(f, TINY_OPTIONS()), f, 1, 0);
 }
 
+static void an_eager_plan_keeps_the_contract_and_fuses_nothing(void **state)
+{
+    (void)state;
+    hx_program *f = squarings(2, 1);
+    hx_plan *plan = compiled(f, TINY_OPTIONS()), *eager = kept(hx_plan_eager(plan));
+    assert_ptr_equal(hx_plan_client(eager), hx_plan_client(plan));
+    check_plan(eager, f, 3, 0);
+    assert_non_null(
+        strstr(hx_text_chars(kept(hx_program_print(hx_plan_program(plan)))), "fusion."));
+    assert_null(strstr(hx_text_chars(kept(hx_program_print(hx_plan_program(eager)))), "fusion."));
+    assert_refused(!hx_plan_eager((const hx_plan *)f), HX_ERROR_ARGUMENT, "plan_eager");
+}
+
 static void the_parameters_follow_the_options(void **state)
 {
     (void)state;
@@ -316,6 +329,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         test_keeping(the_last_modulus_is_sized_from_the_ranges),
         test_keeping(a_value_has_room_at_every_depth_that_it_reaches),
+        test_keeping(an_eager_plan_keeps_the_contract_and_fuses_nothing),
         test_keeping(the_parameters_follow_the_options),
         test_keeping(the_layout_follows_the_batch),
         test_keeping(a_tensor_may_span_ciphertexts),

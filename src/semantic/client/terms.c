@@ -134,6 +134,15 @@ const hx_client *hx_plan_client(const hx_plan *plan)
     return terms ? terms->client : NULL;
 }
 
+hx_plan *hx_plan_eager(const hx_plan *plan)
+{
+    const hx_terms *terms = hx_terms_of("plan_eager", plan);
+    hx_plan *eager = terms ? hx_link(terms->client->engine, terms->program) : NULL;
+    if (eager)
+        eager->terms = hx_retain(terms);
+    return eager;
+}
+
 double hx_plan_predicted_error(const hx_plan *plan, size_t output)
 {
     const char *call = "plan_predicted_error";

@@ -1,19 +1,16 @@
-add_library(digits_data STATIC digits/csv.c digits/data.c)
-target_include_directories(digits_data PUBLIC .)
-target_link_libraries(digits_data PUBLIC m)
+# Like any user's program, an example sees only the library's public headers.
+function(add_example name)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(${name} PRIVATE m $<LINK_ONLY:heliox_static>)
+endfunction()
 
-# Like any user's program, it sees only the library's public headers.
-add_executable(digits digits/main.c digits/circuit.c digits/client.c digits/report.c digits/server.c)
-target_include_directories(digits PRIVATE ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(digits PRIVATE digits_data $<LINK_ONLY:heliox_static>)
-
-add_executable(first_circuit first_circuit.c)
-target_include_directories(first_circuit PRIVATE ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(first_circuit PRIVATE $<LINK_ONLY:heliox_static>)
-
-add_executable(extension extension.c)
-target_include_directories(extension PRIVATE ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(extension PRIVATE $<LINK_ONLY:heliox_static>)
+add_example(digits digits/main.c digits/client.c digits/data.c digits/network.c digits/report.c
+            digits/server.c)
+add_example(extension extension.c)
+add_example(first_circuit first_circuit.c)
+add_example(similarity similarity.c)
+add_example(statistics statistics.c)
 
 if(HELIOX_TESTS)
   add_test(NAME examples/extension
@@ -22,9 +19,13 @@ if(HELIOX_TESTS)
                    -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/extension.c
                    -P ${PROJECT_SOURCE_DIR}/tests/examples/installed.cmake)
   add_test(NAME examples/first_circuit COMMAND first_circuit)
+  add_test(NAME examples/similarity COMMAND similarity 30)
+  add_test(NAME examples/statistics COMMAND statistics)
+  add_test(NAME examples/statistics_commands
+           COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/statistics.sh $<TARGET_FILE:heliox_command>)
   target_sources(examples_digits PRIVATE ${PROJECT_SOURCE_DIR}/tests/cli/program.c)
   target_compile_definitions(examples_digits PRIVATE COMMAND_PATH="$<TARGET_FILE:digits>"
                                                      ROOT="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(examples_digits PRIVATE digits_data)
+  target_include_directories(examples_digits PRIVATE .)
   add_dependencies(examples_digits digits)
 endif()

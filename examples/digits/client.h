@@ -1,19 +1,17 @@
-/* The client's side: everything that needs the secret key. */
+/* The client's side: everything that needs the secret key. It knows only the contract. */
 #ifndef DIGITS_CLIENT_H
 #define DIGITS_CLIENT_H
 
-#include "circuit.h"
+#include "data.h"
+#include "server.h"
 
 typedef struct scores {
     double of_image[MAX_IMAGES][CLASSES];
 } scores;
 
-/* What the server is sent: the keys that the circuit needs, and the encrypted images. */
-hx_keys *make_keys(hx_engine *engine, const hx_key *secret, hx_device *device);
-hx_value *encrypt_images(hx_engine *engine, const images *test, const hx_key *secret,
-                         hx_device *device);
-
-bool decrypt_scores(hx_engine *engine, const hx_value *encrypted, const hx_key *secret,
+bool encrypt_images(const hx_client *client, const images *test, const hx_client_key *secret,
+                    message *request);
+bool decrypt_scores(const hx_client *client, const message *reply, const hx_client_key *secret,
                     scores *out);
 
 #endif

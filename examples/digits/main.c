@@ -1,4 +1,4 @@
-/* Classifies handwritten digits under encryption. The circuit itself is in circuit.c. */
+/* Classifies handwritten digits under encryption. The network itself is in network.c. */
 #include "client.h"
 #include "report.h"
 #include "server.h"
@@ -22,39 +22,56 @@ static bool print_error(void)
     return false;
 }
 
+static void print_choices(const hx_client *client, const hx_device *device)
+{
+    const hx_params *params = hx_client_params(client);
+    printf("Device              %s (%s)\n", hx_device_name(device), hx_device_description(device));
+    printf("Parameters          N = 2^%u, %u-bit security, %zu images in a chunk\n",
+           hx_params_log_n(params), hx_params_security_bits(params),
+           hx_client_chunk_samples(client));
+}
+
+static void print_time(const char *way, timing time, size_t count)
+{
+    printf("%-19s %.1f ms for %zu images (%.0f ms the first time)\n", way, 1e3 * time.warm, count,
+           1e3 * time.first);
+}
+
 static bool demonstrate(const network *weights, const images *test, hx_device *device)
 {
+    /* The server compiles its network, and publishes the contract, which has no weights. */
     double start = seconds_now();
-    HX_AUTO hx_params *params = hx_params_preset(PRESET);
-    HX_AUTO hx_engine *engine = hx_engine_create(params);
+    HX_AUTO hx_plan *plan = compile_network(weights, test->count);
+    const hx_client *client = hx_plan_client(plan);
+    double compiled_at = seconds_now();
 
-    /* The client keeps the secret key, and sends only `keys` and `pixels`. */
-    HX_AUTO hx_key *secret = hx_secret_key(engine);
-    HX_AUTO hx_keys *keys = make_keys(engine, secret, device);
-    HX_AUTO hx_value *pixels = encrypt_images(engine, test, secret, device);
+    /* The client keeps the secret key, and sends only `keys` and `request`. */
+    HX_AUTO hx_client_key *secret = hx_client_secret_key(client);
+    HX_AUTO hx_client_key *keys = hx_client_evaluation_keys(client, secret, HX_KEYGEN_OPTIONS());
+    AUTO_MESSAGE message request = {0}, eager_reply = {0}, compiled_reply = {0};
+    if (!keys || !encrypt_images(client, test, secret, &request))
+        return print_error();
+    double encrypted_at = seconds_now();
 
-    /* The server computes on what it cannot read. */
-    model encoded = encode_model(engine, weights, device);
-    double preparation = seconds_now() - start;
-    timing eager_time = {0}, compiled_time = {0};
-    HX_AUTO hx_value *eager = run_eagerly(engine, &encoded, pixels, keys, &eager_time);
-    HX_AUTO hx_value *compiled = run_compiled(engine, &encoded, pixels, keys, &compiled_time);
-    release_model(&encoded);
-
-    /* The client reads the answer. Any failure on the way has left a NULL, and its message. */
-    static scores decrypted;
-    if (!eager || !decrypt_scores(engine, compiled, secret, &decrypted))
+    /* The server computes on what it cannot read: one operation at a time, and then fused. */
+    HX_AUTO hx_plan *unfused = hx_plan_eager(plan);
+    timing eager_time, compiled_time;
+    if (!serve(unfused, keys, device, &request, &eager_reply, &eager_time) ||
+        !serve(plan, keys, device, &request, &compiled_reply, &compiled_time))
         return print_error();
 
-    printf("Device              %s (%s)\n", hx_device_name(device), hx_device_description(device));
-    printf("Parameters          %s, %u-bit security\n", PRESET, hx_params_security_bits(params));
-    printf("Preparation         %.0f ms for keys, encryption and weights\n", 1e3 * preparation);
-    printf("Eager               %.1f ms for %zu images (%.0f ms the first time)\n",
-           1e3 * eager_time.warm, test->count, 1e3 * eager_time.first);
-    printf("Compiled            %.1f ms for %zu images (%.0f ms to compile and run once)\n",
-           1e3 * compiled_time.warm, test->count, 1e3 * compiled_time.first);
-    bool identical = report_words(eager, compiled);
-    return report_accuracy(weights, test, &decrypted) && identical;
+    /* The client reads the answers. */
+    static scores eager, compiled;
+    if (!decrypt_scores(client, &eager_reply, secret, &eager) ||
+        !decrypt_scores(client, &compiled_reply, secret, &compiled))
+        return print_error();
+
+    print_choices(client, device);
+    printf("Preparation         %.0f ms to compile, %.0f ms for keys and encryption\n",
+           1e3 * (compiled_at - start), 1e3 * (encrypted_at - compiled_at));
+    print_time("Eager", eager_time, test->count);
+    print_time("Compiled", compiled_time, test->count);
+    return report_accuracy(weights, test, &eager, &compiled);
 }
 
 static hx_device *choose_device(const char *name)

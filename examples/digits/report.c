@@ -2,34 +2,23 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-/* Far above the noise of encryption, and far below the error of a wrong circuit. */
-#define TOLERANCE 1e-3
-
-static void *read_words(const hx_value *value, size_t *bytes)
+static void apply(const layer *weights, const double in[WIDTH], double *out)
 {
-    HX_AUTO hx_tensor *tensor = hx_value_words(value);
-    *bytes = hx_tensor_bytes(tensor);
-    void *words = malloc(*bytes);
-    if (words && hx_tensor_read(tensor, words, *bytes) == HX_OK)
-        return words;
-    (void)fprintf(stderr, "digits: %s\n", words ? hx_error_message() : "out of memory");
-    free(words);
-    return NULL;
+    for (size_t i = 0; i < weights->outputs; i++) {
+        out[i] = weights->rows[i][WIDTH];
+        for (size_t j = 0; j < WIDTH; j++)
+            out[i] += weights->rows[i][j] * in[j];
+    }
 }
 
-bool report_words(const hx_value *eager, const hx_value *compiled)
+static void score_in_the_clear(const network *weights, const double *pixels, double *score)
 {
-    size_t bytes, other_bytes;
-    void *words = read_words(eager, &bytes);
-    void *other = read_words(compiled, &other_bytes);
-    bool same = words && other && bytes == other_bytes && memcmp(words, other, bytes) == 0;
-    printf("Words               %s, Eager and compiled\n", same ? "identical" : "NOT identical");
-    free(words);
-    free(other);
-    return same;
+    double hidden[WIDTH] = {0};
+    apply(&weights->hidden, pixels, hidden);
+    for (size_t i = 0; i < WIDTH; i++)
+        hidden[i] *= hidden[i];
+    apply(&weights->output, hidden, score);
 }
 
 static size_t best_digit(const double score[CLASSES])
@@ -41,31 +30,39 @@ static size_t best_digit(const double score[CLASSES])
     return best;
 }
 
+static double distance(const double a[CLASSES], const double b[CLASSES])
+{
+    double largest = 0;
+    for (size_t digit = 0; digit < CLASSES; digit++)
+        largest = fmax(largest, fabs(a[digit] - b[digit]));
+    return largest;
+}
+
 static void print_share(const char *label, size_t part, size_t whole)
 {
     printf("%-19s %.2f%% (%zu of %zu)\n", label, 100 * (double)part / (double)whole, part, whole);
 }
 
-bool report_accuracy(const network *weights, const images *test, const scores *decrypted)
+bool report_accuracy(const network *weights, const images *test, const scores *eager,
+                     const scores *compiled)
 {
     size_t clear_right = 0, encrypted_right = 0, agreed = 0;
     double error = 0;
     for (size_t image = 0; image < test->count; image++) {
-        const double *encrypted = decrypted->of_image[image];
-        size_t label = (size_t)test->rows[image][WIDTH];
-        double clear[WIDTH];
+        const double *first = eager->of_image[image], *second = compiled->of_image[image];
+        double label = test->rows[image][WIDTH], clear[CLASSES] = {0};
         score_in_the_clear(weights, test->rows[image], clear);
-        clear_right += best_digit(clear) == label;
-        encrypted_right += best_digit(encrypted) == label;
-        agreed += best_digit(encrypted) == best_digit(clear);
-        for (size_t digit = 0; digit < CLASSES; digit++)
-            error = fmax(error, fabs(encrypted[digit] - clear[digit]));
+        size_t digit = best_digit(clear);
+        clear_right += (double)digit == label;
+        encrypted_right += (double)best_digit(second) == label;
+        agreed += best_digit(first) == digit && best_digit(second) == digit;
+        error = fmax(error, fmax(distance(first, clear), distance(second, clear)));
     }
     print_share("Clear accuracy", clear_right, test->count);
     print_share("Encrypted accuracy", encrypted_right, test->count);
     print_share("Agreement", agreed, test->count);
-    printf("Largest error       %.1e in a score\n", error);
-    if (agreed == test->count && error <= TOLERANCE)
+    printf("Largest error       %.1e in a score, where %.0e was asked for\n", error, MAX_ERROR);
+    if (agreed == test->count && error <= MAX_ERROR)
         return true;
     (void)fprintf(stderr, "digits: the encrypted network disagrees with the clear one\n");
     return false;

@@ -59,40 +59,33 @@ static void the_demo_is_accurate_and_agrees_with_the_clear_network(void **state)
     const char *output = output_of(run_program("--device cpu"));
     print_message("%s", output);
     assert_contains(output, "Agreement           100.00% (512 of 512)");
-    assert_contains(output, "Words               identical");
+    assert_contains(output, "Eager  ");
+    assert_contains(output, "Compiled  ");
     const char *label = "Encrypted accuracy";
     assert_contains(output, label);
     assert_true(strtod(strstr(output, label) + strlen(label), NULL) >= 96);
 }
 
-/* Scores of 6e6 wrap around the last modulus. */
+/* All ten scores are equal, so the noise picks each digit, and the clear network picks 0. */
 static void a_disagreement_fails_the_demo(void **state)
 {
     (void)state;
     write_good_files();
-    write_file("output.csv", ROW("1e5", "0") "\n", CLASSES);
+    write_file("test.csv", ROW("16", "9") "\n", 20);
     const outcome *run = run_program("--device cpu %s", folder);
     assert_contains(run->err, "disagrees with the clear one");
     assert_int_equal(run->status, 1);
 }
 
-static void files_may_come_from_windows_or_an_editor(void **state)
+static void weights_that_cannot_meet_the_error_are_refused(void **state)
 {
     (void)state;
-    static network weights;
-    static images test;
     write_good_files();
-    write_file("test.csv", "\xef\xbb\xbf" ROW("3", "7") "\r\n \r\n,,\n" ROW(" 16.0 ", "\t2"), 1);
-    assert_true(load_data(folder, &weights, &test));
-    assert_int_equal(test.count, 2);
-    assert_true(test.rows[0][0] == 3 && test.rows[0][WIDTH] == 7);
-    assert_true(test.rows[1][0] == 16 && test.rows[1][WIDTH] == 2);
-    assert_true(weights.hidden.rows[WIDTH - 1][0] == 0.5);
-    assert_true(weights.hidden.rows[WIDTH - 1][WIDTH] == -0.01);
-    assert_true(weights.output.rows[CLASSES][0] == 0);
+    write_file("output.csv", ROW("1e30", "0") "\n", CLASSES);
+    assert_complaint(run_program("--device cpu %s", folder), 1, "digits: compile: ");
 }
 
-static void bad_files_are_refused_with_line_and_column(void **state)
+static void bad_files_are_refused_with_row_and_column(void **state)
 {
     (void)state;
     static const struct {
@@ -100,24 +93,14 @@ static void bad_files_are_refused_with_line_and_column(void **state)
         size_t repeats;
         const char *complaint;
     } cases[] = {
-        {"test.csv", "", 1, "test.csv:1:1: the file ends after 0 rows"},
-        {"test.csv", "pixel_0,pixel_1\n", 1, "test.csv:1:1: 'pixel_0' is not a number"},
-        {"test.csv", ROW("0", "0") "\r", 2, "test.csv:1:1: lines end in CR alone"},
-        {"test.csv", "0;1;2\n", 1, "test.csv:1:1: '0;1;2' is not a number"},
-        {"test.csv", "\n\n1,,2\n", 1, "test.csv:3:2: '' is not a number"},
-        {"test.csv", "0," ZEROS_63 "\n", 1, "test.csv:1:65: the line ends after 64 of 65"},
-        {"test.csv", ROW("0", "0,0"), 1, "test.csv:1:66: the line goes on after its 65"},
-        {"test.csv", ROW("17", "0"), 1, "test.csv:1:1: a pixel is a whole number"},
-        {"test.csv", ROW("0.5", "0"), 1, "from 0 to 16, not 0.5"},
-        {"test.csv", ROW("0", "10"), 1, "test.csv:1:65: a label is a digit from 0 to 9, not 10"},
-        {"test.csv", ROW("0", "-1"), 1, "not -1"},
-        {"test.csv", ROW("0", "0") "\n", MAX_IMAGES + 1, "test.csv:2049:1: the file goes on"},
-        {"hidden.csv", ROW("nan", "0"), 1, "hidden.csv:1:1: 'nan' is not a number"},
-        {"hidden.csv", ROW("1e999", "0"), 1, "'1e999' is not a number"},
-        {"hidden.csv", ROW("0x10", "0"), 1, "'0x10' is not a number"},
-        {"hidden.csv", ROW("1-2", "0"), 1, "'1-2' is not a number"},
-        {"hidden.csv", ROW("1", "0") "\n", WIDTH - 1, "ends after 63 rows, and needs 64"},
-        {"output.csv", ROW("1", "0") "\n", CLASSES + 1, "output.csv:11:1: the file goes on"},
+        {"test.csv", "", 1, "test.csv: there are no rows"},
+        {"test.csv", "0," ZEROS_63 "\n", 1, "test.csv: row 1 has 64 columns"},
+        {"test.csv", ROW("17", "0"), 1, "test.csv: row 1, column 1: 17 is outside"},
+        {"test.csv", ROW("0", "10"), 1, "test.csv: row 1, column 65: 10 is outside"},
+        {"test.csv", ROW("0", "0") "\n", MAX_IMAGES + 1, "test.csv has more than 2048 rows"},
+        {"hidden.csv", ROW("0", "0") "\n" ROW("nan", "0"), 1, "hidden.csv: row 2, column 1: 'nan'"},
+        {"hidden.csv", ROW("1", "0") "\n", WIDTH - 1, "has 63 rows, and needs 64"},
+        {"output.csv", ROW("1", "0") "\n", CLASSES + 1, "output.csv has more than 10 rows"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
         write_good_files();
@@ -141,8 +124,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_demo_is_accurate_and_agrees_with_the_clear_network),
         cmocka_unit_test(a_disagreement_fails_the_demo),
-        cmocka_unit_test(files_may_come_from_windows_or_an_editor),
-        cmocka_unit_test(bad_files_are_refused_with_line_and_column),
+        cmocka_unit_test(weights_that_cannot_meet_the_error_are_refused),
+        cmocka_unit_test(bad_files_are_refused_with_row_and_column),
         cmocka_unit_test(bad_command_lines_are_refused),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

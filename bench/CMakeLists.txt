@@ -10,3 +10,6 @@ target_link_libraries(bench_fusion PRIVATE heliox_static)
 
 add_executable(bench_runtime runtime.c fusion/workloads.c)
 target_link_libraries(bench_runtime PRIVATE heliox_static)
+
+add_executable(bench_network network.c)
+target_link_libraries(bench_network PRIVATE heliox_static)

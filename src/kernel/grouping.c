@@ -15,6 +15,9 @@
 #define SPARE_WEIGHT 24
 #define SPARE_PLACES 24
 
+/* A temporary with no more is taken to be held in memory for the sake of the reader at hand. */
+#define FEW_READERS 2
+
 /* So many jobs of one weight are taken to be alike, and so to share a kernel as they are. */
 #define MANY_ALIKE 4
 
@@ -89,6 +92,8 @@ static bool note_read(grouper *g, hx_node reader, hx_node x)
         facts->cost.columns = x;
     if (g->plans[x].time != g->plans[reader].time) {
         g->facts[x].is_stored = true;
+        if (g->plans[x].time != HX_NEVER && g->plans[x].readers <= FEW_READERS)
+            facts->cost.held_bytes += hx_basis_count(node->rows) * hx_row_bytes(g->graph->params);
         return true;
     }
     facts->height = HX_MAX(facts->height, g->facts[x].height + 1);
@@ -112,12 +117,11 @@ static hx_status gather_facts(grouper *g)
         }
         if (!is_line_node(g, x))
             continue;
-        bool forward = node->kind == HX_NODE_FORWARD_LINES;
-        bool transforms = forward || node->kind == HX_NODE_INVERSE_LINES;
-        size_t bytes = hx_basis_count(node->rows) * hx_row_bytes(g->graph->params);
+        bool transforms =
+            node->kind == HX_NODE_FORWARD_LINES || node->kind == HX_NODE_INVERSE_LINES;
         facts->cost = (cost){.weight = transforms ? TRANSFORM_WEIGHT : 1,
                              .places = 1,
-                             .held_bytes = forward ? bytes : 0,
+
                              .transforms = transforms,
                              .irregular = g->plans[x].irregular};
         if (!note_read(g, x, node->a) || !note_read(g, x, node->b))

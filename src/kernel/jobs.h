@@ -146,7 +146,7 @@ typedef struct hx_jobs {
     HX_ARRAY(uint64_t *) constants; /* the storage behind HX_CONSTANT */
 } hx_jobs;
 
-/* A job is cut where it would wait for more than `held_bytes` of half-transformed words. `jobs`
+/* A sum is cut where its terms would hold more than `held_bytes` of temporaries. `jobs`
  * starts as zeros, and must be cleared even after a failure. */
 HX_CHECKED hx_status hx_cut_into_jobs(const hx_graph *graph, size_t held_bytes, hx_jobs *jobs);
 void hx_jobs_clear(hx_jobs *jobs);

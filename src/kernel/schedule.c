@@ -2,6 +2,7 @@
  * jobs that are like it. */
 #include "kernel/schedule.h"
 
+#include "kernel/linearity.h"
 #include "kernel/nodes.h"
 #include "kernel/scratch.h"
 
@@ -169,7 +170,9 @@ static const hx_class schedule_class = {.name = "hx_schedule", .destroy = destro
 hx_schedule *hx_schedule_graph(const hx_graph *graph, const hx_policy *policy)
 {
     HX_AUTO hx_schedule *schedule = hx_object_create(&schedule_class, sizeof *schedule);
-    if (!schedule || hx_cut_into_jobs(graph, policy->held_bytes, &schedule->jobs) != HX_OK)
+    HX_AUTO hx_graph *shared = hx_share_transforms(graph);
+    if (!schedule || !shared ||
+        hx_cut_into_jobs(shared, policy->held_bytes, &schedule->jobs) != HX_OK)
         return NULL;
     schedule->params = hx_retain(graph->params);
     schedule->places = schedule->jobs.places;

@@ -228,9 +228,10 @@ static void a_policy_bounds_the_scratch_memory(void **state)
 {
     rig *on = rig_create(10, word_bits_of(state), 3);
     mirror *m = mirror_create(on, 1);
-    twin sum = twin_ntt(twin_input(m, ROWS));
-    for (size_t k = 1; k < 32; k++)
-        sum = twin_add(sum, twin_ntt(twin_input(m, ROWS)));
+    twin sum = twin_input(m, ROWS);
+    for (size_t k = 0; k < 32; k++)
+        sum = twin_add(sum, twin_multiply(twin_ntt(twin_input(m, ROWS)),
+                                          twin_constant(m, ROWS, (hx_factor){.integer = 3})));
     twin_output(sum);
     HX_AUTO hx_schedule *wide = gpu_schedule(m);
     HX_AUTO hx_schedule *narrow =
@@ -243,11 +244,48 @@ static void a_policy_bounds_the_scratch_memory(void **state)
     rig_free(on);
 }
 
+static size_t count_forward_lines(const mirror *m)
+{
+    HX_AUTO hx_schedule *schedule = gpu_schedule(m);
+    size_t count = 0;
+    for (size_t j = 0; j < schedule->jobs.list.count; j++)
+        count += count_of(hx_lines_of(&schedule->jobs.list.items[j]), HX_FORWARD_LINES);
+    return count;
+}
+
+/* Roundings, plain transforms and other terms in any order; a partial sum may be an output too. */
+static void a_sum_of_transforms_transforms_once(void **state)
+{
+    rig *on = rig_create(10, word_bits_of(state), 3);
+    const hx_division division = {.over = hx_basis_range(2, 1)};
+    for (size_t round = 0; round < 12; round++) {
+        mirror *m = mirror_create(on, 1);
+        twin sum = twin_ntt(twin_input(m, ROWS));
+        for (size_t k = 1; k < 8; k++) {
+            twin x = twin_input(m, ALL_ROWS);
+            twin term =
+                twin_ntt(random_below(2) ? twin_restrict(x, ROWS)
+                                         : twin_rounding(twin_inverse_ntt(x), division, ROWS));
+            if (random_below(2))
+                term =
+                    twin_add(term, twin_input(m, hx_basis_range(0, 1 + (unsigned)random_below(2))));
+            sum = twin_add(sum, term);
+            if (round % 2 && k == 3)
+                twin_output(sum);
+        }
+        twin_output(sum);
+        assert_int_equal(count_forward_lines(m), 1 + round % 2);
+        mirror_check(m, one_in(5, round));
+    }
+    rig_free(on);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         in_both_word_sizes(long_sums_share_one_loop_and_one_stage),
         in_both_word_sizes(random_sums),
+        in_both_word_sizes(a_sum_of_transforms_transforms_once),
         in_both_word_sizes(hoisted_products_share_a_stage),
         in_both_word_sizes(arithmetic_sits_at_both_ends_of_transforms),
         in_both_word_sizes(waiting_values_cut_a_job),

@@ -73,7 +73,7 @@ static void assert_steps(unsigned id, const char *expected)
         [HX_STEP_DOT] = 'd',    [HX_STEP_PERMUTE] = 'p',  [HX_STEP_FORWARD] = 'F',
         [HX_STEP_INVERSE] = 'I'};
     free_program(NULL);
-    assert_true(hx_line_program_build(&program, &job, id));
+    assert_true(hx_line_program_build(&program, &job, id, NULL));
     char found[HX_COUNT(instructions)] = "";
     for (uint32_t i = 0; i < program.step_count; i++)
         found[i] = initials[program.steps[i].kind];

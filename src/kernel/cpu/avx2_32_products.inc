@@ -55,12 +55,13 @@ static AVX2 void dot(hx_cpu_result to, const hx_cpu_product *products, size_t co
 {
     dot_operands operands;
     gather_operands(&operands, products, count);
-    const word *ahead = wanted_soon(to, 0);
+    size_t lookahead = to.ahead ? hx_cpu_dot_lookahead(count) : 0;
     fold_bounds bounds = bounds_of(to);
     vector q = broadcast(to.prime->q), inverse = broadcast(to.prime->inverse);
     for (size_t start = 0; start < to.count; start += STRIP_WORDS) {
         wide_vector sums[STRIP_VECTORS] = {wide_zero(), wide_zero(), wide_zero(), wide_zero()};
-        prefetch(ahead + start, STRIP_WORDS);
+        for (size_t k = 0; k < lookahead; k++)
+            prefetch((const word *)to.ahead[k] + start, STRIP_WORDS);
         add_product(sums, operands.arrays[0], start);
         for (size_t j = 1; j < count; j++)
             add_product(sums, operands.arrays[j], start);

@@ -121,12 +121,13 @@ static AVX2 void dot_in_doubles(hx_cpu_result to, const hx_cpu_product *products
 
     dot_operands operands;
     gather_operands(&operands, products, count);
-    const word *ahead = wanted_soon(to, 0);
+    size_t lookahead = to.ahead ? hx_cpu_dot_lookahead(count) : 0;
     fold_bounds bounds = bounds_of(to);
     for (size_t start = 0; start < to.count; start += STRIP_WORDS) {
         reals coarse[STRIP_VECTORS] = {real(0x1p104), real(0x1p104), real(0x1p104), real(0x1p104)};
         vector rests[STRIP_VECTORS] = {first_rest, first_rest, first_rest, first_rest};
-        prefetch(ahead + start, STRIP_WORDS);
+        for (size_t k = 0; k < lookahead; k++)
+            prefetch((const word *)to.ahead[k] + start, STRIP_WORDS);
         for (size_t j = 0; j < count; j++)
             add_product(coarse, rests, operands.arrays[j], start);
         HX_UNROLLED

@@ -256,8 +256,16 @@ static bool shares_earlier_twiddles(const hx_step *steps, uint32_t index)
     return false;
 }
 
+static bool is_among(const hx_place_uses *uses, uint32_t place)
+{
+    for (size_t i = 0; uses && i < uses->count; i++)
+        if (uses->items[i].place == place)
+            return true;
+    return false;
+}
+
 /* `listed` starts as zeros. */
-static void list_fetches(hx_line_program *program, uint32_t *listed)
+static void list_fetches(hx_line_program *program, uint32_t *listed, const hx_place_uses *cached)
 {
     hx_fetch *next = program->fetches;
     for (uint32_t i = 0; i < program->step_count; i++) {
@@ -265,7 +273,7 @@ static void list_fetches(hx_line_program *program, uint32_t *listed)
         for (uint32_t k = 0; k < step->operand_count; k++) {
             uint32_t operand = step->operands[k];
             if (operand != HX_NONE && program->steps[operand].kind == HX_STEP_READ &&
-                listed[operand]++ == 0)
+                listed[operand]++ == 0 && !is_among(cached, program->steps[operand].place))
                 *next++ = (hx_fetch){operand, HX_FETCH_WORDS};
         }
         if (hx_step_transforms(step) && !shares_earlier_twiddles(program->steps, i)) {
@@ -278,7 +286,8 @@ static void list_fetches(hx_line_program *program, uint32_t *listed)
     }
 }
 
-bool hx_line_program_build(hx_line_program *program, const hx_line_job *job, unsigned id)
+bool hx_line_program_build(hx_line_program *program, const hx_line_job *job, unsigned id,
+                           const hx_place_uses *cached)
 {
     size_t room = STEPS_PER_INSTRUCTION * job->count;
     HX_LOCAL hx_step *steps = hx_allocate(room, sizeof *steps);
@@ -302,7 +311,7 @@ bool hx_line_program_build(hx_line_program *program, const hx_line_job *job, uns
         return false;
     program->step_count = count;
     program->slot_count = pool.total;
-    list_fetches(program, readers); /* assign_slots has counted them down to zero */
+    list_fetches(program, readers, cached); /* assign_slots has counted them down to zero */
     return true;
 }
 

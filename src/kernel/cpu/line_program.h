@@ -61,9 +61,9 @@ typedef struct hx_line_program {
 } hx_line_program;
 
 /* For the class of the prime `id`. `program` starts as zeros, and must be freed even after a
- * failure. */
-HX_CHECKED bool hx_line_program_build(hx_line_program *program, const hx_line_job *job,
-                                      unsigned id);
+ * failure. What `cached` uses is not fetched ahead, being in the cache already; it may be NULL. */
+HX_CHECKED bool hx_line_program_build(hx_line_program *program, const hx_line_job *job, unsigned id,
+                                      const hx_place_uses *cached);
 void hx_line_program_free(hx_line_program *program);
 
 static inline bool hx_step_transforms(const hx_step *step)

@@ -30,7 +30,8 @@ bool hx_cpu_lines_load(hx_cpu_lines *lines, const hx_stage *stage)
         for (size_t j = 0; j < stage->count; j++)
             if (!hx_append(&lines->programs, (hx_line_program){0}) ||
                 !hx_line_program_build(&lines->programs.items[lines->programs.count - 1],
-                                       hx_lines_of(stage->jobs[j]), first))
+                                       hx_lines_of(stage->jobs[j]), first,
+                                       j > 0 ? &stage->jobs[j - 1]->uses : NULL))
                 return false;
         hx_basis alike = class_of(stage, first);
         HX_FOR_EACH_PRIME (id, alike) {
@@ -249,7 +250,9 @@ static size_t fetch_capacity(const hx_step *step)
 {
     if (hx_step_transforms(step))
         return HX_CPU_LOOKAHEAD;
-    return step->kind == HX_STEP_DOT || step->kind == HX_STEP_PERMUTE;
+    if (step->kind == HX_STEP_DOT)
+        return hx_cpu_dot_lookahead(step->operand_count / 2);
+    return step->kind == HX_STEP_PERMUTE;
 }
 
 static void run_item(fetch_queue *queue)

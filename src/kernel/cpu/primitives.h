@@ -50,9 +50,15 @@ typedef struct hx_cpu_result {
     hx_cpu_fold fold;
 
     /* NULL, or HX_CPU_LOOKAHEAD arrays of `count` words that will be wanted soon. A transform may
-     * fetch them into the cache while it computes, and a dot product or permutation the first. */
+     * fetch them into the cache while it computes, a permutation the first, and a dot product
+     * hx_cpu_dot_lookahead of them. */
     const void *const *ahead;
 } hx_cpu_result;
+
+static inline size_t hx_cpu_dot_lookahead(size_t products)
+{
+    return HX_MIN((products + 1) / 2, HX_CPU_LOOKAHEAD);
+}
 
 /* a*b, or a*constant where b is NULL. */
 typedef struct hx_cpu_product {

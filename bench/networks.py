@@ -19,7 +19,7 @@ Report = dict[str, Any]
 
 
 def match_error(heliox: Callable[[float], Report], error: float) -> dict[float, Report]:
-    """Reports by max_error, which falls by tens until the measured error is no more than `error`."""
+    """Reports by max_error, which falls by tens until the measured error is within `error`."""
     max_error = MAX_ERROR
     reports = {max_error: heliox(max_error)}
     while reports[max_error]["error"] > error:

@@ -91,7 +91,7 @@ def typical(rounds: list[dict[str, Cost]], step: str) -> Cost:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--rows", type=positive, default=200_000, help="of the smaller file (%(default)s)")
+    add("--rows", type=positive, default=100_000, help="of the smaller file (%(default)s)")
     add("--rounds", type=positive, default=3, help="turns of each size (%(default)s)")
     add("--heliox", type=Path, default=HERE.parent / "build/heliox", help="the command to time")
     arguments = parser.parse_args()

@@ -64,7 +64,7 @@ def load(folder: Path, count: int) -> Workload:
 
 
 def widest_primes(workload: Workload, log_n: int) -> list[int]:
-    """The fewest primes, with just the headroom that the results need. Their width costs no time."""
+    """The fewest primes, with just the headroom that the results need. Width costs no time."""
     depth = 2 * len(workload.layers) - 1
     headroom = math.ceil(math.log2(np.abs(workload.expected).max())) + 1
     scale = min((MODULUS_BITS[log_n] - headroom) // (depth + 2), WIDEST_PRIME - headroom)

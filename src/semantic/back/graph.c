@@ -152,7 +152,13 @@ uint32_t hx_vertex_for(hx_tensor_graph *graph, const hx_affine *form, const hx_v
                      .blame = like->blame,
                      .magnitude = like->magnitude,
                      .sum.size = form->size};
-    bool has_constant = hx_largest_of(form->constant, form->size) > 0;
+    double bound = hx_largest_of(form->constant, form->size);
+    bool has_constant = bound > 0;
+    for (size_t i = 0; i < form->terms.count; i++) {
+        const hx_term *term = &form->terms.items[i];
+        bound += term->map->gain * graph->vertices.items[term->vertex].magnitude;
+    }
+    sum.magnitude = fmin(sum.magnitude, bound);
     bool is_lone = form->terms.count == 1 && !has_constant;
     for (size_t i = 0; i < form->terms.count; i++)
         if (add_through_view(graph, &sum, &form->terms.items[i], is_lone && like->is_plaintext) !=

@@ -50,14 +50,16 @@ static hx_map *finish(hx_map *map)
     map->is_identity = map->count == map->rows;
     map->is_uniform = true;
     for (size_t row = 0; row < map->rows; row++) {
-        double energy = 0;
+        double gain = 0, energy = 0;
         for (size_t k = map->starts[row]; k < map->starts[row + 1]; k++) {
             double weight = map->weights[k];
             map->is_identity &= k == row && map->columns[k] == row && weight == 1;
             map->is_uniform &= weight == map->weights[0];
             map->largest = HX_MAX(map->largest, fabs(weight));
+            gain += fabs(weight);
             energy += weight * weight;
         }
+        map->gain = HX_MAX(map->gain, gain);
         map->energy = HX_MAX(map->energy, energy);
     }
     return map;

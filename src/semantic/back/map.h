@@ -16,7 +16,8 @@ typedef struct hx_map {
     bool is_identity; /* column r alone in each row r, with the weight 1 */
     bool is_uniform;  /* all weights are equal */
     double largest;   /* magnitude of a weight */
-    double energy;    /* the largest sum of the squares of a row's weights */
+    double gain;      /* the largest sum of the magnitudes of a row's weights */
+    double energy;    /* and of their squares */
 } hx_map;
 
 /* A walk through a tensor, along the axes of hx_strided. */

@@ -234,6 +234,7 @@ static hx_status scan(composer *c, pending *result, pending *operand, size_t axi
         band.taps = SCAN_RADIX;
         pending wider = pending_like(operand);
         wider.like.magnitude *= SCAN_RADIX;
+        wider.like.blame.copies /= SCAN_RADIX; /* a result has that much fewer of these */
         hx_status status = apply(c, &wider, hx_map_band(&band), operand);
         clear_pending(&windows);
         windows = wider;

@@ -14,16 +14,15 @@
 
 hx_precision hx_likely_precision(unsigned log_n, unsigned scale_bits, bool fewer_keys)
 {
-    return (hx_precision){log_n, ldexp(1, (int)scale_bits), 1.5, fewer_keys};
+    return (hx_precision){log_n, ldexp(1, (int)scale_bits), 1.5, fewer_keys, NULL};
 }
 
-/* A digit D of k primes is lifted to a variance of k * D^2 / 12, times errors of 3.19^2, over P^2.
- */
+/* A digit D of k primes is lifted with a variance of k * D^2 / 12. It meets errors of deviation
+ * 3.19, and is divided by P. */
 hx_precision hx_precision_of(const hx_params *params, bool fewer_keys)
 {
-    hx_precision precision = {params->log_n, INFINITY, 1, fewer_keys};
-    for (unsigned depth = 0; depth <= params->depth; depth++)
-        precision.scale = fmin(precision.scale, params->levels[depth].scale);
+    hx_precision precision = {params->log_n, params->levels[params->depth].scale, 1, fewer_keys,
+                              params};
     double special = hx_product_bits(params, params->special);
     for (unsigned d = 0; d < params->digit_count; d++)
         precision.switching += 1.5 * 3.19 * 3.19 * hx_basis_count(params->digits[d]) *
@@ -33,13 +32,33 @@ hx_precision hx_precision_of(const hx_params *params, bool fewer_keys)
 
 typedef struct analysis {
     const hx_slot_circuit *circuit;
-    bool fewer_keys;
-    double unit;                          /* 1 / scale */
-    double division, switching, rounding; /* variances */
+    const hx_precision *precision;
 
     /* By vertex: a deviation that covers the noise in its unused places, however they are added. */
     double *padding;
 } analysis;
+
+typedef struct sources {
+    double unit;                          /* 1 / scale */
+    double division, switching, rounding; /* variances */
+} sources;
+
+/* At the least scale of these heights. */
+static sources sources_over(const analysis *a, unsigned low, unsigned high)
+{
+    const hx_params *params = a->precision->params;
+    double scale = params ? INFINITY : a->precision->scale;
+    for (unsigned height = low; params && height <= high; height++)
+        scale = fmin(scale, params->levels[params->depth - height].scale);
+    double n = ldexp(1, (int)a->precision->log_n), division = n * n / 36 / (scale * scale);
+    return (sources){1 / scale, division, a->precision->switching * division,
+                     n / 24 / (scale * scale)};
+}
+
+static sources sources_at(const analysis *a, unsigned height)
+{
+    return sources_over(a, height, height);
+}
 
 /* What a vertex adds to each of its entries, and the deviation that its unused places inherit. */
 typedef struct own_noise {
@@ -47,10 +66,10 @@ typedef struct own_noise {
     double padding;
 } own_noise;
 
-static void add_rounding(const analysis *a, hx_noise *noise, double plaintexts, double magnitude)
+static void add_rounding(sources at, hx_noise *noise, double plaintexts, double magnitude)
 {
-    noise->variance += plaintexts * a->rounding * magnitude * magnitude;
-    noise->bias += plaintexts * a->unit * magnitude;
+    noise->variance += plaintexts * at.rounding * magnitude * magnitude;
+    noise->bias += plaintexts * at.unit * magnitude;
 }
 
 /* What meets in one entry of a block of a sum. */
@@ -95,10 +114,11 @@ static hx_status add_term(const analysis *a, const hx_slot_vertex *sum, size_t i
     const hx_slot_vertex *read = &a->circuit->vertices[term->vertex];
     inflow most = {0};
     HX_TRY(measure_inflow(sum, term, &most));
-    double switches = a->fewer_keys ? (double)term->steps : term->steps > 0;
-    double rotated = switches * a->switching;
+    sources at = sources_at(a, sum->height + term->is_early);
+    double switches = a->precision->fewer_keys ? (double)term->steps : term->steps > 0;
+    double rotated = switches * at.switching;
     double padding = a->padding[term->vertex] * a->padding[term->vertex] + rotated;
-    add_rounding(a, &own->noise, most.products, read->vertex->magnitude);
+    add_rounding(at, &own->noise, most.products, read->vertex->magnitude);
     own->noise.variance +=
         sum->vertex->sum.terms.items[index].map->energy * rotated + most.pad_to_used * padding;
     own->padding += sqrt(most.pad_to_any * padding * fmax(places_in(sum) / places_in(read), 1));
@@ -109,25 +129,28 @@ static hx_status add_sum(const analysis *a, const hx_slot_vertex *sum, own_noise
 {
     for (size_t i = 0; i < sum->vertex->sum.terms.count; i++)
         HX_TRY(add_term(a, sum, i, own));
+    sources at = sources_at(a, sum->height);
     for (size_t i = 0; i < sum->parts.count; i++) {
         const hx_part *part = &sum->parts.items[i];
         size_t copies = hx_folds_early(part) ? 1 : part->period / sum->grid.period;
         own->noise.variance +=
-            part->has_early * (double)copies * a->division + (double)(copies - 1) * a->switching;
+            part->has_early * (double)copies * at.division + (double)(copies - 1) * at.switching;
     }
-    add_rounding(a, &own->noise, sum->vertex->sum.constant != NULL, 1);
+    add_rounding(at, &own->noise, sum->vertex->sum.constant != NULL, 1);
     return HX_OK;
 }
 
 /* Unused places pass through it at 0, and what it makes of that is taken off again. */
-static void add_polynomial(const analysis *a, const hx_vertex *vertex, own_noise *own)
+static void add_polynomial(const analysis *a, const hx_slot_vertex *v, own_noise *own)
 {
+    const hx_vertex *vertex = v->vertex;
+    sources at = sources_over(a, v->height, hx_operand_height(v));
     const hx_polynomial_profile *profile = hx_polynomial_profile_of(vertex->polynomial);
     double reach = profile->high - profile->low;
-    own->noise.variance += profile->noise_gain * profile->noise_gain * a->division;
+    own->noise.variance += profile->noise_gain * profile->noise_gain * at.division;
     own->noise.bias +=
-        profile->rounding_gain * a->unit + DOUBLES * (profile->largest + profile->slope * reach);
-    add_rounding(a, &own->noise, 1, 1);
+        profile->rounding_gain * at.unit + DOUBLES * (profile->largest + profile->slope * reach);
+    add_rounding(at, &own->noise, 1, 1);
     double padding = a->padding[vertex->operands[0]];
     double far = fmin(fmax(DEVIATIONS * padding, reach * 0x1p-30), reach);
     double centre = hx_polynomial_at(vertex->polynomial, 0);
@@ -139,19 +162,21 @@ static void add_polynomial(const analysis *a, const hx_vertex *vertex, own_noise
 static hx_status find_own_noise(const analysis *a, const hx_slot_vertex *v, own_noise *own)
 {
     const hx_vertex *vertex = v->vertex, *all = a->circuit->graph->vertices.items;
+    sources at = sources_at(a, v->height);
     if (v->lowest < v->height) {
-        own->noise.variance += a->division;
-        own->noise.bias += a->unit * vertex->magnitude;
+        sources below = sources_over(a, v->lowest, v->height);
+        own->noise.variance += below.division;
+        own->noise.bias += below.unit * vertex->magnitude;
     }
     if (vertex->kind == HX_VERTEX_VIEW && !vertex->is_plaintext) {
-        own->noise.variance += a->division;
-        add_rounding(a, &own->noise, 1, 1);
+        own->noise.variance += at.division;
+        add_rounding(at, &own->noise, 1, 1);
     } else if (vertex->kind == HX_VERTEX_PRODUCT) {
-        own->noise.variance += !v->is_deferred * a->division;
-        add_rounding(a, &own->noise, all[vertex->operands[1]].is_plaintext,
+        own->noise.variance += !v->is_deferred * at.division;
+        add_rounding(sources_at(a, v->height + 1), &own->noise, all[vertex->operands[1]].is_plaintext,
                      all[vertex->operands[0]].magnitude);
     } else if (vertex->kind == HX_VERTEX_POLYNOMIAL) {
-        add_polynomial(a, vertex, own);
+        add_polynomial(a, v, own);
     }
     return vertex->kind == HX_VERTEX_SUM ? add_sum(a, v, own) : HX_OK;
 }
@@ -184,11 +209,7 @@ hx_status hx_predict(const hx_slot_circuit *circuit, const hx_precision *precisi
     HX_LOCAL double *padding = hx_allocate(circuit->count, sizeof *padding);
     if (!noise || !fresh || !padding)
         return hx_failure();
-    double n = ldexp(1, (int)precision->log_n), unit = 1 / precision->scale;
-    double division = n * n / 36 * unit * unit;
-    analysis a = {circuit,  precision->fewer_keys,           unit,
-                  division, precision->switching * division, n / 24 * unit * unit,
-                  padding};
+    analysis a = {circuit, precision, padding};
     HX_FOR_EACH_LIVE (v, circuit) {
         own_noise own = {0};
         HX_TRY(find_own_noise(&a, v, &own));

@@ -7,9 +7,10 @@
 /* What noise depends on, of parameters that may not have been made yet. */
 typedef struct hx_precision {
     unsigned log_n;
-    double scale;     /* the least of any depth */
+    double scale;     /* of the last depth */
     double switching; /* the variance that a key switch adds, over that of a division */
     bool fewer_keys;
+    const hx_params *params; /* borrowed, for the other depths' scales; or NULL */
 } hx_precision;
 
 hx_precision hx_likely_precision(unsigned log_n, unsigned scale_bits, bool fewer_keys);

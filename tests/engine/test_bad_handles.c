@@ -1,4 +1,5 @@
 /* Every pointer argument of every public function, in turn, is NULL or of the wrong type. */
+#include "support/functions.h"
 #include "support/party.h"
 
 #include "values/keys.h"
@@ -752,6 +753,77 @@ static void of_semantic_programs(void **state)
     check_query(hx_semantic_output(handle(f), pointer(fresh_name()), handle(input)));
 }
 
+static void of_contracts(void **state)
+{
+    (void)state;
+    hx_program *f = kept(hx_semantic_create());
+    hx_value *table = kept(hx_semantic_input(
+        f, "t",
+        HX_SEMANTIC_INPUT(.shape = (size_t[]){2}, .rank = 1, .role = HX_ROLE_TABLE, .low = 1,
+                          .high = 2, .is_public = true, .columns = (const char *[]){"c"})));
+    with_output(f, "y", kept(hx_semantic_add(table, unit_input(f, "x", HX_ROLE_SAMPLE, NO_EXTENTS))));
+    const hx_automatic_options *options = TINY_OPTIONS();
+    hx_plan *plan = kept(hx_compile_automatic(f, options));
+    const hx_client *client = hx_plan_client(plan);
+    const hx_port *t = hx_client_input(client, 0);
+    const hx_tensor *inputs[] = {random_input(t, 0, 2), random_tensor(1, EXTENTS(1))};
+    hx_dry_run *run = kept(hx_dry_run_create(f, inputs, 2, options));
+    check_maker(hx_compile_automatic(handle(f), pointer(options)));
+    check_maker(hx_dry_run_create(handle(f), pointer(inputs), 2, pointer(options)));
+    check_maker(hx_explain(handle(plan), pointer(HX_EXPLAIN_OPTIONS())));
+    check_maker(hx_plan_evaluate(handle(plan), pointer(inputs), 2, pointer(HX_EVALUATE_OPTIONS())));
+    check_query(hx_plan_client(handle(plan)));
+    check_query(hx_plan_predicted_error(handle(plan), 0));
+    check_query(hx_dry_run_error(handle(run)));
+    check_query(hx_dry_run_precision_loss(handle(run)));
+    check_query(hx_dry_run_range_loss(handle(run)));
+    check_query(hx_dry_run_report(handle(run)));
+    check_query(hx_client_params(handle(client)));
+    check_query(hx_client_digest(handle(client)));
+    check_query(hx_client_chunk_samples(handle(client)));
+    check_query(hx_client_input_count(handle(client)));
+    check_query(hx_client_output_count(handle(client)));
+    check_query(hx_client_input(handle(client), 0));
+    check_query(hx_client_output(handle(client), 0));
+    check_query(hx_client_find_input(handle(client), pointer("x")));
+    check_query(hx_client_find_output(handle(client), pointer("y")));
+    check_query(hx_port_name(handle(t)));
+    check_query(hx_port_is_public(handle(t)));
+    check_query(hx_port_per_sample(handle(hx_client_input(client, 1))));
+    check_query(hx_port_has_rows(handle(t)));
+    check_query(hx_port_rank(handle(t)));
+    check_query(hx_port_extent(handle(t), 0));
+    check_query(hx_port_columns(handle(t)));
+    check_query(hx_port_column_name(handle(t), 0));
+    check_query(hx_port_low(handle(t), 0));
+    check_query(hx_port_high(handle(t), 0));
+
+    const hx_keygen_options *keygen = HX_KEYGEN_OPTIONS();
+    const hx_encrypt_options *encrypt = HX_ENCRYPT_OPTIONS();
+    hx_client_key *secret = kept(hx_client_secret_key(client));
+    hx_client_key *keys = kept(hx_client_evaluation_keys(client, secret, keygen));
+    hx_chunk *sample = kept(hx_client_encrypt(client, "x", inputs[1], secret, encrypt));
+    hx_server *server = kept(hx_server_create(plan, keys, cpu));
+    assert_made(hx_server_input(server, kept(hx_client_encode(client, "t", inputs[0], encrypt))));
+    check_query(hx_server_input(handle(server), handle(sample)));
+    check_query(hx_server_run(handle(server)));
+    hx_chunk *y = kept(hx_server_output(server, "y"));
+    check_maker(hx_client_secret_key(handle(client)));
+    check_maker(hx_client_public_key(handle(client), handle(secret)));
+    check_maker(hx_client_evaluation_keys(handle(client), handle(secret), pointer(keygen)));
+    check_maker(hx_client_encrypt(handle(client), pointer("x"), handle(inputs[1]), handle(secret),
+                                  pointer(encrypt)));
+    check_maker(hx_client_encode(handle(client), pointer("t"), handle(inputs[0]), pointer(encrypt)));
+    check_maker(hx_client_decrypt(handle(client), handle(y), handle(secret)));
+    check_maker(hx_server_create(handle(plan), handle(keys), handle(cpu)));
+    check_maker(hx_server_output(handle(server), pointer("y")));
+    check_query(hx_client_key_kind_of(handle(secret)));
+    check_query(hx_chunk_name(handle(y)));
+    check_query(hx_chunk_is_output(handle(y)));
+    check_query(hx_chunk_samples(handle(y)));
+    check_query(hx_chunk_rows(handle(y)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -763,6 +835,7 @@ int main(void)
         cmocka_unit_test(of_operations),
         cmocka_unit_test(of_the_compiler),
         cmocka_unit_test(of_files),
+        test_keeping(of_contracts),
         cmocka_unit_test(of_ordinary_numbers),
         cmocka_unit_test(of_control_flow_and_callables),
         cmocka_unit_test(of_materials),

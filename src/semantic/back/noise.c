@@ -173,8 +173,8 @@ static hx_status find_own_noise(const analysis *a, const hx_slot_vertex *v, own_
         add_rounding(at, &own->noise, 1, 1);
     } else if (vertex->kind == HX_VERTEX_PRODUCT) {
         own->noise.variance += !v->is_deferred * at.division;
-        add_rounding(sources_at(a, v->height + 1), &own->noise, all[vertex->operands[1]].is_plaintext,
-                     all[vertex->operands[0]].magnitude);
+        add_rounding(sources_at(a, v->height + 1), &own->noise,
+                     all[vertex->operands[1]].is_plaintext, all[vertex->operands[0]].magnitude);
     } else if (vertex->kind == HX_VERTEX_POLYNOMIAL) {
         add_polynomial(a, v, own);
     }

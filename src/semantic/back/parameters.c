@@ -8,6 +8,7 @@
 #define SPARE_SCALE_BITS                                                    \
     4 /* taken where they cost no prime, so that a retrained model fits too \
        */
+#define HIGHER_SCALE_BITS 5 /* that a real chain may have above its last depth, where noise arises */
 
 static size_t lanes_for(const hx_design *design, const hx_slot_circuit *circuit, unsigned log_n)
 {
@@ -109,6 +110,7 @@ static hx_status make_params_on(hx_design *design, unsigned log_n)
 {
     unsigned bits;
     HX_TRY(hx_find_least_scale(design, design->circuit, log_n, &bits));
+    bits = HX_MAX(bits - HIGHER_SCALE_BITS, HX_MIN_SCALE_BITS);
     for (unsigned last = HX_MAX_SCALE_BITS; bits <= last; bits++) {
         hx_config config = config_for(design, design->circuit, log_n, bits);
         if (!config.insecure &&

@@ -761,7 +761,8 @@ static void of_contracts(void **state)
         f, "t",
         HX_SEMANTIC_INPUT(.shape = (size_t[]){2}, .rank = 1, .role = HX_ROLE_TABLE, .low = 1,
                           .high = 2, .is_public = true, .columns = (const char *[]){"c"})));
-    with_output(f, "y", kept(hx_semantic_add(table, unit_input(f, "x", HX_ROLE_SAMPLE, NO_EXTENTS))));
+    with_output(f, "y",
+                kept(hx_semantic_add(table, unit_input(f, "x", HX_ROLE_SAMPLE, NO_EXTENTS))));
     const hx_automatic_options *options = TINY_OPTIONS();
     hx_plan *plan = kept(hx_compile_automatic(f, options));
     const hx_client *client = hx_plan_client(plan);
@@ -813,7 +814,8 @@ static void of_contracts(void **state)
     check_maker(hx_client_evaluation_keys(handle(client), handle(secret), pointer(keygen)));
     check_maker(hx_client_encrypt(handle(client), pointer("x"), handle(inputs[1]), handle(secret),
                                   pointer(encrypt)));
-    check_maker(hx_client_encode(handle(client), pointer("t"), handle(inputs[0]), pointer(encrypt)));
+    check_maker(
+        hx_client_encode(handle(client), pointer("t"), handle(inputs[0]), pointer(encrypt)));
     check_maker(hx_client_decrypt(handle(client), handle(y), handle(secret)));
     check_maker(hx_server_create(handle(plan), handle(keys), handle(cpu)));
     check_maker(hx_server_output(handle(server), pointer("y")));

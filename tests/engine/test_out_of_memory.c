@@ -1,7 +1,9 @@
 /* Fails each allocation of a call in turn. The linker sends the library's allocations here. */
+#include "support/functions.h"
 #include "support/party.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
 /* The allocation that brings this to zero fails. */
 static atomic_long countdown;
@@ -129,6 +131,42 @@ static void sweep(hx_value *(*call)(hx_engine *))
     assert_true(failing > 1);
 }
 
+static bool compile_and_evaluate(const hx_program *f, const hx_tensor *table)
+{
+    HX_AUTO hx_plan *plan = hx_compile_automatic(f, TINY_OPTIONS());
+    const hx_client *client = hx_plan_client(plan);
+    HX_AUTO hx_dry_run *run =
+        client ? hx_dry_run_create(f, &table, 1, HX_AUTOMATIC_OPTIONS(.client = client)) : NULL;
+    HX_AUTO hx_text *text = run ? hx_explain(plan, HX_EXPLAIN_OPTIONS()) : NULL;
+    HX_AUTO hx_values *outputs =
+        text ? hx_plan_evaluate(plan, &table, 1, HX_EVALUATE_OPTIONS()) : NULL;
+    return outputs != NULL;
+}
+
+/* There are thousands of allocations, so it fails one in every HELIOX_TEST_STRIDE or so. */
+static void the_automatic_compiler(void **state)
+{
+    (void)state;
+    hx_program *f = kept(hx_semantic_create());
+    hx_value *t = unit_input(f, "t", HX_ROLE_TABLE, EXTENTS(3, 5));
+    hx_value *y = kept(hx_semantic_matmul(t, random_weights(f, 1, EXTENTS(5, 2))));
+    y = kept(hx_semantic_polynomial(y, (double[]){1, 0.5, 0.25}, 3));
+    with_output(f, "y", kept(hx_semantic_mean(y, 0)));
+    const hx_tensor *table = random_tensor(1, EXTENTS(2, 5));
+    const char *asked = getenv("HELIOX_TEST_STRIDE");
+    uint64_t stride = asked ? strtoull(asked, NULL, 10) : 200;
+    long failing = 0;
+    for (bool reached = true; reached;) {
+        hx_error_clear();
+        countdown = failing += 1 + (long)random_below(2 * stride - 1);
+        bool succeeded = compile_and_evaluate(f, table);
+        reached = atomic_exchange(&countdown, 0) <= 0;
+        if (!succeeded && (!reached || hx_error_code() != HX_ERROR_MEMORY))
+            fail_msg("allocation %ld: %s", failing, hx_error_message());
+    }
+    assert_true(failing > 1000);
+}
+
 static void key_switches(void **state)
 {
     (void)state;
@@ -200,6 +238,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(key_switches),      cmocka_unit_test(messages), cmocka_unit_test(programs),
         cmocka_unit_test(semantic_programs), cmocka_unit_test(circuits),
+        test_keeping(the_automatic_compiler),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     hx_release(x);

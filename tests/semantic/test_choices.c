@@ -291,7 +291,10 @@ static void a_dry_run_predicts_and_names_the_losses(void **state)
     hx_dry_run *run = kept(hx_dry_run_create(f, NULL, 0, TINY_OPTIONS()));
     assert_true(hx_dry_run_error(run) == hx_plan_predicted_error(compiled(f, TINY_OPTIONS()), 0));
     assert_string_equal(hx_dry_run_range_loss(run), "");
-    assert_non_null(strstr(hx_dry_run_precision_loss(run), "x"));
+
+    /* In 64-bit words all depths have one scale, and the square doubles the noise of x. */
+    run = kept(hx_dry_run_create(f, NULL, 0, TINY_OPTIONS(.word_bits = 64)));
+    assert_string_equal(hx_dry_run_precision_loss(run), "input \"x\"");
 
     const hx_tensor *inputs[] = {kept(hx_tensor_vector((double[]){0.1, 0.9}, 2)),
                                  kept(hx_tensor_vector((double[]){1, 2}, 2))};

@@ -8,7 +8,8 @@
 #define SPARE_SCALE_BITS                                                    \
     4 /* taken where they cost no prime, so that a retrained model fits too \
        */
-#define HIGHER_SCALE_BITS 5 /* that a real chain may have above its last depth, where noise arises */
+#define HIGHER_SCALE_BITS \
+    5 /* that a real chain may have above its last depth, where noise arises */
 
 static size_t lanes_for(const hx_design *design, const hx_slot_circuit *circuit, unsigned log_n)
 {

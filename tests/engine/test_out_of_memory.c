@@ -236,9 +236,9 @@ int main(void)
     own = party_of_config(&exchanging_32);
     x = random_ciphertext(&own, own.last_depth - 1, SINGLE);
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(key_switches),      cmocka_unit_test(messages), cmocka_unit_test(programs),
-        cmocka_unit_test(semantic_programs), cmocka_unit_test(circuits),
-        test_keeping(the_automatic_compiler),
+        cmocka_unit_test(key_switches), cmocka_unit_test(messages),
+        cmocka_unit_test(programs),     cmocka_unit_test(semantic_programs),
+        cmocka_unit_test(circuits),     test_keeping(the_automatic_compiler),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     hx_release(x);

@@ -203,6 +203,14 @@ static void fewer_keys_give_the_same_numbers(void **state)
     assert_true(check_plan(fast, f, 4, 0) < 6);
     hx_plan *again = compiled(f, HX_AUTOMATIC_OPTIONS(.client = hx_plan_client(lean)));
     check_plan(again, f, 1, 0);
+
+    f = kept(hx_semantic_create());
+    hx_value *x = unit_input(f, "x", HX_ROLE_SAMPLE, EXTENTS(256));
+    with_output(f, "y", kept(hx_semantic_sum(x, 0)));
+    fast = compiled(f, TINY_OPTIONS(.batch = 1));
+    lean = compiled(f, TINY_OPTIONS(.batch = 1, .fewer_keys = true));
+    assert_true(2 * explained(lean, "keys.rotations") <= explained(fast, "keys.rotations") + 1);
+    check_plan(lean, f, 1, 0);
 }
 
 static void a_result_need_not_depend_on_the_key(void **state)

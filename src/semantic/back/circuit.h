@@ -53,6 +53,13 @@ static inline bool hx_folds_early(const hx_part *part)
     return !part->has_late;
 }
 
+/* The key with which a fold rotates by `step`, a power of two. With fewer keys, that is a power of
+ * four, which it may take twice. */
+static inline size_t hx_fold_key(size_t step, bool fewer_keys)
+{
+    return step >> (fewer_keys ? __builtin_ctzll(step) % 2 : 0);
+}
+
 typedef struct hx_slot_vertex {
     const hx_vertex *vertex;
     hx_slot_view view; /* without its depth */
@@ -83,10 +90,12 @@ typedef struct hx_slot_circuit {
     hx_slot_vertex vertices[]; /* in step with the graph's; zero for those without readers */
 } hx_slot_circuit;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `v` is declared here
 #define HX_FOR_EACH_LIVE(v, circuit)                      \
     for (const hx_slot_vertex *v = (circuit)->vertices;   \
          v < (circuit)->vertices + (circuit)->count; v++) \
         if (v->vertex)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* ---- layout.c ---- */
 

@@ -7,6 +7,7 @@
 #define PRODUCT 1.5
 #define RESCALE 8.0
 #define MESSAGE 25.0 /* encoding, encrypting and sending, or the way back */
+#define KEY 15.0     /* making and sending one digit of a key */
 #define CONSTANT 6.0 /* encoding and keeping a plaintext */
 
 #define OPERATION 20e3 /* nanoseconds to compile one */
@@ -18,6 +19,7 @@ typedef struct estimate {
     double digits, special_rows;
     double each_chunk, once; /* for each coefficient */
     double operations;
+    double fold_keys[HX_MAX_LOG_N]; /* which sums share: the cost of each, by its power of two */
 } estimate;
 
 static double widest_prime(const hx_config *config)
@@ -44,11 +46,20 @@ static double rows_at(const hx_config *config, unsigned height)
            height * (exchanges(config) ? bits / 27.5 : ceil(bits / widest));
 }
 
+static double digits_at(const estimate *e, unsigned height)
+{
+    return ceil(e->digits * rows_at(e->config, height) / rows_at(e->config, e->config->depth));
+}
+
+static double key_cost(const estimate *e, unsigned height)
+{
+    return KEY * digits_at(e, height) * (rows_at(e->config, height) + e->special_rows);
+}
+
 static void count_switches(estimate *e, double switches, unsigned height)
 {
-    double rows = rows_at(e->config, height);
-    double digits = ceil(e->digits * rows / rows_at(e->config, e->config->depth));
-    e->each_chunk += switches * TRANSFORM * (digits + 2) * (rows + e->special_rows);
+    double rows = rows_at(e->config, height) + e->special_rows;
+    e->each_chunk += switches * TRANSFORM * (digits_at(e, height) + 2) * rows;
     e->operations += switches;
 }
 
@@ -73,7 +84,8 @@ static void count_term(estimate *e, const hx_slot_vertex *sum, const hx_slot_ter
     unsigned height = sum->height + term->is_early;
     count_switches(e, plaintexts > 0 ? fmin(moved, split) : moved, height);
     count_passes(e, (double)term->diagonals.count, PRODUCT, height);
-    e->once += plaintexts * CONSTANT * rows_at(e->config, height);
+    e->once += plaintexts * CONSTANT * rows_at(e->config, height) +
+               fmin(steps, 2 * sqrt(steps)) * key_cost(e, height);
 }
 
 static void count_sum(estimate *e, const hx_slot_vertex *sum)
@@ -83,8 +95,12 @@ static void count_sum(estimate *e, const hx_slot_vertex *sum)
         count_term(e, sum, &sum->terms[i]);
     for (size_t i = 0; i < sum->parts.count; i++) {
         const hx_part *part = &sum->parts.items[i];
-        count_switches(e, log2((double)part->period / (double)sum->grid.period),
-                       sum->height + hx_folds_early(part));
+        unsigned height = sum->height + hx_folds_early(part);
+        for (size_t half = sum->grid.period; half < part->period; half *= 2) {
+            double *key = &e->fold_keys[__builtin_ctzll(half)];
+            *key = fmax(*key, key_cost(e, height));
+            count_switches(e, 1, height);
+        }
         count_switches(e, blocks * part->has_products, sum->height + 1);
         count_passes(e, blocks * part->has_early, RESCALE, sum->height + 1);
     }
@@ -102,8 +118,8 @@ static void count_vertex(estimate *e, const hx_slot_vertex *v)
         *(is_resident ? &e->once : &e->each_chunk) +=
             blocks * MESSAGE * rows_at(e->config, v->height);
     } else if (vertex->kind == HX_VERTEX_PRODUCT) {
-        bool is_whole = !v->is_deferred,
-             is_plain = graph->vertices.items[vertex->operands[1]].is_plaintext;
+        bool is_whole = !v->is_deferred;
+        bool is_plain = graph->vertices.items[vertex->operands[1]].is_plaintext;
         count_passes(e, blocks, 2 * PRODUCT + is_whole * RESCALE, v->height + 1);
         count_switches(e, blocks * (is_whole && !is_plain), v->height + 1);
     } else if (vertex->kind == HX_VERTEX_POLYNOMIAL) {
@@ -129,6 +145,8 @@ double hx_estimate_cost(const hx_slot_circuit *circuit, const hx_config *config,
     e.special_rows = ceil((bits / e.digits + 4) / widest_prime(config));
     HX_FOR_EACH_LIVE (v, circuit)
         count_vertex(&e, v);
+    for (size_t i = 0; i < HX_COUNT(e.fold_keys); i++)
+        e.once += e.fold_keys[i];
     return ldexp((double)chunks * e.each_chunk + e.once / RUNS, (int)config->log_n) +
            e.operations * OPERATION / RUNS;
 }

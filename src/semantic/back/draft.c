@@ -125,7 +125,8 @@ static void need_part_keys(draft *d, const hx_slot_vertex *sum, const hx_part *p
 {
     size_t lanes = d->design->lanes, slots = d->design->params->n / 2;
     for (size_t half = sum->grid.period; half < part->period; half *= 2)
-        need_key(d, half * lanes, sum->height + hx_folds_early(part));
+        need_key(d, hx_fold_key(half * lanes, d->design->precision.fewer_keys),
+                 sum->height + hx_folds_early(part));
     const hx_transform_profile *profile =
         part->transform ? hx_transform_profile_of(part->transform) : NULL;
     for (size_t i = 0; profile && i < profile->step_count; i++)

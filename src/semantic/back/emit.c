@@ -212,6 +212,7 @@ hx_program *hx_emit_circuit(const hx_design *design)
     HX_CLEANUP(clear_emitter)
     hx_emitter e = {.circuit = design->circuit,
                     .contract = contract,
+                    .fewer_keys = design->precision.fewer_keys,
                     .engine = design->client->engine,
                     .program = hx_program_create(contract->params),
                     .keys = describe_keys(contract),

@@ -75,8 +75,10 @@ static hx_status fold(const hx_emitter *e, const hx_slot_vertex *sum, const hx_p
     for (size_t half = sum->grid.period; half < part->period; half *= 2) {
         if (hx_value_components(*total) == 3)
             HX_TRY(hx_replace(total, hx_relinearize(e->engine, *total, e->keys)));
-        HX_AUTO hx_value *moved =
-            hx_rotate(e->engine, *total, (int)(half * e->contract->lanes), e->keys);
+        size_t step = half * e->contract->lanes, hop = hx_fold_key(step, e->fewer_keys);
+        HX_AUTO hx_value *moved = hx_retain(*total);
+        for (size_t done = 0; done < step; done += hop)
+            HX_TRY(hx_replace(&moved, hx_rotate(e->engine, moved, (int)hop, e->keys)));
         HX_TRY(add_to(e, total, moved));
     }
     return HX_OK;

@@ -7,6 +7,7 @@
 typedef struct hx_emitter {
     const hx_slot_circuit *circuit;
     const hx_contract *contract;
+    bool fewer_keys;
     hx_engine *engine;
     hx_program *program;
     hx_keys *keys;       /* with no words */

@@ -9,8 +9,8 @@
  * deviations with probability exp(-t * sqrt(2)). That is 2^-32 here. */
 #define DEVIATIONS 16
 
-#define DOUBLES \
-    0x1p-48 /* relative: of the encoder's transform, and of scales that count as equal */
+/* Relative: of the encoder's transform, and of scales that count as equal. */
+#define DOUBLES 0x1p-48
 
 hx_precision hx_likely_precision(unsigned log_n, unsigned scale_bits, bool fewer_keys)
 {
@@ -130,11 +130,12 @@ static hx_status add_sum(const analysis *a, const hx_slot_vertex *sum, own_noise
     for (size_t i = 0; i < sum->vertex->sum.terms.count; i++)
         HX_TRY(add_term(a, sum, i, own));
     sources at = sources_at(a, sum->height);
+    double per_halving = a->precision->fewer_keys ? 2 : 1;
     for (size_t i = 0; i < sum->parts.count; i++) {
         const hx_part *part = &sum->parts.items[i];
         size_t copies = hx_folds_early(part) ? 1 : part->period / sum->grid.period;
-        own->noise.variance +=
-            part->has_early * (double)copies * at.division + (double)(copies - 1) * at.switching;
+        own->noise.variance += part->has_early * (double)copies * at.division +
+                               (double)(copies - 1) * per_halving * at.switching;
     }
     add_rounding(at, &own->noise, sum->vertex->sum.constant != NULL, 1);
     return HX_OK;

@@ -5,11 +5,11 @@
 
 #include <math.h>
 
-#define SPARE_SCALE_BITS                                                    \
-    4 /* taken where they cost no prime, so that a retrained model fits too \
-       */
-#define HIGHER_SCALE_BITS \
-    5 /* that a real chain may have above its last depth, where noise arises */
+/* Taken where they cost no prime, so that a retrained model fits too. */
+#define SPARE_SCALE_BITS 4
+
+/* A real chain may have so many more where the noise arises than at its last depth. */
+#define HIGHER_SCALE_BITS 5
 
 static size_t lanes_for(const hx_design *design, const hx_slot_circuit *circuit, unsigned log_n)
 {

@@ -14,7 +14,7 @@ enum {
     RESULTS = 5
 };
 
-/* mean and var go over the table's rows. The inverse square root needs a range without 0, which
+/* mean and var go over the table's rows. A divisor needs a range without 0, which
  * the columns' own ranges cannot give, so `within` promises one. */
 static const char formula[] =
     "mean_height = mean(height)\n"
@@ -22,9 +22,9 @@ static const char formula[] =
     "var_height = var(height)\n"
     "var_weight = var(weight)\n"
     "let covariance = mean((height - mean_height) * (weight - mean_weight))\n"
-    "let per_height = inverse_sqrt(within(var_height, 50, 200))\n"
-    "let per_weight = inverse_sqrt(within(var_weight, 100, 400))\n"
-    "correlation = covariance * per_height * per_weight\n";
+    "let std_height = sqrt(within(var_height, 50, 200))\n"
+    "let std_weight = sqrt(within(var_weight, 100, 400))\n"
+    "correlation = covariance / std_height / std_weight\n";
 
 static const hx_formula_variable columns[] = {{.name = "height", .low = 140, .high = 210},
                                               {.name = "weight", .low = 30, .high = 130}};

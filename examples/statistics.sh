@@ -17,9 +17,9 @@ cd "$folder"
     var_height = var(height)
     var_weight = var(weight)
     let covariance = mean((height - mean_height) * (weight - mean_weight))
-    let per_height = inverse_sqrt(within(var_height, 50, 200))
-    let per_weight = inverse_sqrt(within(var_weight, 100, 400))
-    correlation = covariance * per_height * per_weight'
+    let std_height = sqrt(within(var_height, 50, 200))
+    let std_weight = sqrt(within(var_weight, 100, 400))
+    correlation = covariance / std_height / std_weight'
 
 # The client keeps me.key. Columns are found by their names, so the ids stay behind.
 "$heliox" keygen f.client --secret me.key --keys server.keys

@@ -71,6 +71,7 @@ static void vectors_and_matrices(void **state)
     (void)state;
     assert_of_vector("k * v + [1, 0, 0, 1]", NUMBERS(3, 4, 6, 13));
     assert_of_vector("k + [1, 2]", NUMBERS(3, 4));
+    assert_of_vector("concatenate([7, k], [8, 9], v[:2], 5)", NUMBERS(7, 2, 8, 9, 1, 2, 5));
     assert_of_vector("roll(v, 1)", NUMBERS(6, 1, 2, 3));
     assert_of_vector("roll(reshape(v, 2, 2), 1, 0)", NUMBERS(3, 6, 1, 2));
     assert_of_vector("concatenate(v[1:3], k, v[::-2], v[-1:99], v[:-3])",

@@ -61,6 +61,42 @@ hx_id hx_formula_expected(const hx_formula *f, const char *what);
 /* An operator is a function that is named by its mark: "+", "<=" or "[". */
 hx_id hx_formula_call(hx_formula *f, const char *name, const hx_id *arguments, size_t count);
 
+/* ---- formula_shapes.c, likewise ---- */
+
+#define hx_formula_refuse(...) (hx_set_error(HX_ERROR_ARGUMENT, __VA_ARGS__), HX_NONE)
+
+/* A function with its arguments. */
+typedef struct hx_formula_use {
+    hx_formula *f;
+    const hx_emitter *e;
+    const char *name;
+    hx_semantic_code code;
+    const hx_id *arguments;
+    size_t count;
+} hx_formula_use;
+
+/* 1 if a table's rows come before its own axes. */
+size_t hx_formula_lead(const hx_formula *f, hx_id id);
+
+size_t hx_formula_rank(const hx_formula *f, hx_id id);
+bool hx_formula_number(const hx_formula *f, hx_id id, const char *what, double *out);
+
+/* Puts an axis of 1 before own axis `axis`; or takes that axis away. */
+hx_id hx_formula_with_axis(hx_formula *f, hx_id x, size_t axis, bool adds);
+
+hx_id hx_formula_combine(hx_formula *f, hx_semantic_code code, hx_id a, hx_id b,
+                         const hx_attribute *attributes);
+
+/* An own axis, as the operation counts it. */
+bool hx_formula_axis(const hx_formula *f, hx_id x, hx_id given, hx_attribute *out);
+
+hx_id hx_formula_optional(const hx_formula_use *a, size_t index);
+hx_id hx_formula_roll(const hx_formula_use *a);
+hx_id hx_formula_to_shape(const hx_formula_use *a);
+
+/* A list stacks its entries on a new first axis. `concatenate` joins them on their first. */
+hx_id hx_formula_join(const hx_formula_use *a);
+
 /* One index or slice, of the own axis `axis`. Bounds are constants, or HX_NONE if left out. */
 hx_id hx_formula_index(hx_formula *f, hx_id x, size_t axis, hx_id index);
 hx_id hx_formula_slice(hx_formula *f, hx_id x, size_t axis, const hx_id bounds[3]);

@@ -62,10 +62,10 @@ static bool time_calls(const setting *s, const way *w, size_t calls, double *que
 {
     hx_value *results[RUNNERS] = {0};
     double start = seconds_now();
-    for (size_t i = 0; i < calls; i++) {
-        hx_value *result = run_once(s, w, s->runners[i % w->runners]);
-        hx_release(results[i % w->runners]);
-        results[i % w->runners] = result;
+    for (size_t i = 0, turn = 0; i < calls; i++, turn = turn + 1 < w->runners ? turn + 1 : 0) {
+        hx_value *result = run_once(s, w, s->runners[turn]);
+        hx_release(results[turn]);
+        results[turn] = result;
     }
     *queued = fmin(*queued, (seconds_now() - start) / (double)calls);
     bool right = hx_synchronize(s->device) == HX_OK;

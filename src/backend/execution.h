@@ -20,7 +20,10 @@ typedef struct hx_execution {
     hx_value **results;     /* to be made, on the device; the caller releases them on failure */
     hx_secrecy secrecy;     /* of temporaries, and of results that are not encrypted */
     hx_replay *replay;      /* the runner's; or NULL */
-    hx_recorder *recorder;  /* if set, tensors have shapes and strides, but no memory */
+
+    /* If set, tensors have shapes and strides, but no memory. A table is real, and can be no port:
+     * the tape will serve that very tensor alone. */
+    hx_recorder *recorder;
 } hx_execution;
 
 /* Whether an operand lies as promised above. */

@@ -277,7 +277,6 @@ const hx_implementation hx_rns_fused = {
     HX_PLANNED_MEMBERS,
 };
 
-/* Not recordable, since a replay would skip the check of the tables. */
 const hx_implementation hx_ntt_fused = {
     .name = HX_NTT_FUSED,
     .supports = is_region,
@@ -286,5 +285,6 @@ const hx_implementation hx_ntt_fused = {
     .load = load_transforms,
     .execute = execute_transforms,
     .kernel = kernel_of_transforms,
+    .recordable = true,
     .kernel_count = hx_planned_kernel_count,
 };

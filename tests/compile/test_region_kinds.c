@@ -144,6 +144,7 @@ static void a_supplied_table_is_checked(void **state)
         HX_AUTO hx_values *found = hx_run(runner, VALUES(x, y), p.keys);
         assert_same_values(found, expected);
     }
+    assert_int_equal(hx_runner_recordings(runner), 1);
 
     const hx_material *table = &hx_plan_program(fused)->materials.items[1];
     HX_AUTO hx_value *other = hx_value_pack(table->value);

@@ -114,7 +114,8 @@ static void assert_replays_as(const service *s, const hx_plan *plan, recipe *r, 
             assert_ptr_not_equal(hx_values_at(found, i), x);
         }
     }
-    assert_true(hx_runner_live_bytes(runner) <= hx_runner_arena_bytes(runner));
+    size_t live = hx_runner_live_bytes(runner);
+    assert_in_range(hx_runner_arena_bytes(runner), live, live + live / 5);
 }
 
 /* HELIOX_TEST_CASES asks for a longer run. */
@@ -125,8 +126,10 @@ DEVICE_TEST(random_programs_give_the_eager_words, ALL_DEVICES)
     size_t cases = asked ? strtoul(asked, NULL, 10) : is_cpu ? 24 : 4;
     for (size_t i = 0; i < cases; i++) {
         recipe r = random_recipe(is_cpu ? ALL_KINDS : FEW_KERNELS);
-        /* A CPU takes the last of these in pieces. */
-        batch shape = i % 12 == 11 && is_cpu ? BATCH(65) : i % 4 == 1 ? BATCH(2) : SINGLE;
+        /* A CPU takes the first of these in two pieces, or in three. */
+        batch shape = i % 12 == 11 && is_cpu ? BATCH(i % 24 == 11 ? 65 : 129)
+                      : i % 4 == 1           ? BATCH(2)
+                                             : SINGLE;
         HX_AUTO hx_value *example = random_ciphertext(&s->p, s->p.last_depth, shape);
         HX_AUTO hx_program *program =
             capture_circuit(&s->p, follow_recipe, &r, VALUES(example, example));

@@ -105,18 +105,19 @@ static hx_status place_port(hx_tape *tape, const hx_kernel_port *port, hx_tape_p
     return HX_OK;
 }
 
-/* Each has its own slot, which lets the arena fit it among the values. But pieces would keep them
- * all alive from the first to the last, so those share one block, as the schedule packed it. */
+/* Each has its own slot, which lets the arena fit it among the values. Among three or more pieces
+ * that gains nothing, since all the values are live around the second. So those are `shared`: all
+ * use one block, as the schedule packed it. */
 static hx_status place_temporaries(hx_tape *tape, const hx_schedule *schedule, size_t piece,
-                                   bool in_pieces, hx_tape_place *places)
+                                   bool shared, hx_tape_place *places)
 {
     size_t n = schedule->params->n, row_bytes = hx_row_bytes(schedule->params);
     uint32_t block =
-        in_pieces ? add_slot(tape, HX_ARENA_SLOT, piece * schedule->scratch_rows * row_bytes) : 0;
+        shared ? add_slot(tape, HX_ARENA_SLOT, piece * schedule->scratch_rows * row_bytes) : 0;
     for (size_t i = schedule->port_count; i < schedule->places.count; i++) {
         const hx_place *place = &schedule->places.items[i];
         size_t rows = hx_basis_count(place->rows);
-        places[i] = in_pieces
+        places[i] = shared
                         ? (hx_tape_place){block, place->first_row * row_bytes, n,
                                           schedule->scratch_rows * n}
                         : (hx_tape_place){add_slot(tape, HX_ARENA_SLOT, piece * rows * row_bytes),
@@ -160,7 +161,6 @@ static hx_status record_launch(hx_recorder *self, hx_kernel *kernel, const hx_ke
         return hx_failure();
     for (size_t i = 0; i < schedule->port_count; i++)
         HX_TRY(place_port(tape, &ports[i], &places[i]));
-    HX_TRY(place_temporaries(tape, schedule, piece, piece < batch, places));
 
     hx_tape_call call = {
         .kernel = kernel, .routine = self->routine, .step = self->step, .workspace = HX_NONE};
@@ -172,6 +172,9 @@ static hx_status record_launch(hx_recorder *self, hx_kernel *kernel, const hx_ke
     }
     for (size_t first = 0; first < batch; first += piece) {
         call.batch = HX_MIN(piece, batch - first);
+        bool shared = batch > 2 * piece;
+        if (first == 0 || !shared)
+            HX_TRY(place_temporaries(tape, schedule, call.batch, shared, places));
         HX_TRY(add_call(tape, call, places));
         for (size_t i = 0; i < schedule->port_count; i++)
             places[i].offset += piece * places[i].batch_stride * r->params->word_bits / 8;
@@ -196,7 +199,7 @@ static hx_tape_value describe(const hx_frame *f, const hx_segment *segment,
         .standin = standin,
         .identities = {first_identity(incoming, count, standin->state.key_set),
                        first_identity(incoming, count, standin->state.target_key_set)},
-        .slot = *slot_of(standin->tensor),
+        .slot = standin->state.kind == HX_TABLE ? HX_NONE : *slot_of(standin->tensor),
         .id = id,
         .output = HX_NONE};
     const hx_ids *outputs = &f->routine->program->outputs;
@@ -210,11 +213,14 @@ static hx_status take_in(const recording *r, const hx_frame *f, const hx_segment
 {
     for (uint32_t i = 0; i < segment->incoming.count; i++) {
         hx_id id = segment->incoming.items[i];
-        f->values[id] =
-            hx_standin_create(r->params, &incoming[i]->state, incoming[i]->tensor, r->device);
+        bool is_table = incoming[i]->state.kind == HX_TABLE;
+        f->values[id] = is_table ? hx_value_share(incoming[i])
+                                 : hx_standin_create(r->params, &incoming[i]->state,
+                                                     incoming[i]->tensor, r->device);
         if (!f->values[id] || add_slot(r->tape, HX_INCOMING_SLOT, 0) == HX_NONE)
             return hx_failure();
-        *slot_of(f->values[id]->tensor) = i;
+        if (!is_table)
+            *slot_of(f->values[id]->tensor) = i;
         if (!hx_append(&r->tape->incoming, describe(f, segment, incoming, id)))
             return hx_failure();
         hx_retain(f->values[id]);
@@ -298,6 +304,8 @@ hx_tape *hx_tape_record(const hx_routine *routine, const hx_segment *segment,
 
 static bool is_alike(const hx_value *a, const hx_value *b)
 {
+    if (a->state.kind == HX_TABLE && a->tensor != b->tensor)
+        return false;
     return memcmp(&a->state, &b->state, offsetof(hx_state, key_set)) == 0 &&
            hx_batch_equal(&a->state.batch, &b->state.batch) &&
            memcmp(a->tensor->strides, b->tensor->strides, a->tensor->rank * sizeof(size_t)) == 0;

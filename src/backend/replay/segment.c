@@ -128,7 +128,8 @@ static bool is_predictable(const hx_routine *routine, const hx_segment *segment)
 {
     for (size_t i = 0; i < segment->incoming.count; i++) {
         const hx_state *type = hx_type_of(routine->program, segment->incoming.items[i]);
-        if (type->unknown || hx_lacks_scale(type))
+        bool is_material = routine->values[segment->incoming.items[i]].mobility == HX_MATERIAL;
+        if (type->unknown || hx_lacks_scale(type) || (type->kind == HX_TABLE && !is_material))
             return false;
     }
     return true;
@@ -149,7 +150,9 @@ static hx_status anticipate(hx_replay *replay, const hx_reel *reel, hx_segment *
         if (!constant && (state.kind == HX_CIPHERTEXT || hx_is_key(state.kind)))
             state.key_set = key_set;
         const hx_tensor *like = constant && hx_is_laid_out(constant) ? constant->tensor : NULL;
-        standins->items[i] = hx_standin_create(program->params, &state, like, replay->device);
+        standins->items[i] = state.kind == HX_TABLE
+                                 ? hx_retain(constant)
+                                 : hx_standin_create(program->params, &state, like, replay->device);
         reel->incoming[i] = standins->items[i];
         if (!standins->items[i])
             return hx_failure();
@@ -169,7 +172,7 @@ hx_status hx_replay_anticipate(hx_replay *replay, const hx_value *const *constan
         hx_status status = is_predictable(reel->routine, segment)
                                ? anticipate(replay, reel, segment, constants)
                                : HX_OK;
-        /* Constants of two key sets may yet be replaced, and are for a run to refuse. */
+        /* Constants that do not go together may yet be replaced, and are for a run to refuse. */
         if (status != HX_OK && status != HX_ERROR_STATE)
             return status;
     }

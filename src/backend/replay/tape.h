@@ -66,7 +66,7 @@ typedef struct hx_tape_launch {
  * of incoming value i, and 2i + 1 its target. A value names the first that equals each of its own,
  * or HX_NONE for 0. */
 typedef struct hx_tape_value {
-    hx_value *standin; /* with the state and strides, but no memory */
+    hx_value *standin; /* with the state and strides, but no memory; a table is itself */
     uint32_t identities[2];
     uint32_t slot;
     hx_id id;

@@ -168,7 +168,7 @@ static bool take_profile(const settings *asked, const run_arguments *made, hx_ru
         *printed = asked->json ? hx_profile_describe(profile) : hx_profile_print(profile);
     if ((asked->trace && !trace) || (asked->profile && !*printed))
         return complain_of_library();
-    return !asked->trace || write_output(asked->trace, hx_text_chars(trace));
+    return !asked->trace || (write_output(asked->trace, hx_text_chars(trace)) && commit_outputs());
 }
 
 static bool measure_and_report(const settings *asked, const run_arguments *made)
@@ -200,7 +200,8 @@ static bool list_source(const settings *asked)
 {
     HX_AUTO hx_plan *plan = compile(&asked->source);
     HX_AUTO hx_text *text = hx_plan_source(plan, asked->device);
-    return text ? write_output("-", hx_text_chars(text)) : complain_of_library();
+    return text ? write_output("-", hx_text_chars(text)) && commit_outputs()
+                : complain_of_library();
 }
 
 /* Linking needs the materials even for the source, but then they may stay on the host. */

@@ -15,7 +15,7 @@ set_target_properties(heliox_command PROPERTIES OUTPUT_NAME heliox
                                                 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 if(HELIOX_TESTS)
-  foreach(test cli_arguments cli_bench cli_programs cli_surveys io_inspect)
+  foreach(test cli_arguments cli_bench cli_mishaps cli_plans cli_programs cli_surveys io_inspect)
     target_sources(${test} PRIVATE ${PROJECT_SOURCE_DIR}/tests/cli/program.c)
     target_compile_definitions(${test} PRIVATE COMMAND_PATH="$<TARGET_FILE:heliox_command>")
     add_dependencies(${test} heliox_command)

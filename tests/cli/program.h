@@ -4,6 +4,8 @@
 
 #include "support/check.h"
 
+#include <sys/types.h>
+
 typedef struct outcome {
     int status;
     char out[32768];
@@ -12,6 +14,10 @@ typedef struct outcome {
 
 /* The arguments are separated by spaces. The result lasts until the next run. */
 __attribute__((format(printf, 1, 2))) const outcome *run_program(const char *format, ...);
+
+/* The same on these descriptors, without waiting. A signal gives 128 and its number. */
+pid_t start_program(const char *command_line, int in, int out, int err);
+int wait_for_program(pid_t child);
 
 /* It succeeded, and wrote nothing on stderr. Returns its stdout. */
 const char *output_of(const outcome *run);

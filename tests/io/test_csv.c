@@ -168,6 +168,7 @@ static void no_row_of_data_is_taken_for_a_title(void **state)
     assert_bad("1,2\na,b\n3,4\n", A_AND_B, "row 1 looks like data");
     assert_bad("0,1,2\n3,4,5\n", IN_ORDER(3), "--header yes or --header no");
     assert_bad("id,a,b\nx,1,2\nTotal,1,2\n\n", A_AND_B, "row 3, the last, is labelled as a total");
+    assert_numbers(",0,1\n0,3,4\n", IN_ORDER(2), CSV, 3, 4);
     assert_numbers("0,1\n3,4\n", IN_ORDER(2), HX_CSV_OPTIONS(.header = HX_HEADER), 3, 4);
     assert_numbers("0,1\n3,4\n", IN_ORDER(2), HX_CSV_OPTIONS(.header = HX_NO_HEADER), 0, 1, 3, 4);
     assert_numbers("1,2\na,b\n3,4\n", A_AND_B, HX_CSV_OPTIONS(.skip = 1), 3, 4);

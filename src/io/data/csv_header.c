@@ -92,6 +92,26 @@ static size_t past_gaps(const hx_csv_sample *sample)
     return top;
 }
 
+/* The header that pandas writes for an array: 0, 1 and so on, after the index's empty name. */
+static bool counts_columns(const hx_csv_row *row, size_t first)
+{
+    for (size_t i = 0; i < row->filled; i++) {
+        char number[24] = "";
+        if (i >= first)
+            (void)snprintf(number, sizeof number, "%zu", i - first);
+        if (strcmp(hx_csv_cell(row, i), number) != 0)
+            return false;
+    }
+    return row->filled > 1;
+}
+
+static bool is_header(const hx_sample_row *top, hx_csv_header stated)
+{
+    if (stated != HX_HEADER_FOUND)
+        return stated == HX_HEADER;
+    return (top->data_cells == 0 && top->row.filled > 0) || counts_columns(&top->row, 1);
+}
+
 static void find_header_by_form(hx_csv_table *table, hx_csv_header stated)
 {
     const hx_csv_sample *sample = &table->sample;
@@ -103,21 +123,7 @@ static void find_header_by_form(hx_csv_table *table, hx_csv_header stated)
             break;
     }
     table->top = top;
-    table->has_header = top < count && (stated == HX_HEADER_FOUND
-                                            ? rows[top].data_cells == 0 && rows[top].row.filled > 0
-                                            : stated == HX_HEADER);
-}
-
-/* The header that pandas writes for an array. */
-static bool counts_columns(const hx_csv_row *row)
-{
-    for (size_t i = 0; i < row->filled; i++) {
-        char number[24];
-        (void)snprintf(number, sizeof number, "%zu", i);
-        if (strcmp(hx_csv_cell(row, i), number) != 0)
-            return false;
-    }
-    return row->filled > 1;
+    table->has_header = top < count && is_header(&rows[top], stated);
 }
 
 /* ---- The delimiter ---- */
@@ -168,7 +174,7 @@ hx_status hx_csv_find_table(const hx_input *in, size_t number, const hx_columns 
     if (table->top == table->sample.rows.count)
         return hx_bad_data(in, "there are no rows of numbers in it");
     const hx_csv_row *top = &table->sample.rows.items[table->top].row;
-    if (!table->has_header && options->header == HX_HEADER_FOUND && counts_columns(top))
+    if (!table->has_header && options->header == HX_HEADER_FOUND && counts_columns(top, 0))
         return hx_bad_data(in,
                            "row %zu counts 0, 1 and so on, so it may be a header or data; say "
                            "which with --header yes or --header no",

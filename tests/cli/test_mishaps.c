@@ -222,17 +222,17 @@ static void a_full_disk(void **state)
 
 static bool has_nameless_files(void)
 {
-    int file = open(".", O_WRONLY | O_TMPFILE, 0600);
+    int file = openat(AT_FDCWD, ".", O_WRONLY | O_TMPFILE, 0600);
     return file >= 0 && close(file) == 0;
 }
 
 static void feed_rows(int pipe, size_t bytes)
 {
-    char rows[4096];
-    for (size_t i = 0; i < sizeof rows; i += 64)
-        memcpy(memset(rows + i, '0', 64), "1,2,0.", 6), rows[i + 63] = '\n';
-    for (size_t sent = 0; sent < bytes; sent += sizeof rows)
-        assert_int_equal(write(pipe, rows, sizeof rows), sizeof rows);
+    char rows[4096 + 1];
+    for (size_t i = 0; i < 4096; i += 64)
+        (void)snprintf(rows + i, sizeof rows - i, "1,2,0.%057d\n", 0);
+    for (size_t sent = 0; sent < bytes; sent += sizeof rows - 1)
+        assert_int_equal(write(pipe, rows, sizeof rows - 1), sizeof rows - 1);
 }
 
 /* It has read far more than it looks ahead, so it has written chunks. It waits for more rows. */

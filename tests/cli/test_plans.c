@@ -44,7 +44,7 @@ static void owners_encrypt_apart(void **state)
 static void commands_join_by_pipes(void **state)
 {
     (void)state;
-    int first[2], second[2], data = open("data.csv", O_RDONLY | O_CLOEXEC);
+    int first[2] = {0}, second[2] = {0}, data = open("data.csv", O_RDONLY | O_CLOEXEC);
     assert_true(pipe2(first, O_CLOEXEC) == 0 && pipe2(second, O_CLOEXEC) == 0);
     int result = open("piped.csv", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     const pid_t children[] = {

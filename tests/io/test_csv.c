@@ -294,7 +294,9 @@ static void mutated_files_are_read_or_refused(void **state)
         size_t whole = strlen(samples[round % 2]);
         size_t size = mutate(memcpy(bytes, samples[round % 2], whole), whole, ",;\"\n\r\t .-e09#");
         table found;
-        hx_status status = read_bytes(bytes, size, A_AND_B, CSV, &found);
+        hx_status status = read_bytes(bytes, size, IN_ORDER(round % 3), CSV, &found);
+        assert_true(status == HX_OK || status == HX_ERROR_FORMAT);
+        status = read_path("data", A_AND_B, CSV, &found);
         assert_true(status == HX_OK || status == HX_ERROR_FORMAT);
         size_t kept = 0;
         for (size_t i = 0; i < found.count; i += 2)

@@ -64,8 +64,7 @@ static bool compile(const settings *asked)
     hx_automatic_options chosen = compiler_options(&asked->function);
     chosen.client = old;
     HX_AUTO hx_plan *plan = hx_compile_automatic(program, &chosen);
-    return save_output(plan_file, plan) && save_output(client_file, hx_plan_client(plan)) &&
-           commit_outputs();
+    return save_output(plan_file, plan) && save_output(client_file, hx_plan_client(plan));
 }
 
 static int run(char **arguments)

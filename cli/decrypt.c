@@ -43,7 +43,7 @@ static bool decrypt(const char *client_path, const char *path, settings *asked)
         return false;
     hx_status status =
         hx_decrypt_file(client, path, secret, to->results, to->result_count, &to->options);
-    return status == HX_OK ? commit_outputs() : complain_of_library();
+    return status == HX_OK || complain_of_library();
 }
 
 static int run(char **arguments)

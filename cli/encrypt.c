@@ -48,7 +48,7 @@ static bool encrypt_data(const char *client_path, const settings *asked)
     hx_status status =
         key ? hx_encrypt_files(client, data->files, data->file_count, key, out, &data->options)
             : hx_encode_files(client, data->files, data->file_count, out, &data->options);
-    return status == HX_OK ? commit_outputs() : complain_of_library();
+    return status == HX_OK || complain_of_library();
 }
 
 static int run(char **arguments)

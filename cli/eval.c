@@ -55,7 +55,7 @@ static bool evaluate_in_the_clear(settings *asked)
         return false;
     hx_status status = hx_semantic_evaluate_files(
         program, data->files, data->file_count, data->results, data->result_count, &data->options);
-    return status == HX_OK ? commit_outputs() : complain_of_library();
+    return status == HX_OK || complain_of_library();
 }
 
 static hx_plan *compile(const function *given)
@@ -82,7 +82,7 @@ static bool evaluate(settings *asked, bool is_plan)
         return false;
     hx_status status = hx_evaluate_files(plan, data->files, data->file_count, data->results,
                                          data->result_count, &data->options);
-    return status == HX_OK ? commit_outputs() : complain_of_library();
+    return status == HX_OK || complain_of_library();
 }
 
 static bool check(const settings *asked, bool is_plan)

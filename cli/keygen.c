@@ -73,7 +73,7 @@ static bool make_keys(const char *client_path, const settings *asked)
         if (!file || !save_output(file, keys))
             return false;
     }
-    return commit_outputs();
+    return true;
 }
 
 static int run(char **arguments)

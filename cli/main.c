@@ -74,10 +74,12 @@ int main(int argc, char **argv)
     }
     prepare_outputs();
     int status = dispatch(argv[1], &argv[2]);
-    discard_outputs();
     if (fflush(stdout) != 0 || ferror(stdout)) {
         complain("cannot write the output: %s", strerror(errno));
-        return EXIT_FAILURE;
+        status = EXIT_FAILURE;
     }
+    if (status == EXIT_SUCCESS && !commit_outputs())
+        status = EXIT_FAILURE;
+    discard_outputs();
     return status;
 }

@@ -160,8 +160,7 @@ static bool optimise(const settings *asked)
     if (asked->report && !asked->json)
         print_report(done);
     if (!asked->json)
-        return write_output(asked->output ? asked->output : "-", hx_text_chars(result)) &&
-               commit_outputs();
+        return write_output(asked->output ? asked->output : "-", hx_text_chars(result));
     return (!asked->output || write_output(asked->output, hx_text_chars(result))) &&
            commit_outputs() && print_report_as_json(done);
 }

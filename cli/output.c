@@ -89,5 +89,7 @@ bool write_output(const char *path, const char *text)
 bool commit_outputs(void)
 {
     clear_progress();
-    return hx_file_drafts_commit(drafts, draft_count) == HX_OK || complain_of_file();
+    bool good = hx_file_drafts_commit(drafts, draft_count) == HX_OK || complain_of_file();
+    discard_outputs();
+    return good;
 }

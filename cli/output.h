@@ -22,6 +22,8 @@ typedef enum output_kind {
 hx_file_draft *begin_output(const char *path, output_kind kind);
 bool save_output(hx_file_draft *draft, const void *object);
 bool write_output(const char *path, const char *text);
+
+/* main does this after a command has succeeded; call it only to print something afterwards. */
 bool commit_outputs(void);
 
 #endif

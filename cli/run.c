@@ -48,7 +48,7 @@ static bool run_plan(const text_list *paths, const settings *asked)
     hx_status status =
         hx_run_files(plan, (const char *const *)paths->items + 1, paths->count - 1, keys, out,
                      HX_STREAM_OPTIONS(.progress = terminal_progress(), .device = device));
-    return status == HX_OK ? commit_outputs() : complain_of_library();
+    return status == HX_OK || complain_of_library();
 }
 
 static int run(char **arguments)

@@ -141,8 +141,8 @@ static void oversized_kernels_are_refused(void)
 {
     need_standin();
     setenv("HELIOX_STANDIN_REAL_NVRTC", "0", true);
-    expect_refusal("struct A { char bytes[4097]; }; extern \"C\" __global__ void hx_kernel(A) {}",
-                   "over 4 KiB");
+    expect_refusal("struct A { char bytes[32765]; }; extern \"C\" __global__ void hx_kernel(A) {}",
+                   "over 32,764 bytes");
     expect_refusal(KERNEL({
                        __shared__ char s[49 * 1024];
                        s[t] = 1;

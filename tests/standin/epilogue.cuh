@@ -24,7 +24,7 @@ __attribute__((no_sanitize("address", "undefined"))) static void standin_begin_b
 
 template <class T> static standin_module *standin_describe_kernel(void (*)(T))
 {
-    static_assert(sizeof(T) <= STANDIN_MAX_PARAMETER_BYTES, "the parameter is over 4 KiB");
+    static_assert(sizeof(T) <= STANDIN_MAX_PARAMETER_BYTES, "the parameter is over 32,764 bytes");
     standin.max_threads = standin_max_threads(0);
     standin.parameter_bytes = sizeof(T);
     standin.static_shared_bytes = standin_static_shared_bytes();

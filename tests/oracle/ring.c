@@ -3,6 +3,37 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#if defined(__SANITIZE_ADDRESS__) && defined(__GLIBC__)
+/* GMP is not instrumented, so AddressSanitizer's allocator would only make its millions of small
+ * integers slow. These names reach glibc's own. The library under test does not use GMP. */
+void *__libc_realloc(void *limbs, size_t bytes);
+void __libc_free(void *limbs);
+
+static void *resize_limbs(void *limbs, size_t old_bytes, size_t bytes)
+{
+    (void)old_bytes;
+    void *resized = __libc_realloc(limbs, bytes);
+    oracle_require(resized, "memory");
+    return resized;
+}
+
+static void *allocate_limbs(size_t bytes)
+{
+    return resize_limbs(NULL, 0, bytes);
+}
+
+static void free_limbs(void *limbs, size_t bytes)
+{
+    (void)bytes;
+    __libc_free(limbs);
+}
+
+__attribute__((constructor)) static void use_plain_allocator(void)
+{
+    mp_set_memory_functions(allocate_limbs, resize_limbs, free_limbs);
+}
+#endif
+
 void oracle_give_up(const char *needed)
 {
     (void)fprintf(stderr, "the oracle needs %s\n", needed);

@@ -32,6 +32,7 @@ typedef struct node_facts {
     cost cost;        /* with what it inlines; of a job's last node, the whole job's */
     uint32_t height;  /* of the longest path to it, within its time */
     uint32_t readers; /* its first link, which is to its last reader */
+    uint32_t reads;   /* how many links */
     uint32_t waiting; /* lines, while it is computed */
     hx_node leader;   /* a later node of its job, or itself if it is the last */
     bool is_stored;   /* whatever job it is in */
@@ -97,6 +98,7 @@ static bool note_read(grouper *g, hx_node reader, hx_node x)
         return true;
     }
     facts->height = HX_MAX(facts->height, g->facts[x].height + 1);
+    g->facts[x].reads++;
     link added = {reader, g->facts[x].readers};
     g->facts[x].readers = (uint32_t)g->links.count;
     return hx_append(&g->links, added);
@@ -153,9 +155,8 @@ static bool note_job(grouper *g, hx_node job)
 static bool waits(const grouper *g, hx_node x)
 {
     const hx_node_data *node = hx_node_at(g->graph, x);
-    uint32_t first = g->facts[x].readers;
-    return first != HX_NONE && g->links.items[first].next != HX_NONE &&
-           node->kind != HX_NODE_FORWARD_LINES && !hx_node_is_join(g->graph, node);
+    return g->facts[x].reads > 1 && node->kind != HX_NODE_FORWARD_LINES &&
+           !hx_node_is_join(g->graph, node);
 }
 
 static hx_status survey(grouper *g, hx_node x, candidate *c)
@@ -165,11 +166,11 @@ static hx_status survey(grouper *g, hx_node x, candidate *c)
     FOR_EACH_TWIN (y, g, x) {
         c->cost = plus(c->cost, g->facts[y].cost);
         c->waiting += waits(g, y);
-        c->accesses += !g->facts[y].is_stored;
+        c->accesses += g->facts[y].reads + !g->facts[y].is_stored;
         FOR_EACH_LINK (i, g, y) {
             hx_node reader = g->links.items[i].reader;
             const hx_node_data *node = hx_node_at(g->graph, reader);
-            c->accesses++;
+
             c->last_reader = HX_MAX(c->last_reader, reader);
             c->on_spine |=
                 g->plans[reader].on_spine && g->facts[reader].height == g->facts[y].height + 1;

@@ -198,8 +198,9 @@ static hx_status run_batch(const loaded_region *region, const hx_execution *run,
                 continue;
             }
             hx_basis rows = port->rows;
-            HX_TRY(draw(params, (hx_distribution)port->index, rows, drawn,
-                        (char *)drawn->samples->data + next_sample));
+            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): sample_rows counts this port */
+            char *words = (char *)drawn->samples->data + next_sample;
+            HX_TRY(draw(params, (hx_distribution)port->index, rows, drawn, words));
             ports[i] = (hx_kernel_port){
                 .buffer = drawn->samples, .offset = next_sample, .row_stride = params->n};
             next_sample += hx_basis_count(rows) * hx_row_bytes(params);

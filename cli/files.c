@@ -65,7 +65,7 @@ static bool parse_csv(const char *command_name, tables *all)
     all->csv = *HX_CSV_OPTIONS(.delimiter = (char)delimiter, .decimal = (char)decimal,
                                .header = (hx_csv_header)header, .skip = all->skip,
                                .ignored = (const char *const *)all->ignored.items,
-                               .ignored_count = all->ignored.count);
+                               .ignored_count = all->ignored.count, .skip_blank = all->skip_blank);
     return true;
 }
 

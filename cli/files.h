@@ -21,6 +21,7 @@ hx_client_key *load_key(const char *path, const hx_client *client, hx_client_key
 typedef struct tables {
     const char *delimiter, *decimal, *header;
     unsigned skip, digits;
+    bool skip_blank;
     text_list ignored, outputs;
     char *ids;
 
@@ -36,7 +37,8 @@ typedef struct tables {
 #define CSV_OPTIONS \
     {"--delimiter", "NAME", "comma, semicolon, tab, space or pipe; found by default", TEXT(tables.delimiter)}, \
     {"--header", "yes|no", "whether a row of names comes first; found by default", TEXT(tables.header)}, \
-    {"--skip", "N", "pass over that many rows at the top of a CSV file", NUMBER(tables.skip, 0, 1 << 30)}
+    {"--skip", "N", "pass over that many rows at the top of a CSV file", NUMBER(tables.skip, 0, 1 << 30)}, \
+    {"--skip-blank", "", "in a file of one column, a blank line is no empty cell", FLAG(tables.skip_blank)}
 #define NUMBER_OPTIONS \
     {"--decimal", "MARK", "point or comma; needed where 1,234 or 1.234 is ambiguous", TEXT(tables.decimal)}, \
     {"--ignore", "COLUMN", "leave it out of columns that are taken in order; may repeat", LIST(tables.ignored)}

@@ -27,6 +27,7 @@ typedef struct hx_csv_options {
     size_t skip;                /* rows at the top that are no part of the table */
     const char *const *ignored; /* columns that do not count, where the others are taken in order */
     size_t ignored_count;
+    bool skip_blank; /* in a table of one column, a blank line is no empty cell */
 } hx_csv_options;
 #define HX_CSV_OPTIONS(...) HX_OPTIONS(hx_csv_options, __VA_ARGS__)
 

@@ -128,6 +128,7 @@ static void the_decimal_mark_is_never_guessed(void **state)
     assert_bad("a\tb\n1.234\t2\n", A_AND_B, "row 2, column 1 (a): '1.234' is ambiguous");
     assert_bad("a,b\n\"1,234\",2\n", A_AND_B, "row 2, column 1 (a): '1,234' is ambiguous");
     assert_bad("a,b\n1.234,\"1,234\"\n", A_AND_B, "row 2, column 2 (b): '1,234' is ambiguous");
+    assert_bad("a,b,c\n52.000,2,1\n3,4,\"2,5\"\n", A_AND_B, "(a): '52.000' is ambiguous");
     assert_bad("1.234\n", IN_ORDER(1), "row 1, column 1: '1.234' is ambiguous");
     assert_bad("a;b\n1,5;2\n2.5;3\n", A_AND_B,
                "row 3, column 1 (a): '2.5' does not go with the "
@@ -174,6 +175,27 @@ static void no_row_of_data_is_taken_for_a_title(void **state)
     assert_numbers("1,2\na,b\n3,4\n", A_AND_B, HX_CSV_OPTIONS(.skip = 1), 3, 4);
     assert_numbers("Title\nby me\n\nx\n3\n", IN_ORDER(1), CSV, 3);
     assert_numbers("Title\n\"\"\nx\n3\n", IN_ORDER(1), CSV, 3);
+}
+
+static void one_column_hides_no_row(void **state)
+{
+    (void)state;
+    static const char *const blanks[][2] = {
+        {"x\n1\n\n2\n", "row 3 is blank"}, {"x\r\n\r\n1\r\n2\r\n", "row 2 is blank"},
+        {"x\r1\r\r2\r", "row 3 is blank"}, {"1\n \n\n2", "row 2 is blank"},
+        {"\n1\n2\n", "row 1 is blank"},    {"x\r\r\n1\r\r\n\r\r\n2\r\r\n", "row 5 is blank"}};
+    for (size_t i = 0; i < HX_COUNT(blanks); i++) {
+        assert_bad(blanks[i][0], IN_ORDER(1), blanks[i][1]);
+        assert_numbers(blanks[i][0], IN_ORDER(1), HX_CSV_OPTIONS(.skip_blank = true), 1, 2);
+    }
+    assert_numbers("\nx\n1\n2\n\n\n", IN_ORDER(1), CSV, 1, 2);
+    assert_numbers("x\r\r\n1\r\r\n2\r\r\n", IN_ORDER(1), CSV, 1, 2);
+
+    assert_bad("0\n1.5\n2.5\n", IN_ORDER(1), "row 1 holds just 0");
+    assert_numbers("0\n1.5\n", IN_ORDER(1), HX_CSV_OPTIONS(.header = HX_HEADER), 1.5);
+    assert_numbers("0\n1\n", IN_ORDER(1), HX_CSV_OPTIONS(.header = HX_NO_HEADER), 0, 1);
+    assert_numbers("0.0\n1\n", IN_ORDER(1), CSV, 0, 1);
+    assert_numbers("0\n", IN_ORDER(1), CSV, 0);
 }
 
 static void faults_have_their_row_and_column(void **state)
@@ -317,6 +339,7 @@ int main(void)
         cmocka_unit_test(columns_are_matched_by_name),
         cmocka_unit_test(the_decimal_mark_is_never_guessed),
         cmocka_unit_test(no_row_of_data_is_taken_for_a_title),
+        cmocka_unit_test(one_column_hides_no_row),
         cmocka_unit_test(faults_have_their_row_and_column),
         cmocka_unit_test(numbers_come_back_exactly),
         cmocka_unit_test(names_and_ids_stay_text),

@@ -102,7 +102,7 @@ static bool counts_columns(const hx_csv_row *row, size_t first)
         if (strcmp(hx_csv_cell(row, i), number) != 0)
             return false;
     }
-    return row->filled > 1;
+    return row->filled > first;
 }
 
 static bool is_header(const hx_sample_row *top, hx_csv_header stated)
@@ -174,10 +174,13 @@ hx_status hx_csv_find_table(const hx_input *in, size_t number, const hx_columns 
     if (table->top == table->sample.rows.count)
         return hx_bad_data(in, "there are no rows of numbers in it");
     const hx_csv_row *top = &table->sample.rows.items[table->top].row;
-    if (!table->has_header && options->header == HX_HEADER_FOUND && counts_columns(top, 0))
+    bool is_in_doubt = top->filled > 1 || table->top + 1 < table->sample.rows.count;
+    if (!table->has_header && options->header == HX_HEADER_FOUND && is_in_doubt &&
+        counts_columns(top, 0))
         return hx_bad_data(in,
-                           "row %zu counts 0, 1 and so on, so it may be a header or data; say "
-                           "which with --header yes or --header no",
-                           top->number);
+                           "row %zu %s, as a header from pandas does; say whether it is one with "
+                           "--header yes or --header no",
+                           top->number,
+                           top->filled > 1 ? "counts 0, 1 and so on" : "holds just 0, and not 0.0");
     return HX_OK;
 }

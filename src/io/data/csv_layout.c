@@ -168,6 +168,7 @@ static hx_status adopt(hx_input *in, hx_csv_table *table, const hx_columns *want
             return hx_bad_data(in, "row %zu, column %zu: %s", number, top->row.flawed + 1,
                                top->row.flaw);
         in->start += top->row.bytes;
+        layout->after_return = hx_input_chars(in)[-1] == '\r';
         layout->most_cells = HX_MAX(layout->most_cells, top->row.starts.count);
         layout->header = top->row;
         top->row = (hx_csv_row){.number = number};
@@ -188,6 +189,8 @@ hx_status hx_csv_find_layout(hx_input *in, const hx_columns *wanted, const hx_cs
     hx_status status = hx_csv_find_table(in, number, wanted, &known, &table);
     if (status == HX_OK)
         status = adopt(in, &table, wanted, &known, layout);
+    if (!table.has_header && table.top == 0 && layout->first_row > number)
+        layout->blank_row = number;
     hx_csv_sample_free(&table.sample);
     return status;
 }

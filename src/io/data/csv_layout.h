@@ -11,9 +11,11 @@ typedef struct hx_csv_layout {
     char delimiter;
     hx_csv_row header; /* with no cells if there is none */
     size_t first_row;  /* the number of the next */
+    size_t blank_row;  /* a blank line that is all that stands above the data; else 0 */
     size_t width;      /* a row has this many cells; then empty ones, up to `most_cells` in all */
     size_t most_cells;
     bool by_name;
+    bool after_return;        /* the header ends with CR alone */
     HX_ARRAY(size_t) columns; /* the cell for each wanted column */
 } hx_csv_layout;
 

@@ -19,6 +19,9 @@ typedef struct table {
     size_t decimal_row; /* that settled it; 0 for the caller */
     size_t assumed_row; /* where 1.234 was first read with a point, for want of other evidence */
     size_t total_row;   /* the latest row, if it is labelled as a total */
+    bool after_return;  /* the latest row ended with CR alone */
+    bool other_comma;   /* a column that is not wanted has a decimal comma */
+    bool skip_blank;
 } table;
 
 static void close_table(void *state)
@@ -59,6 +62,16 @@ static void settle_by(table *from, hx_readings number)
     from->decimal_row = contradicts ? from->assumed_row : from->row.number;
 }
 
+static bool has_decimal_comma(const hx_csv_row *row)
+{
+    for (size_t i = 0; i < row->filled; i++) {
+        hx_readings number = hx_read_number(hx_csv_cell(row, i));
+        if (number.comma && !number.point)
+            return true;
+    }
+    return false;
+}
+
 static hx_status settle_decimal(const hx_input *in, table *from)
 {
     const hx_csv_layout *layout = &from->layout;
@@ -69,6 +82,7 @@ static hx_status settle_decimal(const hx_input *in, table *from)
             break;
         for (size_t i = 0; i < layout->columns.count; i++)
             settle_by(from, hx_read_number(hx_csv_cell(&from->row, layout->columns.items[i])));
+        from->other_comma |= has_decimal_comma(&from->row);
     }
     return HX_OK;
 }
@@ -76,7 +90,8 @@ static hx_status settle_decimal(const hx_input *in, table *from)
 /* Where commas or blanks part the cells, programs write a decimal point and no thousands. */
 static bool may_assume_point(const table *from, const char *cell)
 {
-    return strchr(", ", from->layout.delimiter) && from->layout.width > 1 && strchr(cell, '.');
+    return strchr(", ", from->layout.delimiter) && from->layout.width > 1 && strchr(cell, '.') &&
+           !from->other_comma;
 }
 
 /* Blanks within quotes, and the ones that web pages use, are no part of a number. */
@@ -177,14 +192,33 @@ static hx_status check_row(const hx_data_reader *reader)
                        cells, layout->width, layout->width == 1 ? "" : "s");
 }
 
+/* Gives the first blank line that it passes, or 0. CR CR LF, which Python writes on Windows, has
+ * none. */
+static hx_status pass_blanks(hx_input *in, table *from, size_t *blank)
+{
+    *blank = from->next_number == from->layout.first_row ? from->layout.blank_row : 0;
+    for (;;) {
+        HX_TRY(hx_csv_next(in, from->layout.delimiter, from->next_number++, &from->row));
+        bool ends_a_line = from->after_return && from->row.bytes == strlen("\r\n");
+        from->after_return = from->row.bytes > 0 && hx_input_chars(in)[-1] == '\r';
+        if (!from->row.is_blank)
+            return HX_OK;
+        if (!*blank && !(ends_a_line && hx_input_chars(in)[-2] == '\r'))
+            *blank = from->row.number;
+    }
+}
+
 static hx_status next_row(hx_data_reader *reader, bool *found)
 {
     table *from = reader->state;
-    do
-        HX_TRY(
-            hx_csv_next(&reader->input, from->layout.delimiter, from->next_number++, &from->row));
-    while (from->row.is_blank);
+    size_t blank;
+    HX_TRY(pass_blanks(&reader->input, from, &blank));
     *found = from->row.bytes > 0;
+    if (*found && blank && from->layout.width == 1 && !from->skip_blank)
+        return hx_bad_data(&reader->input,
+                           "row %zu is blank, and in a table of one column that may be an empty "
+                           "cell; fill it, or pass over blank lines with --skip-blank",
+                           blank);
     if (!*found && from->total_row)
         return hx_bad_data(&reader->input,
                            "row %zu, the last, is labelled as a total, and would count as a "
@@ -227,6 +261,8 @@ static hx_status open_table(hx_data_reader *reader, const hx_columns *wanted,
     reader->columns = from->layout.columns.count;
     from->next_number = from->layout.first_row;
     from->decimal = options->decimal;
+    from->skip_blank = options->skip_blank;
+    from->after_return = from->layout.after_return;
     if (reader->reads_ids)
         return HX_OK;
     HX_TRY(hx_input_fill(&reader->input, 2 * EVIDENCE_BYTES));

@@ -24,6 +24,32 @@ bool complain_of_library(void)
     return complain("%s", hx_error_message());
 }
 
+bool complain_of_compiler(void)
+{
+    static const char *const flags[][2] = {{"max_error", "--max-error"},
+                                           {"security_bits", "--security"},
+                                           {"word_bits", "--word-bits"},
+                                           {"fewer_keys", "--fewer-keys"},
+                                           {"insecure_log_n", "--insecure-log-n"}};
+    clear_progress();
+    (void)fputs("heliox: ", stderr);
+    bool is_quoted = false; /* as the user's own names are */
+    for (const char *at = hx_error_message(); *at;) {
+        size_t i = 0;
+        while (i < COUNT_OF(flags) && strncmp(at, flags[i][0], strlen(flags[i][0])) != 0)
+            i++;
+        if (i < COUNT_OF(flags) && !is_quoted) {
+            (void)fputs(flags[i][1], stderr);
+            at += strlen(flags[i][0]);
+        } else {
+            is_quoted ^= *at == '"';
+            (void)fputc(*at++, stderr);
+        }
+    }
+    (void)fputc('\n', stderr);
+    return false;
+}
+
 bool complain_of_file(void)
 {
     const char *cause = strstr(hx_error_message(), ": ");

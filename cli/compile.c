@@ -58,13 +58,8 @@ static bool compile(const settings *asked)
     if (!client_file)
         return false;
     HX_AUTO hx_client *old = asked->client ? load_client(asked->client, asked->insecure) : NULL;
-    HX_AUTO hx_program *program = old || !asked->client ? read_function(&asked->function) : NULL;
-    if (!program)
-        return false;
-    hx_automatic_options chosen = compiler_options(&asked->function);
-    chosen.client = old;
-    HX_AUTO hx_plan *plan = hx_compile_automatic(program, &chosen);
-    return save_output(plan_file, plan) && save_output(client_file, hx_plan_client(plan));
+    HX_AUTO hx_plan *plan = old || !asked->client ? compile_function(&asked->function, old) : NULL;
+    return plan && save_output(plan_file, plan) && save_output(client_file, hx_plan_client(plan));
 }
 
 static int run(char **arguments)

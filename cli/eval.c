@@ -58,16 +58,6 @@ static bool evaluate_in_the_clear(settings *asked)
     return status == HX_OK || complain_of_library();
 }
 
-static hx_plan *compile(const function *given)
-{
-    hx_automatic_options chosen = compiler_options(given);
-    HX_AUTO hx_program *program = read_function(given);
-    hx_plan *plan = program ? hx_compile_automatic(program, &chosen) : NULL;
-    if (program && !plan)
-        complain_of_library();
-    return plan;
-}
-
 static bool evaluate(settings *asked, bool is_plan)
 {
     tables *data = &asked->tables;
@@ -76,8 +66,8 @@ static bool evaluate(settings *asked, bool is_plan)
         return complain_of_library();
     if (!begin_results(data))
         return false;
-    HX_AUTO hx_plan *plan =
-        is_plan ? load_plan(asked->function.path, asked->insecure) : compile(&asked->function);
+    HX_AUTO hx_plan *plan = is_plan ? load_plan(asked->function.path, asked->insecure)
+                                    : compile_function(&asked->function, NULL);
     if (!plan)
         return false;
     hx_status status = hx_evaluate_files(plan, data->files, data->file_count, data->results,

@@ -111,12 +111,23 @@ hx_program *read_function(const function *given)
     return program;
 }
 
+hx_plan *compile_function(const function *given, const hx_client *kept)
+{
+    hx_automatic_options chosen = compiler_options(given);
+    chosen.client = kept;
+    HX_AUTO hx_program *program = read_function(given);
+    hx_plan *plan = program ? hx_compile_automatic(program, &chosen) : NULL;
+    if (program && !plan)
+        complain_of_compiler();
+    return plan;
+}
+
 hx_dry_run *dry_run(const hx_program *program, const hx_automatic_options *options)
 {
     const hx_tensor *none = NULL;
     hx_dry_run *run = hx_dry_run_create(program, &none, 0, options);
     clear_progress();
     if (!run)
-        complain_of_library();
+        complain_of_compiler();
     return run;
 }

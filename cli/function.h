@@ -46,6 +46,7 @@ hx_automatic_options compiler_options(const function *given);
 
 /* Each complains on failure. */
 hx_program *read_function(const function *given);
+hx_plan *compile_function(const function *given, const hx_client *kept); /* `kept` may be NULL */
 hx_dry_run *dry_run(const hx_program *program, const hx_automatic_options *options);
 
 #endif

@@ -31,7 +31,7 @@ HX_API hx_file_kind hx_file_kind_of(const char *path);
 
 typedef struct hx_save_options {
     size_t size;
-    bool allow_transparent;  /* accept a ciphertext, such as x - x, that anyone can read */
+    bool allow_transparent; /* accept a ciphertext or a plan's output that anyone can read: x - x */
     bool replace_secret_key; /* accept a path that holds a secret key, which is then lost */
 
     /* A Program is saved with all its bound materials; or with only these, which may be none. */

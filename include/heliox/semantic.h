@@ -165,7 +165,8 @@ typedef struct hx_formula_options {
 #define HX_FORMULA_OPTIONS(...) HX_OPTIONS(hx_formula_options, __VA_ARGS__)
 
 /* The Program of a text such as "y = a*b + sigmoid(c)". Each variable is an input of its name, and
- * if it is one number, that is its column's name too. An error gives its line and column. */
+ * if it is one number, that is its column's name too. An error gives its line and column, and
+ * spells an option as the command does: --max-rows for `max_rows`. */
 HX_API HX_CHECKED hx_program *hx_semantic_formula(const char *text,
                                                   const hx_formula_options *options);
 

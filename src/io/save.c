@@ -112,13 +112,45 @@ static hx_status check_depends_on_key(const char *call, const hx_value *cipherte
                    call, entry, index);
 }
 
+static hx_status refuse_keyless(const char *call, const char *output)
+{
+    return hx_fail(HX_ERROR_SECURITY,
+                   "%s: the output \"%s\" comes out the same, within the error, for all secret "
+                   "inputs in range, as x - x does, so anyone could read it without the key; "
+                   "correct the function or its ranges, or leave that output out",
+                   call, output);
+}
+
+/* So that it shows before any key is made. */
+static hx_status check_plan_outputs(const char *call, const hx_plan *plan)
+{
+    const hx_port *output;
+    HX_TRY(hx_find_keyless_output(hx_terms_of(call, plan), &output));
+    return output ? refuse_keyless(call, output->name) : HX_OK;
+}
+
+/* An output is judged as a whole, since a layout may give a ciphertext to its padding, or to a
+ * constant entry. */
+static hx_status check_output(const char *call, const hx_chunk *chunk)
+{
+    for (size_t i = 0, entry; i < chunk->blocks->count; i++) {
+        HX_TRY(hx_find_transparent_entry(chunk->blocks->items[i], &entry));
+        if (entry > 0)
+            return HX_OK;
+    }
+    return refuse_keyless(call, chunk->label.name);
+}
+
+static bool is_output(const hx_contents *contents)
+{
+    return contents->kind == HX_CHUNK_FILE && contents->labels.chunk.is_output;
+}
+
 static hx_status add_item(hx_contents *contents, size_t index, const hx_save_options *options)
 {
     const hx_value *value = contents->values[index];
     HX_TRY(check_savable(contents, index));
-    /* A server has no key to hide a constant result with, and it must deliver every result. */
-    bool is_result = contents->kind == HX_CHUNK_FILE && contents->labels.chunk.is_output;
-    if (value->state.kind == HX_CIPHERTEXT && !options->allow_transparent && !is_result)
+    if (value->state.kind == HX_CIPHERTEXT && !options->allow_transparent && !is_output(contents))
         HX_TRY(check_depends_on_key(contents->file.call, value, index));
     hx_item *item = &contents->items[index];
     *item = (hx_item){value->state, value->origin};
@@ -181,6 +213,10 @@ static hx_status prepare(hx_contents *contents, const char *call, const void *ob
     hx_file_kind own_kind = contents->kind;
     HX_TRY(collect(contents, call, held, own_kind ? HX_SAVE_OPTIONS() : read));
     contents->kind = own_kind ? own_kind : contents->kind;
+    if (contents->kind == HX_PLAN_FILE && !read->allow_transparent)
+        HX_TRY(check_plan_outputs(call, object));
+    if (is_output(contents) && !read->allow_transparent)
+        HX_TRY(check_output(call, object));
     return make_header(contents, call, read);
 }
 

@@ -139,4 +139,7 @@ HX_CHECKED hx_plan *hx_plan_from_terms(const hx_client *client, const hx_program
 /* Borrowed; NULL, with an error, for a bad handle or a plan that has none. */
 const hx_terms *hx_terms_of(const char *call, const hx_plan *plan);
 
+/* The first output that no secret input reaches, as in x - x; else NULL. */
+HX_CHECKED hx_status hx_find_keyless_output(const hx_terms *terms, const hx_port **output);
+
 #endif

@@ -172,6 +172,25 @@ static void dry_runs_name_what_is_lost(void **state)
                      "no longer has its function");
 }
 
+static void refusals_name_flags(void **state)
+{
+    (void)state;
+    fails("output \"max_error\": --max-error = 1e-30 is too precise",
+          "compile --formula max_error=a*a --range a=0:1 --max-error 1e-30 -o bad.plan");
+    fails("--security is 130", "eval --formula y=a --range a=0:1 --security 130 --dry-run");
+    fails("give it one with --range", "compile --formula y=a+z --range a=0:1 -o bad.plan");
+}
+
+static void an_output_that_needs_no_key_is_refused(void **state)
+{
+    (void)state;
+    static const char *const outputs[] = {"a-a", "a*0+5", "(a-a)*c+b*b", "sigmoid(a-a)"};
+    for (size_t i = 0; i < HX_COUNT(outputs); i++)
+        fails("the output \"z\" comes out the same",
+              "compile --formula y=a+b+c;z=%s " RANGES " --unencrypted b -o bad.plan", outputs[i]);
+    assert_int_not_equal(access("bad.client", F_OK), 0);
+}
+
 static void every_file_is_described(void **state)
 {
     (void)state;
@@ -238,6 +257,8 @@ int main(void)
         cmocka_unit_test(shared_and_public_vectors),
         cmocka_unit_test(models_as_text_or_saved_and_arrays),
         cmocka_unit_test(dry_runs_name_what_is_lost),
+        cmocka_unit_test(refusals_name_flags),
+        cmocka_unit_test(an_output_that_needs_no_key_is_refused),
         cmocka_unit_test(every_file_is_described),
         cmocka_unit_test(help_and_bad_command_lines),
     };

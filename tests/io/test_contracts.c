@@ -72,11 +72,11 @@ static void *through_memory(const void *object, hx_file_kind expected)
     return loaded;
 }
 
-/* A constant result depends on no key, and needs none. */
+/* The second needs no evaluation key. */
 static void every_object_comes_back(void **state)
 {
     (void)state;
-    const char *const formulas[] = {"y = x*x + 0.25", "y = x - x + 0.5"};
+    const char *const formulas[] = {"y = x*x + 0.25", "y = 1 - x"};
     for (size_t i = 0; i < HX_COUNT(formulas); i++) {
         HX_AUTO hx_plan *first = compiled(formulas[i]);
         HX_AUTO hx_plan *own_plan = through_memory(first, HX_PLAN_FILE);

@@ -152,7 +152,7 @@ static void errors_give_their_place(void **state)
         {"y = v\n  z = heigth", "line 2, column 7: \"heigth\" has no range, and is not defined "
                                 "above; did you mean \"height\"?"},
         {"\"é\" = v * w",
-         "column 11: \"w\" has no range, and is not defined above; give it a range"},
+         "column 11: \"w\" has no range, and is not defined above; give it one with --range"},
         {"y = v; y = v", "column 8: \"y\" is defined already"},
         {"v = height", "\"v\" is a variable already"},
         {"y = 2v", "column 5: this is no finite number"},

@@ -43,6 +43,37 @@ static void results_that_are_zero(void **state)
         assert_output(outputs, i, NUMBERS(i == 2 ? 5 : 0), MAX_ERROR);
 }
 
+static void a_result_that_needs_no_key_is_not_saved(void **state)
+{
+    (void)state;
+    hx_program *f = FORMULA("a = (x - x) + 5; b = [1, x, 0]", VARIABLES(IN("x", 0, 9)));
+    hx_plan *plan = kept(hx_compile_automatic(f, TINY_OPTIONS(.batch = 512)));
+    const hx_client *client = hx_plan_client(plan);
+    hx_client_key *secret = kept(hx_client_secret_key(client));
+    hx_server *server = kept(
+        hx_server_create(plan, kept(hx_client_evaluation_keys(client, secret, HX_KEYGEN_OPTIONS())),
+                         hx_device_get("cpu")));
+    hx_chunk *x = kept(hx_client_encrypt(client, "x", COLUMN(4), secret, HX_ENCRYPT_OPTIONS()));
+    assert_made(hx_server_run(hx_server_input(server, x)));
+    const void *readable[] = {plan, kept(hx_server_output(server, "a"))};
+    for (size_t i = 0; i < HX_COUNT(readable); i++) {
+        assert_refused(!hx_save_to_memory(readable[i], HX_SAVE_OPTIONS()), HX_ERROR_SECURITY,
+                       "the output \"a\" comes out the same");
+        assert_made(
+            kept(hx_save_to_memory(readable[i], HX_SAVE_OPTIONS(.allow_transparent = true))));
+    }
+    assert_made(kept(hx_save_to_memory(kept(hx_server_output(server, "b")), HX_SAVE_OPTIONS())));
+}
+
+static void comparisons_of_equal_numbers(void **state)
+{
+    (void)state;
+    hx_program *f = FORMULA("y = [age >= 18, age > 18, age <= 18, age < 18]",
+                            VARIABLES(IN("age", 10, 30)), .gap = 1);
+    assert_output(encrypted(compiled(f), TENSORS(COLUMN(17, 18, 19))), 0,
+                  NUMBERS(0, 0, 1, 1, 1, 0, 1, 0, 1, 1, 0, 0), MAX_ERROR);
+}
+
 static void padding_never_leaks_into_a_roll_or_a_sum(void **state)
 {
     (void)state;
@@ -181,6 +212,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         test_keeping(scales_and_depths),
         test_keeping(results_that_are_zero),
+        test_keeping(a_result_that_needs_no_key_is_not_saved),
+        test_keeping(comparisons_of_equal_numbers),
         test_keeping(padding_never_leaks_into_a_roll_or_a_sum),
         test_keeping(chebyshev_series_off_centre),
         test_keeping(coefficients_may_exceed_the_values),

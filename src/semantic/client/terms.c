@@ -1,6 +1,7 @@
 /* A plan that has a contract: made from a Program that is checked against that. */
 #include "base/text.h"
 #include "ir/unknown.h"
+#include "ops/catalogue.h"
 #include "semantic/client/packing.h"
 
 #include <math.h>
@@ -126,6 +127,43 @@ const hx_terms *hx_terms_of(const char *call, const hx_plan *plan)
         hx_set_error(HX_ERROR_STATE,
                      "%s: the plan has no contract; only hx_compile_automatic makes one", call);
     return plan->terms;
+}
+
+/* The compiler writes a value that has cancelled as some input times the integer 0. */
+static void spread_secrecy(const hx_program *program, bool *is_secret)
+{
+    for (size_t i = 0; i < program->ops.count; i++) {
+        const hx_op *op = &program->ops.items[i];
+        if (op->def == &hx_op_ckks_multiply_integer && op->attributes[0].integer == 0)
+            continue;
+        for (size_t k = 0; k < op->operand_count; k++)
+            if (is_secret[op->operands[k]])
+                memset(is_secret + op->first_result, true, op->result_count);
+    }
+}
+
+hx_status hx_find_keyless_output(const hx_terms *terms, const hx_port **output)
+{
+    const hx_contract *contract = &terms->client->contract;
+    HX_LOCAL bool *is_secret = hx_allocate(terms->program->values.count, sizeof *is_secret);
+    if (!is_secret)
+        return hx_failure();
+    const hx_id *block = terms->program->inputs.items;
+    for (size_t i = 0; i < contract->input_count; i++)
+        for (size_t left = hx_port_blocks(contract, &contract->inputs[i]); left > 0; left--)
+            is_secret[*block++] = !contract->inputs[i].is_public;
+    spread_secrecy(terms->program, is_secret);
+    block = terms->program->outputs.items;
+    for (size_t i = 0; i < contract->output_count; i++) {
+        bool is_reached = false;
+        *output = &contract->outputs[i];
+        for (size_t left = hx_port_blocks(contract, *output); left > 0; left--)
+            is_reached |= is_secret[*block++];
+        if (!is_reached)
+            return HX_OK;
+    }
+    *output = NULL;
+    return HX_OK;
 }
 
 const hx_client *hx_plan_client(const hx_plan *plan)

@@ -128,8 +128,6 @@ static inline hx_range hx_mapped(hx_range range, double factor, double offset)
 }
 
 /* The advice of every refusal that a narrower range would lift. */
-#define HX_NARROW_IT                                                                          \
-    "narrow the inputs' ranges, or assert the operand's (hx_semantic_assert_range; `within` " \
-    "in a formula)"
+#define HX_NARROW_IT "narrow the inputs' ranges, or assert the operand's (`within` in a formula)"
 
 #endif

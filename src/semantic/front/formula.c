@@ -116,7 +116,7 @@ static hx_id look_up(parser *p, const hx_formula_token *name)
         hx_consider(&guess, hx_interned_key(&p->names, i));
     bool is_close = guess.best && 3 * guess.distance <= strlen(name->text);
     return hx_formula_fail(name->place, "\"%s\" has no range, and is not defined above; %s%s%s",
-                           name->text, is_close ? "did you mean \"" : "give it a range",
+                           name->text, is_close ? "did you mean \"" : "give it one with --range",
                            is_close ? guess.best : "", is_close ? "\"?" : "");
 }
 

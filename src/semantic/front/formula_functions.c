@@ -13,7 +13,7 @@ static hx_id over_rows(hx_formula *f, hx_semantic_code code, hx_id x)
         f->needs_table = f->options.max_rows > 0;
         return hx_formula_refuse(
             "this adds up rows, which makes the inputs a table; give the most rows that it "
-            "may have (--max-rows; max_rows in C)");
+            "may have with --max-rows");
     }
     if (!hx_formula_lead(f, x))
         return hx_formula_refuse(
@@ -151,14 +151,19 @@ static hx_id compare(const hx_formula_use *a)
         return HX_NONE;
     if (a->count == operands && gap.real == 0)
         return hx_formula_refuse(
-            "a comparison needs a gap, the least distance between the numbers that it "
-            "compares; write %s, or give one for the whole formula (--gap)",
+            "a comparison needs a gap, the least distance between different numbers that it "
+            "compares; give --gap, or write %s",
             operands == 1 ? "sign(x, 0.01)" : "greater(a, b, 0.01)");
     if (operands == 1)
         return hx_emit_unary(a->e, HX_SEM_SIGN, a->arguments[0], &gap);
-    bool is_less = *a->name == '<' || *a->name == 'l';
-    return hx_formula_combine(a->f, HX_SEM_GREATER, a->arguments[is_less], a->arguments[!is_less],
-                              &gap);
+    /* Equal numbers are common in data, so the jump goes half a gap to one side of them. */
+    bool is_less = *a->name == '<' || *a->name == 'l', takes_equals = a->name[1] == '=';
+    if (!(gap.real > 0))
+        return hx_formula_refuse("the gap is %g, and must be above 0", gap.real);
+    gap.real /= 2;
+    hx_id bar =
+        hx_emit_affine(a->e, a->arguments[!is_less], 1, takes_equals ? -gap.real : gap.real);
+    return hx_formula_combine(a->f, HX_SEM_GREATER, a->arguments[is_less], bar, &gap);
 }
 
 static hx_id within(const hx_formula_use *a)

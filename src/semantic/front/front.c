@@ -88,11 +88,12 @@ static hx_status check_precision(hx_front *front, const hx_errors *errors)
         hx_checkpoint point = hx_checkpoint_at(errors, id, front->max_error);
         bool is_output = model->nodes[id].code == HX_SEM_OUTPUT;
         if (point.error > point.limit * (is_output ? 0.5 : 0.75))
-            return hx_fail(HX_ERROR_STATE,
-                           "%s: max_error = %g is too precise: %s may be off by %.2g, and would be "
-                           "by %.2g without any noise; raise max_error, or narrow the ranges",
-                           hx_label_of(model->program, model->nodes[id].op).chars, front->max_error,
-                           is_output ? "it" : "its operand", point.limit / 2, point.error);
+            return hx_fail(
+                HX_ERROR_STATE,
+                "%s: max_error = %g is too precise: %s is allowed %.2g before any noise, "
+                "and is off by %.2g already; raise max_error, or narrow the ranges",
+                hx_label_of(model->program, model->nodes[id].op).chars, front->max_error,
+                is_output ? "it" : "its operand", point.limit / 2, point.error);
         if (is_output)
             front->approximation_error = fmax(front->approximation_error, point.error);
     }

@@ -330,8 +330,8 @@ static void evaluation_names_the_broken_promise(void **state)
     assert_refused(breaks("y = x", COLUMN(NAN)), HX_ERROR_STATE, "nan is outside");
     assert_refused(breaks("y = sum(within([0, 2] * x, 0, 1), rows)", COLUMN(0, 0, 0.75)),
                    HX_ERROR_STATE, "within at line 1, column 9, row 3, entry 2: 1.5 is outside");
-    assert_refused(breaks("y = greater(x, 0.5, 0.25)", COLUMN(0.25, 0.375)), HX_ERROR_STATE,
-                   "sample 2: 0.375 and 0.5 are closer than the gap");
+    assert_refused(breaks("y = greater(x, 0.5, 0.25)", COLUMN(0.5, 0.6875)), HX_ERROR_STATE,
+                   "sample 2: 0.6875 and 0.625 are closer than the gap of 0.125");
     assert_refused(breaks("y = 1 / x", COLUMN(0)), HX_ERROR_STATE, "the result is inf");
     assert_refused(breaks("y = sum(x)", COLUMN(0, 0, 0, 0)), HX_ERROR_ARGUMENT, "or fewer rows");
     assert_refused(breaks("y = x", vectors(1, NUMBERS(0, 0))), HX_ERROR_ARGUMENT,

@@ -13,9 +13,11 @@ static void touch(hx_interval *interval, size_t size, size_t wave)
  * same few sets of a CPU's caches. This is an odd number of 128-byte steps, and about a line. */
 #define STAGGER_BYTES ((size_t)131 * 128)
 
-static size_t staggered(size_t bytes)
+static size_t staggered(const hx_tape *tape, uint32_t slot)
 {
-    return bytes + (bytes >= 16 * STAGGER_BYTES ? STAGGER_BYTES : 0);
+    size_t bytes = tape->slots.items[slot].bytes;
+    bool on_cpu = tape->threads > 0;
+    return bytes + (on_cpu && bytes >= 16 * STAGGER_BYTES ? STAGGER_BYTES : 0);
 }
 
 static void find_lifetimes(const hx_tape *tape, hx_interval *by_slot)
@@ -28,7 +30,7 @@ static void find_lifetimes(const hx_tape *tape, hx_interval *by_slot)
                                 ? hx_launch_place(tape, launch, uses->items[k].place)->slot
                                 : tape->calls.items[launch->call].workspace;
             if (slot != HX_NONE && tape->slots.items[slot].kind == HX_ARENA_SLOT)
-                touch(&by_slot[slot], staggered(tape->slots.items[slot].bytes), launch->wave);
+                touch(&by_slot[slot], staggered(tape, slot), launch->wave);
         }
     }
 }

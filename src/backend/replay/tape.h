@@ -77,7 +77,7 @@ typedef HX_ARRAY(uint32_t) hx_numbers;
 
 typedef struct hx_tape {
     hx_object object;
-    unsigned threads;
+    unsigned threads; /* 0 on a GPU */
     HX_ARRAY(hx_tape_value) incoming, outgoing;
     HX_ARRAY(hx_slot) slots;
     HX_ARRAY(hx_tape_place) places;

@@ -1,5 +1,7 @@
 #include "kernel/hooks.h"
 
+#include "kernel/repeats.h"
+
 /* On a GPU a hook's values are up to 32 words each, beside the transform's own. */
 #define MAX_HOOK_LENGTH 32
 
@@ -15,6 +17,9 @@ static bool can_hook(const hx_job *lines, const hx_job *columns)
         columns->columns.lift || columns->columns.hook.count > 0 || lines->lines.count == 0 ||
         lines->lines.count > MAX_HOOK_LENGTH ||
         !hx_basis_equal(lines->lines.rows, columns->columns.rows))
+        return false;
+    /* Only one round of a loop would take or give the transform's words, so it would be no loop. */
+    if (hx_code_length(&lines->lines) < lines->lines.count)
         return false;
     for (size_t i = 0; i < lines->lines.count; i++) {
         const hx_instruction *at = &lines->lines.instructions[i];

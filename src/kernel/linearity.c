@@ -104,9 +104,11 @@ static bool rewrite_node(const rewrite *r, hx_node x)
     if (node->kind == HX_NODE_FORWARD_LINES) {
         hx_node_data columns = *hx_node_at(r->from, node->a);
         columns.number ^= HX_STEP_FORWARD;
-        if (columns.number != 0)
-            return copy(r, columns, &t->coefficients);
-        t->coefficients = hx_graph_restrict(r->to, renamed(r, columns.a), columns.rows);
+        hx_node coefficients = renamed(r, columns.a);
+        if (columns.number != 0 && !copy(r, columns, &coefficients))
+            return false;
+        /* A lift, like a source, may have rows that the transform leaves out. */
+        t->coefficients = hx_graph_restrict(r->to, coefficients, node->rows);
         return t->coefficients != HX_NONE;
     }
     const term *a = &r->terms[node->a];

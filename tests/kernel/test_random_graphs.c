@@ -2,6 +2,10 @@
  * stored inputs, and outputs anywhere. */
 #include "support/mirror.h"
 
+#include "kernel/repeats.h"
+
+#include <stdlib.h>
+
 #define PRIMES 5
 #define MAX_NODES 160
 
@@ -195,11 +199,108 @@ static void large_graphs(void **state)
     rig_free(on);
 }
 
+/* ---- Regular graphs: one random round, again and again, in several copies ---- */
+
+#define REGISTERS 4
+#define MAX_MOVES 6
+#define MOVE_KINDS 14
+
+/* registers[target] = an operation on registers[a] and either registers[b] or a new operand. */
+typedef struct move {
+    uint64_t kind, target, a, b;
+    hx_basis rows; /* of a new operand, or of an output */
+} move;
+
+static twin make_move(mirror *m, const twin *registers, const move *next)
+{
+    hx_basis rows = next->rows;
+    hx_factor factor = {.integer = (double)random_below(1 << 20)};
+    twin a = registers[next->a];
+    twin b = next->b < REGISTERS    ? registers[next->b]
+             : next->b == REGISTERS ? twin_constant(m, rows, factor)
+                                    : twin_input(m, rows);
+    switch (next->kind) {
+    case 0:
+    case 1:
+        return twin_add(a, b);
+    case 2:
+        return twin_subtract(a, b);
+    case 3:
+        return twin_multiply(a, b);
+    case 4:
+    case 5:
+    case 6:
+        return twin_add(registers[next->target], twin_multiply(a, b));
+    case 7:
+        return twin_add(a, random_automorphism(b));
+    case 8:
+        return twin_add(twin_restrict(a, all_but(b.rows)), b);
+    case 9:
+        return twin_lazy((oracle_lazy_operation)(next->a % 3), twin_restrict(a, b.rows),
+                         twin_restrict(b, a.rows));
+    case 10:
+        return twin_add(a, twin_ntt(b));
+    case 11:
+        twin_output_on(a, rows);
+        return b;
+    default:
+        return next->kind == 12 ? a : b; /* for a later move, or the next round */
+    }
+}
+
+/* The copies differ in rows, so that the jobs of one stage do. Returns whether it had a loop. */
+static bool check_regular_graph(const rig *on, reach how_far)
+{
+    mirror *m = mirror_create(on, 1);
+    move moves[MAX_MOVES];
+    size_t length = 1 + random_below(MAX_MOVES), rounds = 6 + random_below(30);
+    for (size_t i = 0; i < length; i++)
+        moves[i] = (move){random_below(MOVE_KINDS), random_below(REGISTERS),
+                          random_below(REGISTERS), random_below(2 * REGISTERS),
+                          at_least_one_of(all_but(HX_NO_PRIMES), 3 + (unsigned)random_below(2))};
+    for (size_t copies = 1 + random_below(2); copies-- > 0;) {
+        twin registers[REGISTERS];
+        for (size_t r = 0; r < REGISTERS; r++)
+            registers[r] = twin_input(m, all_but(some_of(hx_basis_range(0, 1), 1)));
+        for (size_t i = 0; i < rounds * length; i++) {
+            const move *next = &moves[i % length];
+            registers[next->target] = make_move(m, registers, next);
+        }
+        for (size_t r = 0; r < REGISTERS; r++)
+            if (r == moves[0].target || r == moves[length - 1].target)
+                twin_output_on(registers[r], all_but(HX_NO_PRIMES));
+        moves[random_below(length)].rows = at_least_one_of(all_but(HX_NO_PRIMES), 3);
+    }
+    HX_AUTO hx_schedule *schedule = hx_schedule_for(m->graph, HX_DEVICE_CUDA);
+    assert_made(schedule);
+    bool loops = false;
+    for (size_t j = 0; j < schedule->jobs.list.count; j++) {
+        const hx_line_job *job = hx_lines_of(&schedule->jobs.list.items[j]);
+        loops |= hx_code_length(job) < job->count;
+    }
+    mirror_check(m, loops && schedule->stages.count <= 3 ? how_far : CPU_DEVICES);
+    return loops;
+}
+
+/* HELIOX_TEST_CASES multiplies the cases, and takes them to the stand-in too. */
+static void regular_graphs(void **state)
+{
+    const char *setting = getenv("HELIOX_TEST_CASES");
+    size_t cases = 12 * (setting ? strtoul(setting, NULL, 10) : 1), loops = 0;
+    rig *on = rig_create(10, word_bits_of(state), PRIMES);
+    for (size_t i = 0; i < cases || loops == 0; i++) {
+        assert_true(i < cases + 100);
+        loops += check_regular_graph(on, setting ? ALL_DEVICES : one_in(3, i));
+    }
+    rig_free(on);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         in_both_word_sizes(small_graphs),
         in_both_word_sizes(large_graphs),
+        in_both_word_sizes(regular_graphs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -280,12 +280,62 @@ static void a_sum_of_transforms_transforms_once(void **state)
     rig_free(on);
 }
 
+/* Each lift reaches a row that its transform leaves out, and that must stay zero. */
+static void a_shared_transform_keeps_to_its_rows(void **state)
+{
+    rig *on = rig_create(10, word_bits_of(state), 3);
+    mirror *m = mirror_create(on, 1);
+    twin sum;
+    for (size_t k = 0; k < 3; k++) {
+        twin lifted = twin_lift(twin_input(m, ALL_ROWS), hx_basis_range(2, 1), ROWS);
+        twin term = twin_ntt(twin_restrict(lifted, hx_basis_range(0, 1)));
+        sum = k == 0 ? term : twin_add(sum, term);
+    }
+    twin_output(twin_add(sum, twin_input(m, hx_basis_range(1, 1))));
+    twin_output_on(sum, ROWS);
+    assert_int_equal(count_forward_lines(m), 1);
+    mirror_check(m, CPU_DEVICES);
+    rig_free(on);
+}
+
+/* Work on a row that nobody reads makes a short job heavy enough for a loop. As a hook, one round
+ * of it would take the transform's words where the others load theirs. */
+static void a_hook_has_no_loop(void **state)
+{
+    rig *on = rig_create(10, word_bits_of(state), 3);
+    mirror *m = mirror_create(on, 1);
+    twin factor = twin_input(m, ROWS);
+    twin sum = twin_multiply(twin_input(m, ROWS), factor);
+    for (size_t k = 1; k < 13; k++) {
+        twin x = twin_input(m, ROWS);
+        sum = twin_add(sum, twin_multiply(k == 6 ? twin_inverse_ntt(x) : x, factor));
+    }
+    twin unread = twin_input(m, hx_basis_range(2, 1));
+    for (size_t k = 0; k < 20; k++)
+        unread = twin_negate(unread);
+    twin_output_on(twin_add(sum, unread), ROWS);
+    HX_AUTO hx_schedule *schedule = gpu_schedule(m);
+    size_t loops = 0;
+    for (size_t j = 0; j < schedule->jobs.list.count; j++) {
+        const hx_job *job = &schedule->jobs.list.items[j];
+        const hx_line_job *lines = hx_lines_of(job);
+        bool has_loop = hx_code_length(lines) < lines->count;
+        assert_false(has_loop && job->kind == HX_DOWN_COLUMNS);
+        loops += has_loop;
+    }
+    assert_int_equal(loops, 1);
+    mirror_check(m, ALL_DEVICES);
+    rig_free(on);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         in_both_word_sizes(long_sums_share_one_loop_and_one_stage),
         in_both_word_sizes(random_sums),
         in_both_word_sizes(a_sum_of_transforms_transforms_once),
+        in_both_word_sizes(a_shared_transform_keeps_to_its_rows),
+        in_words_of(32, a_hook_has_no_loop),
         in_both_word_sizes(hoisted_products_share_a_stage),
         in_both_word_sizes(arithmetic_sits_at_both_ends_of_transforms),
         in_both_word_sizes(waiting_values_cut_a_job),

@@ -72,7 +72,7 @@ static hx_status attach(ends *places, uint32_t place)
     hx_free(writer->uses.items);
     hx_free(reader->uses.items);
     *writer = (hx_job){.kind = HX_ALONG_LINES};
-    *reader = (hx_job){HX_DOWN_COLUMNS, .columns = joint, uses, reader->last_node};
+    *reader = (hx_job){HX_DOWN_COLUMNS, .columns = joint, uses, reader->turn};
     note_uses(reader, places);
     return HX_OK;
 }

@@ -113,7 +113,7 @@ static hx_status write_job(const hx_job_writer *writer, const hx_group *group, h
 {
     hx_node last = group->nodes[group->count - 1];
     bool columns = hx_node_at(writer->graph, last)->kind == HX_NODE_COLUMNS;
-    hx_job job = {.kind = columns ? HX_DOWN_COLUMNS : HX_ALONG_LINES, .last_node = last};
+    hx_job job = {.kind = columns ? HX_DOWN_COLUMNS : HX_ALONG_LINES, .turn = last};
     if (columns)
         job.columns = (hx_column_job){0};
     hx_status status =

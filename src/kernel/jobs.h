@@ -124,7 +124,7 @@ typedef struct hx_job {
         hx_column_job columns;
     };
     hx_place_uses uses;
-    hx_node last_node; /* orders the jobs as they were written */
+    hx_node turn; /* orders the jobs as they were written: its last node, or a reader's turn */
 } hx_job;
 
 void hx_job_clear(const hx_job *job);

@@ -10,6 +10,7 @@
 
 typedef struct place_state {
     uint32_t readers; /* jobs that have yet to run */
+    hx_node due;      /* the earliest turn of any of them */
     bool pending;     /* a job that has yet to run writes it */
     bool in_stage;    /* the one being gathered */
 } place_state;
@@ -40,7 +41,7 @@ static const hx_job *choose_first(const scheduler *s)
 {
     const hx_job *first = s->left[0];
     for (size_t i = 1; s->live_bytes >= s->policy->wide_bytes && i < s->left_count; i++)
-        if (s->left[i]->last_node < first->last_node && is_ready(s, s->left[i]))
+        if (s->left[i]->turn < first->turn && is_ready(s, s->left[i]))
             first = s->left[i];
     return first;
 }
@@ -128,6 +129,23 @@ static void complete(scheduler *s, const hx_job *job)
     }
 }
 
+/* Jobs come last to first. One with several results takes the turn of their first reader. Otherwise
+ * the readers would wait for it, and all their other operands would pile up meanwhile. */
+static void note_job(place_state *places, hx_job *job)
+{
+    const hx_place_use *end = job->uses.items + job->uses.count;
+    for (const hx_place_use *use = job->uses.items; use < end; use++)
+        if (use->writes && places[use->place].readers > 0)
+            job->turn = HX_MIN(job->turn, places[use->place].due);
+    for (const hx_place_use *use = job->uses.items; use < end; use++) {
+        place_state *place = &places[use->place];
+        if (use->writes)
+            place->pending = true;
+        else if (place->readers++ == 0 || job->turn < place->due)
+            place->due = job->turn;
+    }
+}
+
 static hx_status write_stages(hx_schedule *schedule, const hx_policy *policy)
 {
     size_t count = schedule->jobs.list.count;
@@ -135,13 +153,9 @@ static hx_status write_stages(hx_schedule *schedule, const hx_policy *policy)
     HX_LOCAL const hx_job **left = hx_allocate(count, sizeof(hx_job *));
     if (!places || !left)
         return hx_failure();
-    for (size_t j = 0; j < count; j++) {
+    for (size_t j = count; j-- > 0;) {
         left[j] = &schedule->jobs.list.items[j];
-        for (size_t i = 0; i < left[j]->uses.count; i++) {
-            const hx_place_use *use = &left[j]->uses.items[i];
-            places[use->place].pending |= use->writes;
-            places[use->place].readers += !use->writes;
-        }
+        note_job(places, &schedule->jobs.list.items[j]);
     }
     for (scheduler s = {schedule, policy, places, left, count, 0}; s.left_count > 0;) {
         if (!hx_append(&schedule->stages, (hx_stage){0}))

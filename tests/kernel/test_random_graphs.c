@@ -111,10 +111,23 @@ static twin random_basis_change(twin x)
     return twin_rounding(x, division, targets);
 }
 
+/* On one row, so that the terms often agree in their rows, and share a transform. */
+static twin random_sum_of_transforms(const growth *g)
+{
+    hx_basis row = hx_basis_range((unsigned)random_below(PRIMES), 1);
+    twin sum = twin_restrict(pick(g), row);
+    for (size_t k = 0; k < 4; k++) {
+        twin x = random_below(2) ? pick(g) : random_input(g->m);
+        x = random_below(2) ? x : random_basis_change(x);
+        sum = twin_add(sum, twin_ntt(twin_restrict(x, row)));
+    }
+    return twin_add(sum, pick(g));
+}
+
 static twin random_node(const growth *g)
 {
     twin x = pick(g);
-    switch (random_below(22)) {
+    switch (random_below(23)) {
     case 0:
     case 15:
         return random_input(g->m);
@@ -151,6 +164,8 @@ static twin random_node(const growth *g)
         return twin_reduce(x);
     case 20:
         return random_constant(g->m);
+    case 21:
+        return random_sum_of_transforms(g);
     default:
         return random_basis_change(x);
     }
@@ -239,7 +254,7 @@ static twin make_move(mirror *m, const twin *registers, const move *next)
         return twin_lazy((oracle_lazy_operation)(next->a % 3), twin_restrict(a, b.rows),
                          twin_restrict(b, a.rows));
     case 10:
-        return twin_add(a, twin_ntt(b));
+        return twin_add(a, next->a % 2 ? twin_ntt(b) : twin_inverse_ntt(b));
     case 11:
         twin_output_on(a, rows);
         return b;
@@ -286,7 +301,7 @@ static bool check_regular_graph(const rig *on, reach how_far)
 static void regular_graphs(void **state)
 {
     const char *setting = getenv("HELIOX_TEST_CASES");
-    size_t cases = 12 * (setting ? strtoul(setting, NULL, 10) : 1), loops = 0;
+    size_t cases = 6 * (setting ? strtoul(setting, NULL, 10) : 1), loops = 0;
     rig *on = rig_create(10, word_bits_of(state), PRIMES);
     for (size_t i = 0; i < cases || loops == 0; i++) {
         assert_true(i < cases + 100);

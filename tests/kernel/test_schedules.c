@@ -244,6 +244,27 @@ static void a_policy_bounds_the_scratch_memory(void **state)
     rig_free(on);
 }
 
+/* One job stores all the running sums, and each product has three transforms to wait for too. */
+static void the_readers_of_a_long_job_run_in_their_turn(void **state)
+{
+    const size_t rounds = 24;
+    rig *on = rig_create(10, word_bits_of(state), 3);
+    mirror *m = mirror_create(on, 1);
+    twin step = twin_input(m, ROWS), sum = step;
+    for (size_t k = 0; k < rounds; k++) {
+        sum = twin_add(sum, step);
+        twin product = twin_automorphism(sum, k % 2 ? 5 : 25);
+        for (size_t i = 0; i < 3; i++)
+            product = twin_multiply(product, twin_ntt(twin_input(m, ROWS)));
+        twin_output(product);
+    }
+    HX_AUTO hx_schedule *one_by_one = hx_schedule_graph(m->graph, &(hx_policy){0});
+    assert_made(one_by_one);
+    assert_in_range(one_by_one->scratch_rows, rounds, 2 * (rounds + 3));
+    mirror_check(m, CPU_DEVICES);
+    rig_free(on);
+}
+
 static size_t count_forward_lines(const mirror *m)
 {
     HX_AUTO hx_schedule *schedule = gpu_schedule(m);
@@ -340,6 +361,7 @@ int main(void)
         in_both_word_sizes(arithmetic_sits_at_both_ends_of_transforms),
         in_both_word_sizes(waiting_values_cut_a_job),
         in_both_word_sizes(a_policy_bounds_the_scratch_memory),
+        in_words_of(32, the_readers_of_a_long_job_run_in_their_turn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -29,6 +29,7 @@ static const option options[] = {
     {"--special", "COUNT", "primes of P; by default the fewest", POSITIVE(special_primes)},
     {"--security", "BITS", "128 (default), 192 or 256", POSITIVE(security_bits)},
     {"--chain", "KIND", "automatic (default), nested or exchanging", TEXT(chain_name)},
+    {"--bootstrapping", "", "add the 14 depths of a bootstrap", FLAG(config.bootstrapping)},
     {"--insecure", "", "accept a modulus over the security budget", FLAG(config.insecure)},
     {"--json", "", "print JSON, not text", FLAG(json)},
     {0},

@@ -52,19 +52,6 @@ static double time_calls(const contest *c, const way *w, size_t calls)
     return hx_synchronize(c->device) == HX_OK ? (seconds_now() - start) / (double)calls : INFINITY;
 }
 
-static bool same_words(const hx_value *a, const hx_value *b)
-{
-    HX_AUTO hx_tensor *left = hx_value_words(a);
-    HX_AUTO hx_tensor *right = hx_value_words(b);
-    size_t bytes = hx_tensor_bytes(left);
-    char *words = left && right ? malloc(2 * bytes) : NULL;
-    bool same = words && hx_tensor_read(left, words, bytes) == HX_OK &&
-                hx_tensor_read(right, words + bytes, bytes) == HX_OK &&
-                memcmp(words, words + bytes, bytes) == 0;
-    free(words);
-    return same;
-}
-
 static bool check(const contest *c)
 {
     HX_AUTO hx_value *eager = run_once(c, &c->ways[0]);
@@ -77,12 +64,6 @@ static bool check(const contest *c)
     return true;
 }
 
-static int ascending(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static void measure(contest *c)
 {
     for (way *w = c->ways; w < c->ways + c->way_count; w++)
@@ -92,7 +73,7 @@ static void measure(contest *c)
         for (way *w = c->ways; w < c->ways + c->way_count; w++)
             w->seconds[c->rounds] = time_calls(c, w, w->calls);
     for (way *w = c->ways; w < c->ways + c->way_count; w++)
-        qsort(w->seconds, c->rounds, sizeof *w->seconds, ascending);
+        sort_seconds(w->seconds, c->rounds);
 }
 
 static void report(const contest *c, bool list)

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 /* Ten pointwise operations: (x + y + p)*q - 3*(x - y)*p + 1/2 + x*y. */
 static hx_value *chain(const material *m, const hx_value *const *inputs)
@@ -195,11 +194,4 @@ double error_of(const material *m, const workload *work, const hx_value *result)
             worst = fabs(found[k] - expected) <= worst ? worst : fabs(found[k] - expected);
     }
     return worst;
-}
-
-double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }

@@ -2,7 +2,7 @@
 #ifndef BENCH_WORKLOADS_H
 #define BENCH_WORKLOADS_H
 
-#include <heliox/heliox.h>
+#include "common.h"
 
 #define PERIOD 256 /* of every message */
 #define BABY_STEPS 16
@@ -42,8 +42,6 @@ hx_plan *compile_workload(const material *m, const workload *work, bool opt_in);
 
 /* The largest in any slot; infinite after a failure. */
 double error_of(const material *m, const workload *work, const hx_value *result);
-
-double seconds_now(void);
 
 /* Prints how soon a plan is ready on a GPU, and how many kernels other batches and depths add. */
 bool report_readiness(material *m, const workload *work, hx_device *gpu);

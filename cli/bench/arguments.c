@@ -173,6 +173,8 @@ static hx_key *new_key(const run_arguments *made, const json_t *type)
         return hx_rotation_key(made->engine, fact(type, "step"), made->secret, options);
     case HX_CONJUGATION_KEY:
         return hx_conjugation_key(made->engine, made->secret, options);
+    case HX_RAISING_KEY:
+        return hx_raising_key(made->engine, made->secret);
     default: {
         HX_AUTO hx_key *other = hx_secret_key(made->engine);
         return hx_switching_key(made->engine, made->secret, other, options);
@@ -186,7 +188,7 @@ static bool bind_material(run_arguments *made, hx_program *program, size_t index
 {
     const char *name = hx_program_material_name(program, index);
     int kind = fact(type, "kind");
-    if (kind >= HX_PUBLIC_KEY && kind <= HX_SWITCHING_KEY) {
+    if (kind >= HX_PUBLIC_KEY && kind <= HX_RAISING_KEY) {
         HX_AUTO hx_key *key = new_key(made, type);
         return hx_program_bind_key(program, name, key) == HX_OK || complain_of_library();
     }

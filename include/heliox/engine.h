@@ -38,6 +38,11 @@ HX_API HX_CHECKED hx_key *hx_conjugation_key(hx_engine *engine, const hx_key *se
 HX_API HX_CHECKED hx_key *hx_switching_key(hx_engine *engine, const hx_key *from, const hx_key *to,
                                            const hx_key_options *options);
 
+/* For hx_raise_modulus. It draws a temporary secret of 32 nonzero coefficients, which protects only
+ * the last modulus and enough of P to cover it. That has 128-bit security for at most 121 bits in
+ * a ring of N >= 2^16, and anything else is refused unless the parameters are `insecure`. */
+HX_API HX_CHECKED hx_key *hx_raising_key(hx_engine *engine, const hx_key *secret);
+
 /* The relinearization key, and a rotation key for each distinct step that moves the slots.
  * `steps` is not read when `count` is 0. */
 HX_API HX_CHECKED hx_keys *hx_evaluation_keys(hx_engine *engine, const int *steps, size_t count,
@@ -183,6 +188,11 @@ HX_API HX_CHECKED hx_value *hx_conjugate(hx_engine *engine, const hx_value *ciph
 /* The result belongs to the key set that the switching key leads to. */
 HX_API HX_CHECKED hx_value *hx_switch_key(hx_engine *engine, const hx_value *ciphertext,
                                           const hx_key *key);
+
+/* From the last depth to depth 0, at the same scale. With q the last modulus, each coefficient of
+ * the message gains q times an integer, and the sum is within 16.5 q. It needs the raising key. */
+HX_API HX_CHECKED hx_value *hx_raise_modulus(hx_engine *engine, const hx_value *ciphertext,
+                                             const hx_keys *keys);
 
 /* ---- Representations of plaintexts and ciphertexts. Each refuses one that is already there. ----
  */

@@ -14,6 +14,7 @@
 
 #include <heliox/automatic.h>
 #include <heliox/base.h>
+#include <heliox/bootstrap.h>
 #include <heliox/callable.h>
 #include <heliox/circuits.h>
 #include <heliox/client.h>

@@ -20,8 +20,9 @@ typedef enum hx_kind {
     HX_ROTATION_KEY = 10,
     HX_CONJUGATION_KEY = 11,
     HX_SWITCHING_KEY = 12, /* from one key set to another */
-    HX_SECRET_TENSOR = 13, /* numbers yet to be given a ciphertext, of the `semantic` dialect */
-    HX_OPAQUE = 14         /* of a type that was read from text, and that Heliox does not know */
+    HX_RAISING_KEY = 13,   /* to a temporary sparse secret and back; see hx_raise_modulus */
+    HX_SECRET_TENSOR = 14, /* numbers yet to be given a ciphertext, of the `semantic` dialect */
+    HX_OPAQUE = 15         /* of a type that was read from text, and that Heliox does not know */
 } hx_kind;
 
 typedef enum hx_domain {
@@ -138,7 +139,7 @@ HX_API uint64_t hx_key_set(const hx_key *key);
 HX_API uint64_t hx_key_target_set(const hx_key *key); /* 0 but for a switching key */
 HX_API size_t hx_key_rows(const hx_key *key);
 HX_API size_t hx_key_prime_id(const hx_key *key, size_t row); /* ascending with the row */
-HX_API size_t hx_key_digits(const hx_key *key);               /* 0 for a secret or public key */
+HX_API size_t hx_key_digits(const hx_key *key); /* 0 for a secret, public or raising key */
 HX_API hx_device *hx_key_device(const hx_key *key);
 
 /* Which of the key's digits holds one of its primes, counted from 0. -1 for a prime in no digit,
@@ -152,8 +153,8 @@ HX_API HX_CHECKED hx_tensor *hx_key_words(const hx_key *key);
 /* Refuses to take a secret key off the host. */
 HX_API HX_CHECKED hx_key *hx_key_to(const hx_key *key, hx_device *device);
 
-/* An immutable inventory of relinearization, rotation and conjugation keys, of one key set and on
- * one device. It holds no secret. */
+/* An immutable inventory of relinearization, rotation, conjugation and raising keys, of one key set
+ * and on one device. It holds no secret. */
 typedef struct hx_keys hx_keys;
 
 HX_API HX_CHECKED hx_keys *hx_keys_create(const hx_key *const *keys, size_t count);

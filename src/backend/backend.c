@@ -331,8 +331,7 @@ static hx_status execute(hx_prepared *prepared, hx_execution *run)
                              "operand 1 is on %s, and operand %zu, a %s, is on %s; move it with %s",
                              run->device->name, i + 1, hx_kind_name(call->operands[i]->kind),
                              tensor->device->name,
-                             hx_switches_keys(call->operands[i]->kind) ? "hx_keys_to"
-                                                                       : "hx_value_to");
+                             hx_is_key(call->operands[i]->kind) ? "hx_keys_to" : "hx_value_to");
         if (tensor->buffer->secrecy == HX_SECRET)
             run->secrecy = HX_SECRET;
         laid_out &= hx_is_laid_out(run->operands[i]);

@@ -34,8 +34,7 @@ static hx_complex octant_root(uint64_t k, unsigned log_n)
                         ldexp((double)sine, -61 - (int)log_n)};
 }
 
-/* The same for k <= N/2. */
-static hx_complex quadrant_root(uint64_t k, unsigned log_n)
+hx_complex hx_quadrant_root(uint64_t k, unsigned log_n)
 {
     uint64_t right_angle = (uint64_t)1 << (log_n - 1);
     if (2 * k <= right_angle)
@@ -54,7 +53,7 @@ static void fill_twiddles(hx_fft *fft, unsigned log_n)
         uint64_t half = fft->slots / groups / 2;
         for (uint32_t g = 0; g < groups; g++)
             twiddles[g] = g % 2 == 0
-                              ? quadrant_root(half * (1 + 4 * hx_bit_reverse(g, stage)), log_n)
+                              ? hx_quadrant_root(half * (1 + 4 * hx_bit_reverse(g, stage)), log_n)
                               : (hx_complex){-twiddles[g - 1].im, twiddles[g - 1].re};
     }
 }

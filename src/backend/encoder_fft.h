@@ -23,4 +23,7 @@ typedef struct hx_fft {
 HX_CHECKED hx_status hx_fft_init(hx_fft *fft, unsigned log_n);
 void hx_fft_clear(hx_fft *fft);
 
+/* exp(pi*i*k/N) for k <= N/2, without libm. */
+hx_complex hx_quadrant_root(uint64_t k, unsigned log_n);
+
 #endif

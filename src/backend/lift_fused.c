@@ -167,8 +167,10 @@ static hx_status draw(const hx_params *params, hx_distribution distribution, hx_
         return HX_OK;
     }
     HX_TRY(hx_seed_draw(&seed));
-    (distribution == HX_TERNARY ? hx_sample_ternary : hx_sample_gaussian)(params, &seed, primes,
-                                                                          words);
+    hx_sampler *const samplers[] = {[HX_TERNARY] = hx_sample_ternary,
+                                    [HX_GAUSSIAN] = hx_sample_gaussian,
+                                    [HX_SPARSE] = hx_sample_sparse};
+    samplers[distribution](params, &seed, primes, words);
     hx_wipe(&seed, sizeof seed);
     return HX_OK;
 }
@@ -216,7 +218,7 @@ hx_status hx_planned_execute(const void *loaded, const hx_execution *run)
     const hx_params *params = run->call->params;
     for (size_t i = 0; i < hx_result_count(run->call); i++) {
         hx_kind kind = run->states[i].kind;
-        bool encrypted = kind == HX_CIPHERTEXT || kind == HX_PUBLIC_KEY || hx_switches_keys(kind);
+        bool encrypted = kind == HX_CIPHERTEXT || (hx_is_key(kind) && kind != HX_SECRET_KEY);
         hx_secrecy secrecy = kind == HX_SECRET_KEY ? HX_SECRET : run->secrecy;
         HX_TRY(hx_execution_result(run, i, encrypted ? HX_PUBLIC : secrecy));
     }

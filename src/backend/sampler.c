@@ -3,6 +3,7 @@
 #include "backend/host_loops.h"
 #include "base/threads.h"
 #include "math/host_words.h"
+#include "params/raising.h"
 
 #define BLOCK_BYTES 64                    /* of ChaCha20 */
 #define CHUNK ((size_t)1 << HX_MIN_LOG_N) /* draws at a time; divides every N */
@@ -10,7 +11,8 @@
 /* A uniform row reads the stream that has its prime's id. */
 enum {
     TERNARY_STREAM = HX_MAX_PRIMES,
-    GAUSSIAN_STREAM
+    GAUSSIAN_STREAM,
+    SPARSE_STREAM
 };
 
 const uint64_t hx_gaussian_tails[HX_GAUSSIAN_BOUND] = {
@@ -130,4 +132,44 @@ void hx_sample_gaussian(const hx_params *params, const hx_seed *seed, hx_basis p
 {
     sampling job = {params, seed, primes, words};
     hx_parallel_for(params->n / CHUNK, hx_threads(), sample_gaussian_chunk, &job);
+}
+
+/* All ones if they are equal, and otherwise 0. Both are below 2^31. */
+static uint32_t mask_if_equal(uint32_t a, uint32_t b)
+{
+    return 0 - (((a ^ b) - 1) >> 31);
+}
+
+/* Floyd's sampling, with masks (Sendrier, IACR ePrint 2021/1631): place i is drawn from i on, and
+ * becomes i if a later one has it. Each draw is within 2^-46 of uniform, relatively. */
+static void choose_places(const uint64_t *draws, size_t n, uint32_t *places)
+{
+    for (uint32_t i = HX_SPARSE_WEIGHT; i-- > 0;) {
+        uint32_t place = i + (uint32_t)((__uint128_t)(draws[i] >> 1) * (n - i) >> 63), taken = 0;
+        for (uint32_t later = i + 1; later < HX_SPARSE_WEIGHT; later++)
+            taken |= mask_if_equal(place, places[later]);
+        places[i] = (i & taken) | (place & ~taken);
+    }
+}
+
+void hx_sample_sparse(const hx_params *params, const hx_seed *seed, hx_basis primes, void *words)
+{
+    uint64_t draws[HX_SPARSE_WEIGHT]; /* the lowest bit is the sign */
+    uint32_t places[HX_SPARSE_WEIGHT];
+    int8_t values[CHUNK];
+    hx_seed_expand(seed, SPARSE_STREAM, 0, draws, sizeof draws);
+    choose_places(draws, params->n, places);
+    for (size_t chunk = 0; chunk < params->n / CHUNK; chunk++) {
+        for (size_t k = 0; k < CHUNK; k++) {
+            uint32_t value = 0;
+            for (size_t i = 0; i < HX_SPARSE_WEIGHT; i++)
+                value |= mask_if_equal(places[i], (uint32_t)(chunk * CHUNK + k)) &
+                         (2 * (uint32_t)(draws[i] & 1) - 1);
+            values[k] = (int8_t)value;
+        }
+        spread_over_rows(&(sampling){params, seed, primes, words}, chunk, values);
+    }
+    hx_wipe(draws, sizeof draws);
+    hx_wipe(places, sizeof places);
+    hx_wipe(values, sizeof values);
 }

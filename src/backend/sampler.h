@@ -15,6 +15,7 @@ hx_sampler hx_sample_uniform;
 /* One small polynomial modulo each prime, in constant time, with its temporaries wiped. */
 hx_sampler hx_sample_ternary;  /* -1, 0 and 1, equally likely */
 hx_sampler hx_sample_gaussian; /* discrete, sigma 3.19 */
+hx_sampler hx_sample_sparse;   /* HX_SPARSE_WEIGHT coefficients are -1 or 1, and the others 0 */
 
 /* Entry k is 2^63 times the probability that a Gaussian's magnitude exceeds k, to the nearest
  * integer. Later entries would be 0, so no magnitude exceeds the bound. */

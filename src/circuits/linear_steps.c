@@ -19,7 +19,7 @@ typedef struct prices {
 static prices prices_of(const hx_transform_options *options)
 {
     return options->fewer_keys        ? (prices){7, 7, 0}
-           : options->double_hoisting ? (prices){1, 5, 3}
+           : options->double_hoisting ? (prices){2, 5, 3}
                                       : (prices){4, 5, 3};
 }
 

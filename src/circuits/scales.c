@@ -90,14 +90,20 @@ static double rounding_of_descent(const hx_params *params, unsigned from, double
     return fmax(descent.integer, 1) / descent.exact;
 }
 
+double hx_scale_reached(const hx_params *params, unsigned from, double scale, unsigned to,
+                        double near)
+{
+    return near * rounding_of_descent(params, from, scale, to, near);
+}
+
 hx_value *hx_bring_down(hx_engine *engine, const hx_value *x, unsigned depth)
 {
     if (!x)
         return NULL;
     if (hx_comes_down_freely(x, depth))
         return depth == x->state.depth ? hx_value_share(x) : hx_restrict_modulus(engine, x, depth);
-    double scale = engine->params->levels[depth].scale;
-    scale *= rounding_of_descent(engine->params, x->state.depth, x->state.scale, depth, scale);
+    double scale = hx_scale_reached(engine->params, x->state.depth, x->state.scale, depth,
+                                    engine->params->levels[depth].scale);
     return hx_to_depth(engine, x, depth, scale);
 }
 

@@ -35,4 +35,8 @@ HX_CHECKED hx_value *hx_bring_down(hx_engine *engine, const hx_value *x, unsigne
 double hx_scale_leading_to(const hx_params *params, unsigned from, double near, unsigned to,
                            double scale);
 
+/* The reverse: the scale nearest to `near` that an exact integer reaches from `scale`. */
+double hx_scale_reached(const hx_params *params, unsigned from, double scale, unsigned to,
+                        double near);
+
 #endif

@@ -40,7 +40,7 @@ static hx_status check_company(request *r, const char *role, size_t number, cons
     if (place && value->tensor->device != place && !hx_is_scalar(state))
         return hx_fail(HX_ERROR_STATE, "%s: %s %zu is on %s, and the runner on %s; move it with %s",
                        r->call, role, number, value->tensor->device->name, place->name,
-                       hx_switches_keys(state->kind) ? "hx_keys_to" : "hx_value_to");
+                       hx_is_key(state->kind) ? "hx_keys_to" : "hx_value_to");
     if (state->key_set && r->key_set && state->key_set != r->key_set)
         return hx_fail(HX_ERROR_STATE,
                        "%s: %s %zu, a %s, belongs to another key set than what comes before it; "

@@ -33,6 +33,12 @@ hx_value *hx_conjugate(hx_engine *engine, const hx_value *ciphertext, const hx_k
     return with_key(engine, &hx_op_ckks_conjugate, operands, 1, keys, HX_CONJUGATION_KEY);
 }
 
+hx_value *hx_raise_modulus(hx_engine *engine, const hx_value *ciphertext, const hx_keys *keys)
+{
+    const hx_value *operands[2] = {ciphertext};
+    return with_key(engine, &hx_op_ckks_raise_modulus, operands, 1, keys, HX_RAISING_KEY);
+}
+
 hx_value *hx_multiply_relinearize_rescale(hx_engine *engine, const hx_value *a, const hx_value *b,
                                           const hx_keys *keys)
 {

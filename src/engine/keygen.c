@@ -29,6 +29,14 @@ hx_key *hx_public_key(hx_engine *engine, const hx_key *secret)
     return (hx_key *)hx_dispatch_one(engine, &hx_op_ckks_public_key, &operand, 1, NULL);
 }
 
+hx_key *hx_raising_key(hx_engine *engine, const hx_key *secret)
+{
+    if (!check_secret("raising_key", engine, secret))
+        return NULL;
+    const hx_value *operand = &secret->value;
+    return (hx_key *)hx_dispatch_one(engine, &hx_op_ckks_raising_key, &operand, 1, NULL);
+}
+
 static hx_key *evaluation_key(const char *call, hx_engine *engine, hx_kind kind, int step,
                               const hx_key *secret, const hx_key_options *options)
 {

@@ -21,6 +21,7 @@ static const char *const kinds[] = {
     [HX_ROTATION_KEY] = "rotation_key",
     [HX_CONJUGATION_KEY] = "conjugation_key",
     [HX_SWITCHING_KEY] = "switching_key",
+    [HX_RAISING_KEY] = "raising_key",
     [HX_TENSOR] = "tensor",
 };
 static const char *const domains[] = {

@@ -44,7 +44,9 @@ static void invent_name(const hx_program *program, const hx_state *state, char *
         stem = snprintf(name, room, "rotation.%d", state->step);
     else if (hx_is_evaluation_key(state->kind))
         stem = snprintf(name, room, "%s",
-                        state->kind == HX_CONJUGATION_KEY ? "conjugation" : "relinearization");
+                        state->kind == HX_CONJUGATION_KEY ? "conjugation"
+                        : state->kind == HX_RAISING_KEY   ? "raising"
+                                                          : "relinearization");
     else
         stem = snprintf(name, room, "constant.%zu", program->materials.count);
     for (unsigned suffix = 1; find_material(program, name) != HX_NONE; suffix++)

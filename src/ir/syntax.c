@@ -20,6 +20,7 @@ const char *const hx_kind_words[] = {
     [HX_ROTATION_KEY] = "rotation_key",
     [HX_CONJUGATION_KEY] = "conjugation_key",
     [HX_SWITCHING_KEY] = "switching_key",
+    [HX_RAISING_KEY] = "raising_key",
     NULL,
 };
 

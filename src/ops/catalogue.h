@@ -7,8 +7,8 @@
 
 /* `ckks`: keys, messages and encryption. These run on the host. */
 extern const hx_op_def hx_op_ckks_secret_key, hx_op_ckks_public_key, hx_op_ckks_evaluation_key,
-    hx_op_ckks_switching_key, hx_op_ckks_encode, hx_op_ckks_decode, hx_op_ckks_compress,
-    hx_op_ckks_encrypt, hx_op_ckks_decrypt;
+    hx_op_ckks_switching_key, hx_op_ckks_raising_key, hx_op_ckks_encode, hx_op_ckks_decode,
+    hx_op_ckks_compress, hx_op_ckks_encrypt, hx_op_ckks_decrypt;
 
 /* `ckks`: arithmetic. */
 extern const hx_op_def hx_op_ckks_add, hx_op_ckks_subtract, hx_op_ckks_negate, hx_op_ckks_sum,
@@ -19,7 +19,8 @@ extern const hx_op_def hx_op_ckks_add, hx_op_ckks_subtract, hx_op_ckks_negate, h
 /* `ckks`: key switching. */
 extern const hx_op_def hx_op_ckks_relinearize, hx_op_ckks_relinearize_rescale,
     hx_op_ckks_multiply_relinearize_rescale, hx_op_ckks_rotate, hx_op_ckks_sum_rotations,
-    hx_op_ckks_sum_rotated_products, hx_op_ckks_conjugate, hx_op_ckks_switch_key;
+    hx_op_ckks_sum_rotated_products, hx_op_ckks_conjugate, hx_op_ckks_switch_key,
+    hx_op_ckks_raise_modulus;
 
 /* `ckks`: changes of depth, scale and representation. */
 extern const hx_op_def hx_op_ckks_rescale, hx_op_ckks_to_depth, hx_op_ckks_restrict_modulus,
@@ -85,7 +86,8 @@ enum { HX_CONSTANT_DTYPE, HX_CONSTANT_VALUE };                  /* tensor.consta
 typedef enum hx_distribution {
     HX_UNIFORM, /* in NTT/Montgomery form; the others in coefficient/standard form */
     HX_TERNARY,
-    HX_GAUSSIAN
+    HX_GAUSSIAN,
+    HX_SPARSE
 } hx_distribution;
 
 /* The operations in turn, then NULL. */

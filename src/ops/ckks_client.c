@@ -1,6 +1,7 @@
 /* The `ckks` operations of whoever holds the data: keys, messages and encryption. */
 #include "ops/recipes.h"
 #include "ops/rules.h"
+#include "params/raising.h"
 
 #include <inttypes.h>
 
@@ -41,6 +42,12 @@ static hx_status infer_switching_key(const hx_invocation *call, hx_state *result
     hx_set_key_layout(result, call->params, HX_SWITCHING_KEY, 0, (unsigned)depth);
     result->target_key_set = call->operands[1]->key_set;
     return HX_OK;
+}
+
+static hx_status infer_raising_key(const hx_invocation *call, hx_state *result)
+{
+    hx_set_key_layout(result, call->params, HX_RAISING_KEY, 0, 0);
+    return hx_check_raising(hx_op_short_name(call->def), call->params);
 }
 
 static hx_status infer_compress(const hx_invocation *call, hx_state *result)
@@ -151,6 +158,17 @@ const hx_op_def hx_op_ckks_switching_key = {
     .dependency = hx_mixes_words,
     .infer = infer_switching_key,
     .recipe = hx_recipe_key_with_digits,
+};
+
+const hx_op_def hx_op_ckks_raising_key = {
+    .name = "ckks.raising_key",
+    .summary = "Keys to a new sparse secret under the last modulus, and back from it under all Q.",
+    .operands = {A_SECRET_KEY},
+    .on_host = true,
+    .effects = HX_RANDOM,
+    .dependency = hx_mixes_words,
+    .infer = infer_raising_key,
+    .recipe = hx_recipe_raising_key,
 };
 
 const hx_op_def hx_op_ckks_compress = {

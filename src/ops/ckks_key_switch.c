@@ -120,6 +120,19 @@ static hx_status infer_switch_key(const hx_invocation *call, hx_state *result)
     return infer_rotate(call, result);
 }
 
+static hx_status infer_raise_modulus(const hx_invocation *call, hx_state *result)
+{
+    HX_TRY(hx_require_components(call, 0, 2));
+    if (call->operands[0]->depth != call->params->depth)
+        return hx_refuse(call, HX_ERROR_STATE,
+                         "the operand is at depth %u; bring it to the last, %u, with hx_to_depth",
+                         call->operands[0]->depth, call->params->depth);
+    hx_take_layout(result, call->operands[0]);
+    result->depth = 0;
+    result->primes = call->params->q;
+    return hx_require(call, call->params->depth > 0, "parameters with more than one depth");
+}
+
 const hx_op_def hx_op_ckks_relinearize = {
     .name = "ckks.relinearize",
     .summary = "Switch the third component onto the other two.",
@@ -208,4 +221,14 @@ const hx_op_def hx_op_ckks_switch_key = {
     .dependency = hx_switches_slots,
     .infer = infer_switch_key,
     .recipe = hx_recipe_switch_keys,
+};
+
+const hx_op_def hx_op_ckks_raise_modulus = {
+    .name = "ckks.raise_modulus",
+    .summary = "From the last depth to depth 0, which adds small multiples of the last modulus.",
+    .operands = {HX_A_CIPHERTEXT, HX_KIND(HX_RAISING_KEY)},
+    .effects = HX_PURE,
+    .dependency = hx_switches_slots,
+    .infer = infer_raise_modulus,
+    .recipe = hx_recipe_raise_modulus,
 };

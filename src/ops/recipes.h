@@ -7,16 +7,16 @@
 
 /* One recipe serves all the operations that differ only in their operands' and results' states. */
 
-hx_recipe hx_recipe_secret_key, hx_recipe_public_key, hx_recipe_key_with_digits, hx_recipe_encrypt,
-    hx_recipe_decrypt;
+hx_recipe hx_recipe_secret_key, hx_recipe_public_key, hx_recipe_key_with_digits,
+    hx_recipe_raising_key, hx_recipe_encrypt, hx_recipe_decrypt;
 
 hx_recipe hx_recipe_sum, hx_recipe_subtract, hx_recipe_negate, hx_recipe_add_scalar,
     hx_recipe_multiply, hx_recipe_sum_plain_products, hx_recipe_multiply_scalar,
     hx_recipe_multiply_integer, hx_recipe_multiply_monomial;
 
 hx_recipe hx_recipe_relinearize, hx_recipe_multiply_relinearize, hx_recipe_switch_keys,
-    hx_recipe_sum_rotations, hx_recipe_sum_rotated_products, hx_recipe_mod_up,
-    hx_recipe_key_product;
+    hx_recipe_sum_rotations, hx_recipe_sum_rotated_products, hx_recipe_raise_modulus,
+    hx_recipe_mod_up, hx_recipe_key_product;
 
 hx_recipe hx_recipe_rescale, hx_recipe_to_depth, hx_recipe_repack, hx_recipe_divide;
 

@@ -271,6 +271,48 @@ void hx_recipe_sum_rotated_products(hx_program *program, const hx_invocation *ca
     results[0] = finish(program, &total, states);
 }
 
+/* ---- The modulus raise, behind a sparse secret (Bossuat et al., ACNS 2022) ---- */
+
+/* rem_D(x) over these primes, which include x's own D. A rounding is -rem_D(x) / D. */
+static hx_id widen(hx_program *program, hx_id x, hx_basis primes)
+{
+    hx_basis own = hx_poly_primes(program, x), others = hx_basis_minus(primes, own);
+    hx_id wide = hx_poly_unary(program, &hx_op_ntt_inverse, x);
+    wide = hx_apply(program, &hx_op_rns_rounding, &wide, 1,
+                    (hx_attribute[]){hx_primes(HX_NO_PRIMES), hx_primes(own),
+                                     hx_primes(HX_NO_PRIMES), hx_primes(others)});
+    wide = hx_poly_unary(program, &hx_op_ntt_forward, wide);
+    wide = hx_poly_scale(program, wide, -1, own, HX_NO_PRIMES);
+    wide = hx_poly_restrict(program, wide, others);
+    return hx_poly_binary(program, &hx_op_rns_join, x, wide);
+}
+
+/* The remainder of a component is below the key's P, so it is one digit under any modulus. */
+static void switch_remainder(hx_program *program, hx_id *x, hx_id key, unsigned pair,
+                             hx_basis primes)
+{
+    hx_basis special = hx_basis_common(hx_poly_primes(program, key), program->params->special);
+    hx_id digit = widen(program, x[1], hx_basis_union(primes, special));
+    hx_id first =
+        hx_basis_equal(hx_poly_primes(program, x[0]), primes) ? x[0] : widen(program, x[0], primes);
+    for (unsigned c = 0; c < 2; c++) {
+        hx_id part = hx_poly_extract(program, key, 2 * pair + c);
+        hx_id product = hx_poly_multiply(program, digit, part);
+        x[c] = hx_poly_divide(program, product, special, HX_NO_PRIMES, HX_NO_PRIMES);
+    }
+    x[0] = hx_poly_binary(program, &hx_op_rns_add, x[0], first);
+}
+
+void hx_recipe_raise_modulus(hx_program *program, const hx_invocation *call, const hx_id *operands,
+                             const hx_state *states, hx_id *results)
+{
+    hx_id x[2] = {HX_NONE, HX_NONE};
+    read_components(program, operands[0], x);
+    switch_remainder(program, x, operands[1], 0, call->operands[0]->primes);
+    switch_remainder(program, x, operands[1], 1, states->primes);
+    results[0] = hx_poly_pack(program, states, x);
+}
+
 void hx_recipe_mod_up(hx_program *program, const hx_invocation *call, const hx_id *operands,
                       const hx_state *states, hx_id *results)
 {

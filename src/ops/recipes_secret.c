@@ -43,6 +43,16 @@ void hx_recipe_public_key(hx_program *program, const hx_invocation *call, const 
     results[0] = hx_poly_pack(program, states, pair);
 }
 
+/* An encryption of P * source on the rows of `digit`, and of zero on the others. */
+static void add_payload(hx_program *program, hx_id source, hx_basis digit, hx_basis special,
+                        hx_id pair[2])
+{
+    hx_id payload = hx_poly_restrict(program, source, digit);
+    payload = hx_poly_scale(program, payload, 1, special, HX_NO_PRIMES);
+    payload = hx_poly_extend(program, payload, hx_poly_primes(program, pair[0]));
+    pair[0] = hx_poly_binary(program, &hx_op_rns_add, pair[0], payload);
+}
+
 void hx_recipe_key_with_digits(hx_program *program, const hx_invocation *call,
                                const hx_id *operands, const hx_state *states, hx_id *results)
 {
@@ -56,12 +66,28 @@ void hx_recipe_key_with_digits(hx_program *program, const hx_invocation *call,
     for (unsigned d = 0; d < hx_key_digit_count(key); d++) {
         hx_id *pair = &parts[(size_t)2 * d];
         mask(program, secret, key->primes, pair);
-        hx_id payload = hx_poly_restrict(program, source, hx_key_digit(key, d));
-        payload = hx_poly_scale(program, payload, 1, hx_key_special(key), HX_NO_PRIMES);
-        payload = hx_poly_extend(program, payload, key->primes);
-        pair[0] = hx_poly_binary(program, &hx_op_rns_add, pair[0], payload);
+        add_payload(program, source, hx_key_digit(key, d), hx_key_special(key), pair);
     }
     results[0] = hx_poly_pack(program, key, parts);
+}
+
+void hx_recipe_raising_key(hx_program *program, const hx_invocation *call, const hx_id *operands,
+                           const hx_state *states, hx_id *results)
+{
+    const hx_params *params = call->params;
+    hx_basis last = params->levels[params->depth].primes;
+    hx_basis special = hx_basis_common(states->primes, params->special);
+    hx_id secret = hx_poly_extract(program, operands[0], 0);
+    hx_id sparse = hx_poly_sample(program, HX_SPARSE, states->primes);
+    hx_id parts[HX_RAISING_KEY_COMPONENTS];
+    mask(program, sparse, states->primes, parts);
+    add_payload(program, secret, last, special, parts);
+    /* The sparse secret can protect no more rows than these, so b is zero on the others. */
+    parts[0] = hx_poly_restrict(program, parts[0], hx_basis_union(last, special));
+    parts[0] = hx_poly_extend(program, parts[0], states->primes);
+    mask(program, secret, states->primes, parts + 2);
+    add_payload(program, sparse, params->q, special, parts + 2);
+    results[0] = hx_poly_pack(program, states, parts);
 }
 
 void hx_recipe_encrypt(hx_program *program, const hx_invocation *call, const hx_id *operands,

@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define A_KEY (HX_KIND(HX_SECRET_KEY) | HX_KIND(HX_PUBLIC_KEY) | HX_A_KEY_WITH_DIGITS)
-
 static hx_status infer_extract(const hx_invocation *call, hx_state *result)
 {
     const hx_state *whole = call->operands[0];
@@ -50,8 +48,7 @@ static hx_status infer_pack_key(const hx_invocation *call, hx_state *result)
 {
     int64_t kind = call->attributes[HX_KEY_KIND].integer;
     int64_t depth = call->attributes[HX_KEY_DEPTH].integer;
-    HX_TRY(
-        hx_require(call, kind >= HX_SECRET_KEY && kind <= HX_SWITCHING_KEY, "the kind of a key"));
+    HX_TRY(hx_require(call, kind >= HX_SECRET_KEY && kind <= HX_RAISING_KEY, "the kind of a key"));
     HX_TRY(hx_require_depth(call, depth));
     int step = hx_normal_step(call->params, (int)call->attributes[HX_KEY_STEP].integer);
     HX_TRY(hx_require(call, (kind == HX_ROTATION_KEY) == (step != 0),
@@ -63,7 +60,7 @@ static hx_status infer_pack_key(const hx_invocation *call, hx_state *result)
 static hx_status infer_sample(const hx_invocation *call, hx_state *result)
 {
     int64_t distribution = call->attributes[HX_SAMPLE_DISTRIBUTION].integer;
-    HX_TRY(hx_require(call, distribution >= HX_UNIFORM && distribution <= HX_GAUSSIAN,
+    HX_TRY(hx_require(call, distribution >= HX_UNIFORM && distribution <= HX_SPARSE,
                       "a known distribution"));
     hx_state like = {.domain = HX_COEFFICIENT_DOMAIN, .form = HX_STANDARD_FORM};
     if (distribution == HX_UNIFORM)
@@ -163,13 +160,14 @@ static const char *const distribution_names[] = {
     [HX_UNIFORM] = "uniform",
     [HX_TERNARY] = "ternary",
     [HX_GAUSSIAN] = "gaussian",
+    [HX_SPARSE] = "sparse",
     NULL,
 };
 
 const hx_op_def hx_op_rns_extract = {
     .name = "rns.extract",
     .summary = "One polynomial of a plaintext, ciphertext or key.",
-    .operands = {HX_ANY_PLAINTEXT | HX_A_CIPHERTEXT | A_KEY},
+    .operands = {HX_ANY_PLAINTEXT | HX_A_CIPHERTEXT | HX_ANY_KEY},
     .attributes = {{.name = "index", .type = HX_INTEGER}},
     .effects = HX_PURE,
     .dependency = hx_word_by_word,

@@ -1,5 +1,7 @@
 #include "ops/rules.h"
 
+#include "params/raising.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -28,6 +30,11 @@ void hx_set_key_layout(hx_state *result, const hx_params *params, hx_kind kind, 
     hx_basis reachable = params->levels[depth].reachable;
     result->primes = hx_basis_union(reachable, params->special);
     result->step = step;
+    if (kind == HX_RAISING_KEY) {
+        result->depth = 0;
+        result->components = HX_RAISING_KEY_COMPONENTS;
+        result->primes = hx_raising_primes(params);
+    }
     if (!hx_switches_keys(kind))
         return;
     uint8_t kept = 0;

@@ -16,6 +16,10 @@
     (HX_KIND(HX_RELINEARIZATION_KEY) | HX_KIND(HX_ROTATION_KEY) | HX_KIND(HX_CONJUGATION_KEY) | \
      HX_KIND(HX_SWITCHING_KEY))
 
+#define HX_ANY_KEY                                                               \
+    (HX_KIND(HX_SECRET_KEY) | HX_KIND(HX_PUBLIC_KEY) | HX_KIND(HX_RAISING_KEY) | \
+     HX_A_KEY_WITH_DIGITS)
+
 /* The result is in the first operand's state. */
 hx_state_rule hx_infer_unchanged;
 

@@ -2,22 +2,33 @@
 #include "params/draft.h"
 
 #include "base/memory.h"
+#include "params/raising.h"
 #include "params/security.h"
 
 #include <math.h>
 
 #define MIN_SCALE_BITS 25
 #define MAX_SCALE_BITS 60
+#define MIN_BOOTSTRAP_SCALE_BITS 30
+#define MAX_BOOTSTRAP_SCALE_BITS 50
 #define MAX_HEADROOM_BITS 900 /* so that a scaled message fits a double */
 
 static const char call[] = "params_from_config";
+
+/* A raise needs a small last modulus, and 50 bits leave its message enough precision. */
+static unsigned default_headroom(const hx_config *config)
+{
+    if (!config->bootstrapping)
+        return HX_DEFAULT_HEADROOM_BITS;
+    return config->scale_bits < 45 ? 49 - config->scale_bits : 4;
+}
 
 static void apply_defaults(hx_config *config)
 {
     if (config->scale_bits == 0)
         config->scale_bits = HX_DEFAULT_SCALE_BITS;
     if (config->headroom_bits == 0)
-        config->headroom_bits = HX_DEFAULT_HEADROOM_BITS;
+        config->headroom_bits = default_headroom(config);
     if (config->word_bits == 0)
         config->word_bits = HX_DEFAULT_WORD_BITS;
     if (config->security_bits == 0)
@@ -32,8 +43,24 @@ static hx_status check_range(const char *name, unsigned value, unsigned least, u
                    most);
 }
 
+static hx_status check_bootstrapping(const hx_config *config)
+{
+    HX_TRY(check_range("with bootstrapping, depth", config->depth, 1,
+                       HX_MAX_DEPTH - HX_BOOTSTRAP_DEPTHS));
+    HX_TRY(check_range("with bootstrapping, scale_bits", config->scale_bits,
+                       MIN_BOOTSTRAP_SCALE_BITS, MAX_BOOTSTRAP_SCALE_BITS));
+    if (config->security_bits != HX_DEFAULT_SECURITY_BITS)
+        return hx_fail(HX_ERROR_SECURITY,
+                       "%s: security_bits is %u, and a bootstrap's temporary secret has %d; ask "
+                       "for that, or do without bootstrapping",
+                       call, config->security_bits, HX_DEFAULT_SECURITY_BITS);
+    return HX_OK;
+}
+
 static hx_status check_config(const hx_config *config)
 {
+    if (config->bootstrapping)
+        HX_TRY(check_bootstrapping(config));
     HX_TRY(check_range("depth", config->depth, 0, HX_MAX_DEPTH));
     HX_TRY(check_range("scale_bits", config->scale_bits, MIN_SCALE_BITS, MAX_SCALE_BITS));
     HX_TRY(check_range("headroom_bits", config->headroom_bits, 1, MAX_HEADROOM_BITS));
@@ -43,7 +70,7 @@ static hx_status check_config(const hx_config *config)
 /* Finds a P of at least `needed` bits within the budget, in the fewest rows unless told. */
 static bool cover_digits(hx_draft *draft, const hx_config *config, double needed, double budget)
 {
-    unsigned widest = hx_widest_prime_bits(config->word_bits, config->scale_bits);
+    unsigned widest = hx_widest_bits_of(config);
     unsigned fewest = (unsigned)ceil(needed / widest);
     unsigned most =
         config->special_primes ? config->special_primes : HX_MAX_PRIMES - draft->q_count;
@@ -104,7 +131,7 @@ static hx_status plan(hx_draft *draft, const hx_config *config)
     HX_TRY(hx_draft_check_ring(draft));
     HX_TRY(check_config(config));
     HX_TRY(hx_lay_out_chain(draft, config));
-    HX_TRY(hx_fit_primes(draft, hx_widest_prime_bits(config->word_bits, config->scale_bits)));
+    HX_TRY(hx_fit_primes(draft, hx_widest_bits_of(config)));
     return plan_key_switching(draft, config);
 }
 
@@ -119,5 +146,8 @@ hx_params *hx_params_from_config(const hx_config *config)
                       .word_bits = full.word_bits,
                       .security_bits = full.security_bits,
                       .insecure = full.insecure};
-    return plan(&draft, &full) == HX_OK ? hx_params_create(&draft) : NULL;
+    HX_AUTO hx_params *params = plan(&draft, &full) == HX_OK ? hx_params_create(&draft) : NULL;
+    if (params && full.bootstrapping && hx_check_raising(call, params) != HX_OK)
+        return NULL;
+    return hx_take(&params);
 }

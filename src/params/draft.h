@@ -39,6 +39,7 @@ HX_CHECKED hx_status hx_draft_check_primes(const hx_draft *draft);
 
 /* The size that the primes stay below when none needs to be wider than `needed_bits`. */
 unsigned hx_widest_prime_bits(unsigned word_bits, unsigned needed_bits);
+unsigned hx_widest_bits_of(const hx_config *config);
 
 void hx_draft_set_prime(hx_draft *draft, unsigned id, uint64_t prime);
 double hx_draft_bits(const hx_draft *draft, hx_basis primes);

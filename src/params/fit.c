@@ -9,7 +9,7 @@
 #include "math/primes.h"
 #include "params/bits.h"
 
-#define PRIME_SIZES 2 /* in any one layout */
+#define PRIME_SIZES 4 /* in any one layout */
 #define SPARES 8      /* of each size */
 
 #define SHORTFALL_WEIGHT                                                     \
@@ -92,20 +92,20 @@ static bool take_nearest(fitting *fit, search *from, unsigned index)
 
 static bool gather_candidates(fitting *fit, const hx_draft *draft, unsigned widest_bits)
 {
-    double sizes[PRIME_SIZES] = {draft->bits[0], draft->bits[0]};
-    for (unsigned id = 0; id < draft->q_count; id++)
-        if (draft->bits[id] != sizes[0])
-            sizes[1] = draft->bits[id];
     search searches[PRIME_SIZES];
-    for (unsigned size = 0; size < PRIME_SIZES; size++)
-        searches[size] = start_search(fit, sizes[size], widest_bits);
-
+    unsigned sizes = 0;
     fit->count = fit->q_count;
-    for (unsigned id = 0; id < draft->q_count; id++)
-        if (!take_nearest(fit, &searches[draft->bits[id] != sizes[0]], id))
+    for (unsigned id = 0; id < draft->q_count; id++) {
+        unsigned size = 0;
+        while (size < sizes && searches[size].bits != draft->bits[id])
+            size++;
+        if (size == sizes)
+            searches[sizes++] = start_search(fit, draft->bits[id], widest_bits);
+        if (!take_nearest(fit, &searches[size], id))
             return false;
-    for (unsigned spare = 0; spare < PRIME_SIZES * SPARES; spare++)
-        if (take_nearest(fit, &searches[spare % PRIME_SIZES], fit->count))
+    }
+    for (unsigned spare = 0; sizes > 0 && spare < HX_MAX(sizes, 2) * SPARES; spare++)
+        if (take_nearest(fit, &searches[spare % sizes], fit->count))
             fit->count++;
     return true;
 }

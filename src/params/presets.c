@@ -1,6 +1,6 @@
 #include "base/memory.h"
 #include "base/text.h"
-#include "params/params.h"
+#include "params/raising.h"
 
 #include <string.h>
 
@@ -8,30 +8,34 @@ typedef struct preset {
     const char *name;
     unsigned log_n, scale_bits, depth, word_bits, digits, special_primes;
     hx_chain_kind chain;
+    bool bootstrapping, insecure;
 } preset;
 
 /* A 32-bit preset is the deepest that fits the 128-bit budget in at most five digits, and a 64-bit
  * one has the same depth. At N = 2^17, scale 2^50 needs more 25-bit primes than there are, unless
  * its chain exchanges. */
 static const preset presets[] = {
-    {"n13-s40-d2", 13, 40, 2, 32, 3, 2, HX_CHAIN_AUTOMATIC},
-    {"n14-s40-d7", 14, 40, 7, 32, 4, 3, HX_CHAIN_AUTOMATIC},
-    {"n15-s40-d16", 15, 40, 16, 32, 5, 6, HX_CHAIN_AUTOMATIC},
-    {"n16-s40-d34", 16, 40, 34, 32, 5, 11, HX_CHAIN_AUTOMATIC},
-    {"n17-s40-d71", 17, 40, 71, 32, 5, 20, HX_CHAIN_AUTOMATIC},
-    {"n13-s30-d4", 13, 30, 4, 32, 5, 2, HX_CHAIN_AUTOMATIC},
-    {"n14-s30-d10", 14, 30, 10, 32, 5, 3, HX_CHAIN_AUTOMATIC},
-    {"n15-s30-d22", 15, 30, 22, 32, 5, 6, HX_CHAIN_AUTOMATIC},
-    {"n16-s30-d46", 16, 30, 46, 32, 5, 11, HX_CHAIN_AUTOMATIC},
-    {"n17-s30-d96", 17, 30, 96, 32, 5, 21, HX_CHAIN_AUTOMATIC},
-    {"n13-s50-d1", 13, 50, 1, 32, 2, 2, HX_CHAIN_AUTOMATIC},
-    {"n14-s50-d5", 14, 50, 5, 32, 3, 4, HX_CHAIN_AUTOMATIC},
-    {"n15-s50-d13", 15, 50, 13, 32, 5, 6, HX_CHAIN_AUTOMATIC},
-    {"n16-s50-d27", 16, 50, 27, 32, 5, 10, HX_CHAIN_AUTOMATIC},
-    {"n17-s50-d57", 17, 50, 57, 32, 5, 20, HX_CHAIN_EXCHANGING},
-    {"n14-s40-d7-w64", 14, 40, 7, 64, 4, 2, HX_CHAIN_AUTOMATIC},
-    {"n15-s40-d16-w64", 15, 40, 16, 64, 5, 4, HX_CHAIN_AUTOMATIC},
-    {"n16-s40-d34-w64", 16, 40, 34, 64, 5, 6, HX_CHAIN_AUTOMATIC},
+    {"n13-s40-d2", 13, 40, 2, 32, 3, 2, .chain = HX_CHAIN_AUTOMATIC},
+    {"n14-s40-d7", 14, 40, 7, 32, 4, 3, .chain = HX_CHAIN_AUTOMATIC},
+    {"n15-s40-d16", 15, 40, 16, 32, 5, 6, .chain = HX_CHAIN_AUTOMATIC},
+    {"n16-s40-d34", 16, 40, 34, 32, 5, 11, .chain = HX_CHAIN_AUTOMATIC},
+    {"n17-s40-d71", 17, 40, 71, 32, 5, 20, .chain = HX_CHAIN_AUTOMATIC},
+    {"n13-s30-d4", 13, 30, 4, 32, 5, 2, .chain = HX_CHAIN_AUTOMATIC},
+    {"n14-s30-d10", 14, 30, 10, 32, 5, 3, .chain = HX_CHAIN_AUTOMATIC},
+    {"n15-s30-d22", 15, 30, 22, 32, 5, 6, .chain = HX_CHAIN_AUTOMATIC},
+    {"n16-s30-d46", 16, 30, 46, 32, 5, 11, .chain = HX_CHAIN_AUTOMATIC},
+    {"n17-s30-d96", 17, 30, 96, 32, 5, 21, .chain = HX_CHAIN_AUTOMATIC},
+    {"n13-s50-d1", 13, 50, 1, 32, 2, 2, .chain = HX_CHAIN_AUTOMATIC},
+    {"n14-s50-d5", 14, 50, 5, 32, 3, 4, .chain = HX_CHAIN_AUTOMATIC},
+    {"n15-s50-d13", 15, 50, 13, 32, 5, 6, .chain = HX_CHAIN_AUTOMATIC},
+    {"n16-s50-d27", 16, 50, 27, 32, 5, 10, .chain = HX_CHAIN_AUTOMATIC},
+    {"n17-s50-d57", 17, 50, 57, 32, 5, 20, .chain = HX_CHAIN_EXCHANGING},
+    {"n14-s40-d7-w64", 14, 40, 7, 64, 4, 2, .chain = HX_CHAIN_AUTOMATIC},
+    {"n15-s40-d16-w64", 15, 40, 16, 64, 5, 4, .chain = HX_CHAIN_AUTOMATIC},
+    {"n16-s40-d34-w64", 16, 40, 34, 64, 5, 6, .chain = HX_CHAIN_AUTOMATIC},
+    {"n16-boot", 16, 40, 13, 32, 4, 12, .bootstrapping = true},
+    {"n16-boot-s50", 16, 50, 10, 32, 6, 9, .bootstrapping = true},
+    {"n10-boot-insecure", 10, 40, 5, 32, 3, 12, .bootstrapping = true, .insecure = true},
 };
 
 static hx_params *plan_preset(const preset *row)
@@ -39,7 +43,8 @@ static hx_params *plan_preset(const preset *row)
     return hx_params_from_config(
         HX_CONFIG(.log_n = row->log_n, .scale_bits = row->scale_bits, .depth = row->depth,
                   .word_bits = row->word_bits, .digits = row->digits,
-                  .special_primes = row->special_primes, .chain = row->chain));
+                  .special_primes = row->special_primes, .chain = row->chain,
+                  .bootstrapping = row->bootstrapping, .insecure = row->insecure));
 }
 
 const char *hx_preset_name(size_t index)
@@ -51,7 +56,8 @@ hx_status hx_find_preset(const hx_params *params, const char **name)
 {
     *name = NULL;
     for (const preset *row = presets; !*name && row < presets + HX_COUNT(presets); row++) {
-        if (row->log_n != params->log_n || row->depth != params->depth ||
+        unsigned depth = row->depth + (row->bootstrapping ? HX_BOOTSTRAP_DEPTHS : 0);
+        if (row->log_n != params->log_n || depth != params->depth ||
             row->word_bits != params->word_bits)
             continue;
         HX_AUTO hx_params *planned = plan_preset(row);

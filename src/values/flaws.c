@@ -1,5 +1,6 @@
 /* What operations take for granted of a state. Saving checks it too, so whatever is saved loads. */
 #include "params/draft.h"
+#include "params/raising.h"
 #include "values/state.h"
 
 #include <math.h>
@@ -8,6 +9,8 @@ static bool has_right_components(const hx_state *state)
 {
     if (hx_switches_keys(state->kind))
         return state->components >= 2 && state->components % 2 == 0;
+    if (state->kind == HX_RAISING_KEY)
+        return state->components == HX_RAISING_KEY_COMPONENTS;
     if (state->kind == HX_CIPHERTEXT)
         return state->components == 2 || state->components == 3;
     return state->components == (state->kind == HX_PUBLIC_KEY ? 2 : 1);
@@ -80,6 +83,10 @@ static const char *key_flaw(const hx_params *params, const hx_state *key)
         return "it names no key set";
     if (hx_switches_keys(key->kind))
         return digits_flaw(params, key);
+    if (key->kind == HX_RAISING_KEY)
+        return key->depth == 0 && hx_basis_equal(key->primes, hx_raising_primes(params))
+                   ? NULL
+                   : "it must be at depth 0, over Q and the rows of P that cover the last depth";
     bool whole = hx_basis_equal(key->primes, hx_all_primes(params));
     return whole && key->depth == 0 ? NULL : "it must be at depth 0, over all of Q and P";
 }

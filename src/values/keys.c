@@ -96,7 +96,7 @@ static hx_status check_member(const hx_value *key, size_t index, const hx_value 
     if (!hx_is_evaluation_key(key->state.kind))
         return hx_fail(HX_ERROR_ARGUMENT,
                        "keys_create: key %zu is a %s; an inventory holds only relinearization, "
-                       "rotation and conjugation keys",
+                       "rotation, conjugation and raising keys",
                        index, hx_kind_name(key->state.kind));
     return check_together("keys_create", "keys", first, key, index);
 }
@@ -196,11 +196,10 @@ const hx_key *hx_keys_get(const hx_keys *keys, hx_kind kind, int step)
 {
     if (!hx_check("keys_get", keys, &hx_keys_class))
         return NULL;
-    if (kind != HX_ROTATION_KEY &&
-        (step != 0 || (kind != HX_RELINEARIZATION_KEY && kind != HX_CONJUGATION_KEY)))
+    if (kind != HX_ROTATION_KEY && (step != 0 || !hx_is_evaluation_key(kind)))
         return hx_fail_null(HX_ERROR_ARGUMENT,
                             "keys_get: no inventory holds kind %d with step %d; ask for a rotation "
-                            "key, or a relinearization or conjugation key with step 0",
+                            "key, or a relinearization, conjugation or raising key with step 0",
                             (int)kind, step);
     hx_key_name name = {kind,
                         keys->count > 0 ? hx_normal_step(keys->items[0].key->params, step) : step};

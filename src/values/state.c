@@ -24,6 +24,7 @@ const char *hx_kind_name(hx_kind kind)
         [HX_COMPRESSED_PLAINTEXT] = "compressed plaintext",
         [HX_CONJUGATION_KEY] = "conjugation key",
         [HX_SWITCHING_KEY] = "switching key",
+        [HX_RAISING_KEY] = "raising key",
         [HX_TENSOR] = "tensor",
         [HX_SECRET_TENSOR] = "secret tensor",
         [HX_OPAQUE] = "value of an unknown type",
@@ -172,7 +173,7 @@ hx_state_string hx_state_text(const hx_state *state)
     else if (hx_switches_keys(state->kind))
         append(&text, "a %s for step %d, made for depth %u", hx_kind_name(state->kind), state->step,
                state->depth);
-    else if (state->kind == HX_OPAQUE)
+    else if (state->kind == HX_OPAQUE || state->kind == HX_RAISING_KEY)
         append(&text, "a %s", hx_kind_name(state->kind));
     else
         describe_words(&text, state);

@@ -110,10 +110,10 @@ static inline bool hx_is_host_scalar(const hx_state *state)
 
 static inline bool hx_is_key(hx_kind kind)
 {
-    return kind >= HX_SECRET_KEY && kind <= HX_SWITCHING_KEY;
+    return kind >= HX_SECRET_KEY && kind <= HX_RAISING_KEY;
 }
 
-/* Whether it has digits: any key but a secret or public one. */
+/* Whether it has digits: any key but a secret, public or raising one. */
 static inline bool hx_switches_keys(hx_kind kind)
 {
     return kind >= HX_RELINEARIZATION_KEY && kind <= HX_SWITCHING_KEY;
@@ -122,8 +122,11 @@ static inline bool hx_switches_keys(hx_kind kind)
 /* Whether an hx_keys holds it, by its kind and step. */
 static inline bool hx_is_evaluation_key(hx_kind kind)
 {
-    return hx_switches_keys(kind) && kind != HX_SWITCHING_KEY;
+    return (hx_switches_keys(kind) && kind != HX_SWITCHING_KEY) || kind == HX_RAISING_KEY;
 }
+
+/* A raising key holds a pair that leads to the temporary secret, and then one that leads back. */
+#define HX_RAISING_KEY_COMPONENTS 4
 
 /* A key-switching key's own digits, counted from 0, and its own P. */
 static inline unsigned hx_key_digit_count(const hx_state *key)

@@ -113,6 +113,7 @@ static const struct engine_call {
     CALL(ckks_sum_rotations, "hx_sum_rotations($e, $R, $S, $n, $k)"),
     CALL(ckks_conjugate, "hx_conjugate($e, $0, $k)"),
     CALL(ckks_switch_key, "hx_switch_key($e, $0, $1)"),
+    CALL(ckks_raise_modulus, "hx_raise_modulus($e, $0, $k)"),
     CALL(ckks_rescale, "hx_rescale($e, $0)"),
     CALL(ckks_to_depth, "hx_to_depth($e, $0, #0, #1)"),
     CALL(ckks_restrict_modulus, "hx_restrict_modulus($e, $0, #0)"),

@@ -26,14 +26,13 @@ enum {
 };
 
 #define ENCODED (HX_ANY_PLAINTEXT | HX_A_CIPHERTEXT)
-#define A_KEY (HX_KIND(HX_SECRET_KEY) | HX_KIND(HX_PUBLIC_KEY) | HX_A_KEY_WITH_DIGITS)
 
 static const struct {
     const char *name;
     unsigned kinds; /* that have it */
 } facts[FACTS] = {
-    [DEPTH] = {"depth", ENCODED | A_KEY},
-    [PRIMES] = {"primes", ENCODED | HX_A_POLYNOMIAL | HX_KIND(HX_TABLE) | A_KEY},
+    [DEPTH] = {"depth", ENCODED | HX_ANY_KEY},
+    [PRIMES] = {"primes", ENCODED | HX_A_POLYNOMIAL | HX_KIND(HX_TABLE) | HX_ANY_KEY},
     [SCALE] = {"scale", ENCODED},
     [COMPONENTS] = {"components", HX_A_CIPHERTEXT},
     [DOMAIN] = {"domain", ENCODED | HX_A_POLYNOMIAL},

@@ -1,0 +1,47 @@
+#include "params/raising.h"
+
+#include "params/draft.h"
+
+static bool covers_last_modulus(const hx_params *params, hx_basis special)
+{
+    return hx_product_bits(params, special) >=
+           params->levels[params->depth].bits + HX_SPECIAL_MARGIN_BITS;
+}
+
+hx_basis hx_raising_special(const hx_params *params)
+{
+    hx_basis special = HX_NO_PRIMES;
+    HX_FOR_EACH_PRIME (id, params->special)
+        if (!covers_last_modulus(params, special))
+            special = hx_basis_with(special, id);
+    return special;
+}
+
+double hx_sparse_modulus_bits(const hx_params *params)
+{
+    return params->levels[params->depth].bits + hx_product_bits(params, hx_raising_special(params));
+}
+
+bool hx_raising_is_secure(const hx_params *params)
+{
+    return params->log_n >= HX_SPARSE_MIN_LOG_N &&
+           hx_sparse_modulus_bits(params) <= HX_SPARSE_MAX_BITS;
+}
+
+hx_status hx_check_raising(const char *call, const hx_params *params)
+{
+    if (!covers_last_modulus(params, params->special))
+        return hx_fail(HX_ERROR_ARGUMENT,
+                       "%s: the last modulus has %.1f bits and P has %.1f, and a raise needs %d "
+                       "more in P; use fewer digits, or a preset such as n16-boot",
+                       call, params->levels[params->depth].bits,
+                       hx_product_bits(params, params->special), HX_SPECIAL_MARGIN_BITS);
+    if (params->insecure || hx_raising_is_secure(params))
+        return HX_OK;
+    return hx_fail(HX_ERROR_SECURITY,
+                   "%s: the temporary secret of weight %d would protect %.1f bits at log_n %u, and "
+                   "is safe for %d bits from log_n %d on; use a preset such as n16-boot, or set "
+                   "insecure if the data needs no protection",
+                   call, HX_SPARSE_WEIGHT, hx_sparse_modulus_bits(params), params->log_n,
+                   HX_SPARSE_MAX_BITS, HX_SPARSE_MIN_LOG_N);
+}

@@ -253,7 +253,7 @@ bool explain_params(const char *name, const hx_params *params, bool json)
 
 static void print_preset(const char *name, const hx_params *params)
 {
-    printf("%-16s %6zu %6u %5u %4zu + %-2zu %6zu %8.1f %7u %10.1f %9.2f %9.2f\n", name,
+    printf("%-17s %6zu %6u %5u %4zu + %-2zu %6zu %8.1f %7u %10.1f %9.2f %9.2f\n", name,
            hx_params_slots(params), hx_params_depth(params), hx_params_word_bits(params),
            hx_params_q_primes(params), hx_params_special_primes(params), hx_params_digits(params),
            hx_params_modulus_bits(params), budget_bits(params), last_precision_bits(params),
@@ -264,7 +264,7 @@ bool list_presets(bool json)
 {
     json_auto_t *list = json_array();
     if (!json)
-        printf("%-16s %6s %6s %5s %9s %6s %8s %7s %10s %9s %9s\n", "Preset", "Slots", "Depth",
+        printf("%-17s %6s %6s %5s %9s %6s %8s %7s %10s %9s %9s\n", "Preset", "Slots", "Depth",
                "Word", "Q + P ", "Digits", "Modulus", "Budget", "Precision", "Ct (MiB)",
                "Key (MiB)");
     for (size_t i = 0; hx_preset_name(i); i++) {
@@ -278,6 +278,7 @@ bool list_presets(bool json)
     }
     if (json)
         return write_json("params", json_pack("{s:O}", "presets", list), EXACT_DIGITS);
-    printf("\nAll have 128-bit security. `heliox params PRESET` explains one.\n");
+    printf(
+        "\nAll but an insecure one have 128-bit security. `heliox params PRESET` explains one.\n");
     return true;
 }

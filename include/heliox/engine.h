@@ -40,7 +40,7 @@ HX_API HX_CHECKED hx_key *hx_switching_key(hx_engine *engine, const hx_key *from
 
 /* For hx_raise_modulus. It draws a temporary secret of 32 nonzero coefficients, which protects only
  * the last modulus and enough of P to cover it. That has 128-bit security for at most 121 bits in
- * a ring of N >= 2^16, and anything else is refused unless the parameters are `insecure`. */
+ * a ring of N >= 2^16, and anything else is refused unless the parameters have no security. */
 HX_API HX_CHECKED hx_key *hx_raising_key(hx_engine *engine, const hx_key *secret);
 
 /* The relinearization key, and a rotation key for each distinct step that moves the slots.

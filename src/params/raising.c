@@ -22,7 +22,7 @@ double hx_sparse_modulus_bits(const hx_params *params)
     return params->levels[params->depth].bits + hx_product_bits(params, hx_raising_special(params));
 }
 
-bool hx_raising_is_secure(const hx_params *params)
+static bool is_secure(const hx_params *params)
 {
     return params->log_n >= HX_SPARSE_MIN_LOG_N &&
            hx_sparse_modulus_bits(params) <= HX_SPARSE_MAX_BITS;
@@ -36,12 +36,12 @@ hx_status hx_check_raising(const char *call, const hx_params *params)
                        "more in P; use fewer digits, or a preset such as n16-boot",
                        call, params->levels[params->depth].bits,
                        hx_product_bits(params, params->special), HX_SPECIAL_MARGIN_BITS);
-    if (params->insecure || hx_raising_is_secure(params))
+    /* A set that claims a level must keep it in every key, whatever flag a file gave it. */
+    if (hx_params_security_bits(params) == 0 || is_secure(params))
         return HX_OK;
     return hx_fail(HX_ERROR_SECURITY,
                    "%s: the temporary secret of weight %d would protect %.1f bits at log_n %u, and "
-                   "is safe for %d bits from log_n %d on; use a preset such as n16-boot, or set "
-                   "insecure if the data needs no protection",
+                   "is safe for %d bits from log_n %d on; use a preset such as n16-boot",
                    call, HX_SPARSE_WEIGHT, hx_sparse_modulus_bits(params), params->log_n,
                    HX_SPARSE_MAX_BITS, HX_SPARSE_MIN_LOG_N);
 }

@@ -27,9 +27,6 @@ static inline hx_basis hx_raising_primes(const hx_params *params)
 /* log2 of the modulus that the temporary secret protects. */
 double hx_sparse_modulus_bits(const hx_params *params);
 
-/* Whether that secret is safe, whatever `insecure` says. */
-bool hx_raising_is_secure(const hx_params *params);
-
 /* Whether these parameters may have a raising key. */
 HX_CHECKED hx_status hx_check_raising(const char *call, const hx_params *params);
 

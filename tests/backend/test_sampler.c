@@ -259,6 +259,34 @@ static void rows_depend_on_the_seed_and_the_prime_alone(void **state)
         }
 }
 
+/* With 32 places among N, about one draw in 33 has a collision to resolve. */
+static void sparse_places_are_distinct_and_even(void **state)
+{
+    (void)state;
+    enum {
+        DRAWS = 400,
+        BINS = 8
+    };
+    HX_AUTO hx_params *params = make_params(32, 60);
+    size_t counts[BINS][2] = {{0}};
+    for (size_t draw = 0; draw < DRAWS; draw++) {
+        hx_seed seed = random_seed();
+        HX_LOCAL uint64_t *row = sample(hx_sample_sparse, params, &seed, hx_basis_range(0, 1));
+        size_t weight = 0;
+        for (size_t k = 0; k < N; k++) {
+            if (row[k] == 0)
+                continue;
+            assert_true(row[k] == 1 || row[k] == params->primes[0].q - 1);
+            counts[k * BINS / N][row[k] == 1]++;
+            weight++;
+        }
+        assert_int_equal(weight, 32);
+    }
+    for (size_t bin = 0; bin < BINS; bin++)
+        for (size_t sign = 0; sign < 2; sign++)
+            assert_frequency(counts[bin][sign], (size_t)DRAWS * 32, 0.5 / BINS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -266,6 +294,7 @@ int main(void)
         cmocka_unit_test(uniform_residues_are_flat),
         cmocka_unit_test(ternary_values_are_equally_likely),
         cmocka_unit_test(gaussian_values_follow_the_bell),
+        cmocka_unit_test(sparse_places_are_distinct_and_even),
         cmocka_unit_test(gaussian_table_is_correctly_rounded),
         cmocka_unit_test(small_rows_hold_one_polynomial),
         cmocka_unit_test(rows_depend_on_the_seed_and_the_prime_alone),

@@ -746,6 +746,35 @@ static void of_linear_transforms(void **state)
                                           handle(encoded), handle(p.keys)));
 }
 
+static void of_bootstrapping(void **state)
+{
+    (void)state;
+    const hx_bootstrap_options *options = HX_BOOTSTRAP_OPTIONS(.slots = 2);
+    hx_engine *engine = kept(hx_engine_create(kept(hx_params_preset("n10-boot-insecure"))));
+    const hx_params *params = hx_engine_params(engine);
+    hx_bootstrapper *b = kept(hx_bootstrapper_create(params, options));
+    hx_key *secret = kept(hx_secret_key(engine));
+    hx_keys *keys = kept(hx_bootstrap_keys(engine, b, secret));
+
+    hx_value *last = kept(hx_encrypt(
+        engine,
+        kept(hx_encode(engine, message, HX_ENCODE_OPTIONS(.depth = hx_params_depth(params)))),
+        secret));
+    hx_value *raised = kept(hx_bootstrap_raise(engine, last, b, keys));
+    check_maker(hx_raising_key(handle(engine), handle(secret)));
+    check_maker(hx_raise_modulus(handle(engine), handle(last), handle(keys)));
+    check_maker(hx_bootstrapper_create(handle(params), pointer(options)));
+    check_query(hx_bootstrap_profile_of(handle(b)));
+    check_maker(hx_bootstrap_keys(handle(engine), handle(b), handle(secret)));
+    check_status(hx_bootstrapper_prepare(handle(engine), handle(b), handle(cpu)));
+    check_maker(hx_bootstrap(handle(engine), handle(last), handle(b), handle(keys)));
+    check_maker(hx_bootstrap_raise(handle(engine), handle(last), handle(b), handle(keys)));
+    check_maker(hx_coefficients_to_slots(handle(engine), handle(raised), handle(b), handle(keys)));
+    check_maker(hx_reduce_slots(handle(engine), handle(raised), handle(b), handle(keys)));
+    check_maker(hx_slots_to_coefficients(handle(engine), pointer(LIST(handle(raised))), 1,
+                                         handle(b), handle(keys)));
+}
+
 static void of_polynomials_and_approximations(void **state)
 {
     (void)state;
@@ -946,6 +975,7 @@ int main(void)
         cmocka_unit_test(of_calls_in_place),
         cmocka_unit_test(of_linear_transforms),
         cmocka_unit_test(of_polynomials_and_approximations),
+        test_keeping(of_bootstrapping),
         cmocka_unit_test(of_semantic_operations),
         cmocka_unit_test(of_semantic_programs),
         cmocka_unit_test(of_rns_rows),

@@ -117,6 +117,7 @@ static void keys_of_every_kind(void **state)
     }
     check_key(hx_rotation_key(p.engine, (int)p.slots / 2, p.secret, HX_KEY_OPTIONS()));
     check_key(hx_conjugation_key(p.engine, p.secret, HX_KEY_OPTIONS()));
+    check_key(hx_raising_key(p.engine, p.secret));
     check_key(hx_switching_key(p.engine, p.secret, other, HX_KEY_OPTIONS(.depth = 1)));
     party_free(&p);
 }

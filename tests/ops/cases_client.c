@@ -18,7 +18,7 @@ static void samples(bench *b)
     hx_basis primes = hx_basis_union(primes_at(b, 2), b->p.params->special);
     hx_state x = polynomial(b, primes);
     x.key_set = 0;
-    for (hx_distribution d = HX_UNIFORM; d <= HX_GAUSSIAN; d++)
+    for (hx_distribution d = HX_UNIFORM; d <= HX_SPARSE; d++)
         CHECK(b, .attributes = {hx_integer(d), hx_primes(primes)},
               .results = {d == HX_UNIFORM ? x : in_coefficients(x)});
 }
@@ -27,7 +27,8 @@ static void judge_sample(const entry *at, const hx_tensor *found)
 {
     void (*const tests[])(const oracle_poly *) = {[HX_UNIFORM] = assert_uniform,
                                                   [HX_TERNARY] = assert_ternary,
-                                                  [HX_GAUSSIAN] = assert_gaussian};
+                                                  [HX_GAUSSIAN] = assert_gaussian,
+                                                  [HX_SPARSE] = assert_sparse};
     tests[at->e->attributes[HX_SAMPLE_DISTRIBUTION].integer](result_of(at, found).at[0]);
 }
 
@@ -101,6 +102,33 @@ static void judge_key_with_digits(const entry *at, const hx_tensor *found)
             oracle_subtract(phase, oracle_on(oracle_on(raised, g->primes), phase->basis)));
         assert_uniform(g->pair[1]);
     }
+}
+
+static void raising_keys(bench *b)
+{
+    CHECK(b, .operands = {secret(b)}, .results = {raising_key(b)});
+}
+
+/* The second pair's phase is P*t + e, which gives the temporary secret t away to the holder of s.
+ */
+static void judge_raising_key(const entry *at, const hx_tensor *found)
+{
+    oracle_value made = result_of(at, found);
+    oracle_basis all = made.at[0]->basis, special = oracle_basis_of(raising_special(at->b));
+    oracle_basis last = oracle_basis_of(primes_at(at->b, at->b->p.last_depth)),
+                 few = last | special;
+    const oracle_poly *s = at->x[0].at[0];
+    const oracle_poly *phase = oracle_decrypt((oracle_value){2, {made.at[2], made.at[3]}}, s);
+    const oracle_poly *t = oracle_divide(phase, 0, special);
+    assert_sparse(t);
+    assert_gaussian(oracle_subtract(phase, oracle_scale(t, 1, special, 0)));
+
+    oracle_value first = {2, {oracle_on(made.at[0], few), oracle_on(made.at[1], few)}};
+    phase = oracle_decrypt(first, oracle_remainder(oracle_on(t, last), last, few));
+    assert_gaussian(oracle_subtract(phase, oracle_scale(oracle_on(s, last), 1, special, 0)));
+    assert_true(oracle_equal(made.at[0], oracle_on(first.at[0], all)));
+    assert_uniform(made.at[1]);
+    assert_uniform(made.at[3]);
 }
 
 /* ---- Encryption ---- */
@@ -241,6 +269,7 @@ const conformance_case client_cases[] = {
     {&hx_op_ckks_public_key, public_keys, .judge = judge_public_key},
     {&hx_op_ckks_evaluation_key, evaluation_keys, .judge = judge_key_with_digits},
     {&hx_op_ckks_switching_key, switching_keys, .judge = judge_key_with_digits},
+    {&hx_op_ckks_raising_key, raising_keys, .judge = judge_raising_key},
     {&hx_op_ckks_encrypt, encryptions, .judge = judge_encryption},
     {&hx_op_ckks_decrypt, decryptions, .expect = expect_decrypted},
     {&hx_op_ckks_encode, encodings, .judge = judge_encoding},

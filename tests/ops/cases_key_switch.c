@@ -184,6 +184,31 @@ static void expect_sum_of_rotated_products(const entry *at, oracle_value *y)
         *y = divided(at, *y);
 }
 
+/* ---- The modulus raise ---- */
+
+static void raises(bench *b)
+{
+    hx_state x = ciphertext(b, b->p.last_depth);
+    CHECK(b, .operands = {x, raising_key(b)}, .results = {at_scale(ciphertext(b, 0), x.scale)},
+          .any_representation = true);
+}
+
+static void expect_raised(const entry *at, oracle_value *y)
+{
+    oracle_basis last = at->x[0].at[0]->basis, special = oracle_basis_of(raising_special(at->b));
+    const oracle_basis targets[] = {last, oracle_basis_of(primes_at(at->b, 0))};
+    *y = at->x[0];
+    for (size_t pair = 0; pair < 2; pair++) {
+        oracle_basis wide = targets[pair] | special;
+        oracle_value first = {1, {oracle_remainder(y->at[0], last, targets[pair])}};
+        oracle_value digit = {1, {oracle_remainder(y->at[1], last, wide)}};
+        oracle_value key = {
+            2,
+            {oracle_on(at->x[1].at[2 * pair], wide), oracle_on(at->x[1].at[2 * pair + 1], wide)}};
+        *y = oracle_sum(first, oracle_rescale(oracle_multiply(digit, key), targets[pair]));
+    }
+}
+
 const conformance_case key_switch_cases[] = {
     {&hx_op_ckks_relinearize, relinearizations, .expect = expect_relinearized},
     {&hx_op_ckks_relinearize_rescale, rescaled_relinearizations, .expect = expect_relinearized},
@@ -194,5 +219,6 @@ const conformance_case key_switch_cases[] = {
      .expect = expect_sum_of_rotated_products},
     {&hx_op_ckks_conjugate, conjugations, .expect = expect_switched},
     {&hx_op_ckks_switch_key, switches, .expect = expect_switched},
+    {&hx_op_ckks_raise_modulus, raises, .expect = expect_raised},
     {0},
 };

@@ -79,6 +79,9 @@ hx_state polynomial(const bench *b, hx_basis primes);
 hx_state numbers(const bench *b, hx_dtype dtype, size_t length); /* a scalar for a length of 0 */
 hx_state key(const bench *b, hx_kind kind, int step, unsigned depth);
 
+hx_state raising_key(const bench *b);
+hx_basis raising_special(const bench *b);
+
 hx_state of_three(hx_state ciphertext); /* components */
 hx_state at_scale(hx_state value, double scale);
 hx_state squared(hx_state value); /* in scale */

@@ -1,6 +1,7 @@
 /* States as the public headers describe them, written without the library's state rules. */
 #include "conformance.h"
 
+#include <math.h>
 #include <string.h>
 
 hx_basis primes_at(const bench *b, unsigned depth)
@@ -77,6 +78,27 @@ hx_state key(const bench *b, hx_kind kind, int step, unsigned depth)
         HX_FOR_EACH_PRIME (id, digit)
             state.digit_of[id] = (uint8_t)(state.components / 2);
     }
+    return state;
+}
+
+hx_basis raising_special(const bench *b)
+{
+    const hx_params *params = b->p.params;
+    hx_basis special = HX_NO_PRIMES;
+    double bits = 0;
+    for (unsigned id = hx_basis_count(params->q); bits < params->levels[params->depth].bits + 4;
+         id++) {
+        special = hx_basis_with(special, id);
+        bits += log2((double)hx_params_prime(params, id));
+    }
+    return special;
+}
+
+hx_state raising_key(const bench *b)
+{
+    hx_state state = polynomial(b, hx_basis_union(primes_at(b, 0), raising_special(b)));
+    state.kind = HX_RAISING_KEY;
+    state.components = 4;
     return state;
 }
 

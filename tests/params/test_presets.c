@@ -45,11 +45,39 @@ static void presets_match_their_names(void **state)
         if (params->word_bits == 32)
             check_deepest(params, scale_bits);
     }
-    assert_null(hx_preset_name(HX_COUNT(ids)));
+}
+
+static void those_for_bootstrapping_come_last(void **state)
+{
+    (void)state;
+    const struct {
+        const char *name;
+        uint64_t id;
+        unsigned depths_left, security_bits;
+        double scale;
+    } presets[] = {
+        {"n16-boot", 0xcde1338ace3826b8, 13, 128, 0x1p40},
+        {"n16-boot-s50", 0xe188f84b07c344ab, 10, 128, 0x1p50},
+        {"n10-boot-insecure", 0xba7dcd2f0fb2038b, 5, 0, 0x1p40},
+    };
+    for (size_t i = 0; i < HX_COUNT(presets); i++) {
+        assert_string_equal(hx_preset_name(HX_COUNT(ids) + i), presets[i].name);
+        HX_AUTO hx_params *params = hx_params_preset(presets[i].name);
+        check_invariants(params);
+        assert_int_equal(hx_params_id(params), presets[i].id);
+        assert_int_equal(params->depth, 14 + presets[i].depths_left);
+        assert_true(hx_params_scale(params, params->depth) == presets[i].scale);
+        assert_int_equal(hx_params_security_bits(params), presets[i].security_bits);
+        assert_int_equal(hx_params_insecure(params), presets[i].security_bits == 0);
+    }
+    assert_null(hx_preset_name(HX_COUNT(ids) + HX_COUNT(presets)));
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(presets_match_their_names)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(presets_match_their_names),
+        cmocka_unit_test(those_for_bootstrapping_come_last),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -42,3 +42,12 @@ void assert_ternary(const oracle_poly *s)
 {
     assert_spread(s, sqrt(2.0 / 3), 1);
 }
+
+void assert_sparse(const oracle_poly *s)
+{
+    assert_spread(s, sqrt(32 / (double)s->ring->n), 1);
+    size_t weight = 0;
+    for (size_t k = 0; k < s->ring->n; k++)
+        weight += centred(s, k) != 0;
+    assert_int_equal(weight, 32);
+}

@@ -12,5 +12,6 @@ void assert_spread(const oracle_poly *x, double deviation, double largest);
 void assert_uniform(const oracle_poly *a);
 void assert_ternary(const oracle_poly *s);
 void assert_gaussian(const oracle_poly *e);
+void assert_sparse(const oracle_poly *s); /* ternary, and of weight 32 */
 
 #endif

@@ -98,7 +98,7 @@ static void other_scales_and_words(void **state)
     const struct {
         unsigned scale_bits, word_bits;
         double bits;
-    } chains[] = {{50, 32, 29}, {35, 32, 21}, {40, 64, DOCUMENTED_BITS}};
+    } chains[] = {{50, 32, 27}, {35, 32, 21}, {40, 64, DOCUMENTED_BITS}};
     for (size_t i = 0; i < HX_COUNT(chains); i++) {
         hx_params *params = kept(hx_params_from_config(
             HX_CONFIG(.log_n = 10, .depth = 4, .scale_bits = chains[i].scale_bits, .digits = 3,

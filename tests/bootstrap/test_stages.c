@@ -24,8 +24,9 @@ static void read_coefficients(const setup *s, const hx_value *raised, double *fo
     HX_AUTO hx_value *standard = hx_to_coefficient_domain(s->engine, plain);
     oracle_ring *ring = oracle_ring_of(s->params);
     HX_AUTO hx_tensor *words = hx_value_words(standard);
-    const oracle_poly *x = oracle_poly_of(ring, words, 0, oracle_basis_of(s->params->q));
-for (size_t k = 0; k < 2 * SLOTS; k++)
+    const oracle_poly *x =
+        oracle_poly_of(ring, words, 0, oracle_basis_of(s->params->q), HX_COEFFICIENT_DOMAIN);
+    for (size_t k = 0; k < 2 * SLOTS; k++)
         found[k] = centred(x, k) / hx_last_modulus(s->params);
     oracle_ring_free(ring);
 }

@@ -146,7 +146,8 @@ static double first_gain(const hx_reduction *r, int integer)
 }
 
 /* The mean over the coefficients; but among few, one at the worst integer counts too. The first
- * elements of the series add half as much again as their operand. */
+ * elements of the series add half as much again as their operand, and their scales are rounded to
+ * doubles. */
 static double reduction_variance(const hx_bootstrapper *b)
 {
     const hx_reduction *r = &b->reduction;
@@ -161,7 +162,7 @@ static double reduction_variance(const hx_bootstrapper *b)
                    square(0.5 / r->cosine_scales[1]) +
                    square(1 / (2 * M_PI * r->cosine_scales[HX_DOUBLINGS])) +
                    square(1 / b->profile.to_coefficients.scale);
-    return gains * division_variance(b->params);
+    return gains * division_variance(b->params) + first * square(DOUBLE_ROUNDING / 2);
 }
 
 /* What the reduction gets wrong alike in all slots: the series' end, and the rounding of scales. */

@@ -86,7 +86,8 @@ bool parse_function(const char *command_name, function *given)
 bool has_compiler_options(const function *given)
 {
     return given->max_error > 0 || given->batch || given->security || given->word_bits ||
-           given->insecure_log_n || given->fewer_keys;
+           given->insecure_log_n || given->fewer_keys || given->no_bootstraps ||
+           given->bootstrap_depth;
 }
 
 hx_automatic_options compiler_options(const function *given)
@@ -94,6 +95,8 @@ hx_automatic_options compiler_options(const function *given)
     return *HX_AUTOMATIC_OPTIONS(.max_error = given->max_error, .batch = given->batch,
                                  .security_bits = given->security, .word_bits = given->word_bits,
                                  .fewer_keys = given->fewer_keys,
+                                 .no_bootstraps = given->no_bootstraps,
+                                 .bootstrap_depth = given->bootstrap_depth,
                                  .insecure_log_n = given->insecure_log_n,
                                  .progress = terminal_progress());
 }

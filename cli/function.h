@@ -14,8 +14,8 @@ typedef struct function {
     double gap;
 
     double max_error;
-    unsigned batch, security, word_bits, insecure_log_n;
-    bool fewer_keys;
+    unsigned batch, security, word_bits, insecure_log_n, bootstrap_depth;
+    bool fewer_keys, no_bootstraps;
 
     hx_formula_variable variables[MAX_LIST];
 } function;
@@ -33,6 +33,8 @@ typedef struct function {
     {"--max-error", "E", "in any number of any output; 1e-3 by default", REAL(function.max_error)}, \
     {"--batch", "N", "the samples that usually come together", NUMBER(function.batch, 1, 1 << 30)}, \
     {"--fewer-keys", "", "trade time for fewer rotation keys", FLAG(function.fewer_keys)}, \
+    {"--no-bootstraps", "", "refuse a function that is too deep without them", FLAG(function.no_bootstraps)}, \
+    {"--bootstrap-depth", "N", "bootstrap after at most so many depths", NUMBER(function.bootstrap_depth, 1, 64)}, \
     {"--security", "BITS", "128 (default), 192 or 256", NUMBER(function.security, 128, 256)}, \
     {"--word-bits", "BITS", "32 (default) or 64", NUMBER(function.word_bits, 32, 64)}, \
     {"--insecure-log-n", "N", "for tests: this ring, whatever its security", NUMBER(function.insecure_log_n, 1, 17)}

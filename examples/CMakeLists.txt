@@ -9,6 +9,7 @@ add_example(digits digits/main.c digits/client.c digits/data.c digits/network.c 
             digits/server.c)
 add_example(extension extension.c)
 add_example(first_circuit first_circuit.c)
+add_example(logistic logistic/main.c logistic/patients.c logistic/training.c)
 add_example(similarity similarity.c)
 add_example(statistics statistics.c)
 
@@ -19,6 +20,10 @@ if(HELIOX_TESTS)
                    -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/extension.c
                    -P ${PROJECT_SOURCE_DIR}/tests/examples/installed.cmake)
   add_test(NAME examples/first_circuit COMMAND first_circuit)
+  if(NOT HELIOX_SANITIZE)
+    add_test(NAME examples/logistic
+             COMMAND logistic ${CMAKE_CURRENT_SOURCE_DIR}/logistic/wdbc.csv cpu 30 10)
+  endif()
   add_test(NAME examples/similarity COMMAND similarity 30)
   add_test(NAME examples/statistics COMMAND statistics)
   add_test(NAME examples/statistics_commands

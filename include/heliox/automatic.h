@@ -20,6 +20,12 @@ typedef struct hx_automatic_options {
     unsigned word_bits;     /* 32 (the default) or 64 */
     bool fewer_keys;        /* trades time for fewer rotation keys */
 
+    /* By default a function is bootstrapped only if no secure chain is deep enough. The first
+     * refuses it instead. The second forces it: no value goes through more depths than this, from
+     * an input or a bootstrap on. */
+    bool no_bootstraps;
+    unsigned bootstrap_depth;
+
     /* For tests: this ring whatever its security. Files then record that they are insecure. */
     unsigned insecure_log_n;
 
@@ -48,7 +54,7 @@ HX_API HX_CHECKED hx_plan *hx_plan_eager(const hx_plan *plan);
 HX_API double hx_plan_predicted_error(const hx_plan *plan, size_t output);
 
 /* Security, parameters, inputs, outputs, keys and their bytes; and of a plan also its predicted
- * error, operation counts and memory. Takes an hx_plan or an hx_client. */
+ * error, bootstraps, operation counts and memory. Takes an hx_plan or an hx_client. */
 typedef struct hx_explain_options {
     size_t size;
     bool json; /* one JSON object, rather than lines for a reader */

@@ -107,7 +107,7 @@ HX_API HX_CHECKED hx_keys *hx_load_keys(const char *path, const hx_load_options 
 HX_API HX_CHECKED hx_program *hx_load_program(const char *path, const hx_load_options *options);
 
 /* The first takes a plan's file too, and reads only its header. The second checks the plan's
- * Program against its contract, and links it. */
+ * Program against its contract, and links it, which encodes the diagonals of any bootstraps. */
 HX_API HX_CHECKED hx_client *hx_load_client(const char *path, const hx_load_options *options);
 HX_API HX_CHECKED hx_plan *hx_load_plan(const char *path, const hx_load_options *options);
 HX_API HX_CHECKED hx_client_key *hx_load_client_key(const char *path,

@@ -144,6 +144,28 @@ HX_API HX_CHECKED hx_value *hx_semantic_custom(const hx_value *x,
 /* x, with the caller's promise that it lies in [low, high]. */
 HX_API HX_CHECKED hx_value *hx_semantic_assert_range(const hx_value *x, double low, double high);
 
+/* ---- Loops ---- */
+
+/* Borrows the carried values, and returns their next ones, such as from hx_values_of; or NULL,
+ * after a call that failed. It may use symbols from outside, and its own end with it. It is called
+ * on symbols, perhaps more than once. */
+typedef hx_values *hx_semantic_body(const hx_value *const *carried, size_t count, void *context);
+
+typedef struct hx_semantic_loop {
+    size_t size;
+    size_t trips;
+
+    /* A promise: if no carried number is off by more than e before a trip, none is off by more than
+     * gain * e after any number of exact trips. By default each trip counts at its worst. */
+    double gain;
+} hx_semantic_loop;
+#define HX_SEMANTIC_LOOP(...) HX_OPTIONS(hx_semantic_loop, __VA_ARGS__)
+
+/* The carried values after the last trip. Each keeps its shape, and may start as a constant. */
+HX_API HX_CHECKED hx_values *hx_semantic_for(const hx_value *const *carried, size_t count,
+                                             hx_semantic_body *body, void *context,
+                                             const hx_semantic_loop *loop);
+
 /* ---- Formulas ---- */
 
 /* What a formula's text does not say of one of its variables. */

@@ -10,6 +10,11 @@ static const char *const sources[] = {[1 + HX_VIEW_NUMBERS] = "numbers",
                                       [1 + HX_VIEW_ROW_MASK] = "row_mask",
                                       [1 + HX_VIEW_ROW_WEIGHT] = "row_weight"};
 
+static const char *const key_kinds[] = {[HX_RELINEARIZATION_KEY] = "relinearization",
+                                        [HX_ROTATION_KEY] = "rotation",
+                                        [HX_CONJUGATION_KEY] = "conjugation",
+                                        [HX_RAISING_KEY] = "raising"};
+
 /* ---- Writing ---- */
 
 static json_t *views_json(const hx_slot_view *views, size_t count)
@@ -63,8 +68,9 @@ static json_t *keys_json(const hx_contract *contract)
 {
     json_t *keys = json_array();
     for (size_t i = 0; i < contract->key_count; i++)
-        hx_json_append(&keys, json_pack("{si si}", "step", contract->keys[i].step, "depth",
-                                        (int)contract->keys[i].depth));
+        hx_json_append(&keys,
+                       json_pack("{ss si si}", "kind", key_kinds[contract->keys[i].kind], "step",
+                                 contract->keys[i].step, "depth", (int)contract->keys[i].depth));
     return keys;
 }
 
@@ -152,7 +158,7 @@ static void read_key(hx_fields *fields, void *item)
 {
     hx_needed_key *key = item;
     key->step = hx_field_integer(fields, "step");
-    key->kind = key->step ? HX_ROTATION_KEY : HX_RELINEARIZATION_KEY;
+    key->kind = (hx_kind)hx_field_choice(fields, "kind", key_kinds, HX_COUNT(key_kinds));
     key->depth = hx_field_count(fields, "depth");
 }
 

@@ -318,6 +318,29 @@ const hx_op_def hx_op_semantic_assert_range = {
     ON_TENSORS,
 };
 
+const hx_op_def hx_op_semantic_for = {
+    .name = "semantic.for",
+    .summary = "Run a body `trips` times, on the carried values and further operands.",
+    .attributes = {ATTRIBUTE("gain", HX_REAL), ATTRIBUTE("trips", HX_INTEGER)},
+    .result_count = hx_one_for_each_output,
+    .region_count = 1,
+    .effects = HX_OF_REGIONS,
+    .infer = hx_infer_loop,
+    ON_TENSORS,
+};
+
+const hx_op_def hx_op_semantic_carry = {
+    .name = "semantic.carry",
+    .summary = "x, as a loop that has been written out carries it into a trip.",
+    .operands = {ANY},
+    .attributes = {ATTRIBUTE("gain", HX_REAL), ATTRIBUTE("trip", HX_INTEGER),
+                   ATTRIBUTE("loop", HX_INTEGER)},
+    .effects = HX_PURE,
+    .dependency = hx_entry_by_entry,
+    .infer = hx_infer_carry,
+    ON_TENSORS,
+};
+
 const hx_op_def *const hx_semantic_ops[HX_SEM_CODES] = {
     [HX_SEM_INPUT] = &hx_op_semantic_input,
     [HX_SEM_OUTPUT] = &hx_op_semantic_output,
@@ -335,6 +358,7 @@ const hx_op_def *const hx_semantic_ops[HX_SEM_CODES] = {
     [HX_SEM_CUMULATIVE_SUM] = &hx_op_semantic_cumulative_sum,
     [HX_SEM_MEAN] = &hx_op_semantic_mean,
     [HX_SEM_MATMUL] = &hx_op_semantic_matmul,
+    [HX_SEM_CARRY] = &hx_op_semantic_carry,
     [HX_SEM_POLYNOMIAL] = &hx_op_semantic_polynomial,
     [HX_SEM_CHEBYSHEV] = &hx_op_semantic_chebyshev,
     [HX_SEM_DIVIDE] = &hx_op_semantic_divide,
@@ -346,6 +370,7 @@ const hx_op_def *const hx_semantic_ops[HX_SEM_CODES] = {
     [HX_SEM_GREATER] = &hx_op_semantic_greater,
     [HX_SEM_CUSTOM] = &hx_op_semantic_custom,
     [HX_SEM_ASSERT_RANGE] = &hx_op_semantic_assert_range,
+    [HX_SEM_FOR] = &hx_op_semantic_for,
 };
 
 hx_semantic_code hx_semantic_code_of(const hx_op_def *def)

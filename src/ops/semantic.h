@@ -8,7 +8,7 @@
 #define HX_MAX_SEMANTIC_ENTRIES ((size_t)1 << 24) /* of a tensor, or of a table's row */
 #define HX_MAX_SEMANTIC_DEGREE 4095
 
-/* Each has one result. The comments give the attributes. */
+/* Each but a loop has one result. The comments give the attributes. */
 typedef enum hx_semantic_code {
     HX_SEM_INPUT,    /* name, low, high, columns; its operand is an input of the Program */
     HX_SEM_OUTPUT,   /* name; its result is an output of the Program */
@@ -26,6 +26,7 @@ typedef enum hx_semantic_code {
     HX_SEM_CUMULATIVE_SUM, /* axis */
     HX_SEM_MEAN,           /* axis */
     HX_SEM_MATMUL,
+    HX_SEM_CARRY,      /* gain, trip, loop */
     HX_SEM_POLYNOMIAL, /* coefficients */
     HX_SEM_CHEBYSHEV,  /* coefficients, low, high */
 
@@ -39,6 +40,7 @@ typedef enum hx_semantic_code {
     HX_SEM_GREATER,      /* gap */
     HX_SEM_CUSTOM,       /* coefficients, low, high, error */
     HX_SEM_ASSERT_RANGE, /* low, high */
+    HX_SEM_FOR,          /* gain, trips */
     HX_SEM_CODES
 } hx_semantic_code;
 
@@ -49,6 +51,7 @@ enum { HX_SEM_AXIS, HX_SEM_START, HX_SEM_COUNT, HX_SEM_STEP };         /* all wi
 enum { HX_SEM_SHIFT = HX_SEM_AXIS + 1 };                               /* roll */
 enum { HX_SEM_COEFFICIENTS, HX_SEM_LOW, HX_SEM_HIGH, HX_SEM_ERROR };   /* series */
 enum { HX_SEM_ASSERTED_LOW, HX_SEM_ASSERTED_HIGH };                    /* assert_range */
+enum { HX_SEM_GAIN, HX_SEM_TRIPS, HX_SEM_LOOP };                       /* for, carry */
 // clang-format on
 
 extern const hx_op_def *const hx_semantic_ops[HX_SEM_CODES];

@@ -18,4 +18,7 @@ hx_state_rule hx_infer_entrywise, hx_infer_broadcast, hx_infer_reshape, hx_infer
 hx_state_rule hx_infer_input, hx_infer_output, hx_infer_constant, hx_infer_polynomial,
     hx_infer_series, hx_infer_power, hx_infer_apply, hx_infer_gap, hx_infer_assertion;
 
+/* semantic_loops.c */
+hx_state_rule hx_infer_loop, hx_infer_carry;
+
 #endif

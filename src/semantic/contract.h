@@ -52,7 +52,7 @@ struct hx_port {
 };
 
 typedef struct hx_needed_key {
-    hx_kind kind; /* a relinearization or rotation key */
+    hx_kind kind; /* of an evaluation key */
     int step;     /* a normal one; 0 but for a rotation key */
     unsigned depth;
 } hx_needed_key;
@@ -88,6 +88,12 @@ HX_CHECKED hx_client *hx_client_create(const hx_contract *contract);
 /* The ciphertexts or plaintexts of one chunk of a port: those of each view in turn. */
 size_t hx_port_blocks(const hx_contract *contract, const hx_port *port);
 
+/* The contract's keys with no words, for recording. */
+HX_CHECKED hx_keys *hx_describe_keys(const hx_contract *contract);
+
+/* NULL if it has no such key. */
+const hx_needed_key *hx_find_needed_key(const hx_contract *contract, hx_kind kind, int step);
+
 /* ---- Keys and chunks. Whoever uses one checks all of it against the contract. ---- */
 
 struct hx_client_key {
@@ -121,6 +127,12 @@ HX_CHECKED hx_chunk *hx_chunk_create(const hx_chunk_label *label, const hx_value
 
 /* ---- What a plan has beyond its linked Program; a plan file holds just this. ---- */
 
+/* Of one run, with loops multiplied out. */
+typedef struct hx_bootstrap_totals {
+    double count, key_switches, diagonal_bytes;
+    double failure; /* a bound on the probability that any of them fails */
+} hx_bootstrap_totals;
+
 typedef struct hx_terms {
     hx_object object;
     const hx_client *client;
@@ -128,6 +140,11 @@ typedef struct hx_terms {
     /* Of whole `ckks` operations, with its constants bound. It takes the blocks of each input and
      * then of each row view, and gives those of each output. */
     const hx_program *program;
+
+    /* Neither is saved. */
+    const hx_program *expanded; /* with its bootstraps written out */
+    hx_bootstrap_totals bootstraps;
+
     double errors[]; /* predicted, for each output */
 } hx_terms;
 

@@ -4,6 +4,8 @@
  * In the expanded Program:
  * - Each operation is needed by an output, or is an input's, and has a code up to HX_SEM_CHEBYSHEV.
  * No operation reads constants alone, and there are no materials.
+ * - A loop has been written out. A semantic.carry stands before and after each trip, and each
+ * function in its body has one fit for all trips.
  * - A value is secret, a constant, or public but known only in a run. The last is treated as a
  * secret is.
  * - An operand of add, subtract or multiply has the result's shape and rows, unless it is a

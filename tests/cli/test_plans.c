@@ -157,6 +157,30 @@ static void models_as_text_or_saved_and_arrays(void **state)
     fails("model.mlir:2:2:", "compile model.mlir -o model.plan");
 }
 
+static void a_loop_in_text_is_bootstrapped(void **state)
+{
+    (void)state;
+    write_text("loop.mlir",
+               "\"heliox.program\"() ({ ^bb0(%in: !semantic.secret<sample>):\n"
+               "%x = \"semantic.input\"(%in) {name = \"x\", low = 0.0, high = 1.0, columns = []}\n"
+               "%half = \"semantic.constant\"() {value = 0.5}\n"
+               "%last = \"semantic.for\"(%x, %half) ({\n"
+               "^bb0(%carried: !semantic.secret<sample>, %addend: tensor<f64>):\n"
+               "  %square = \"semantic.multiply\"(%carried, %carried)\n"
+               "  %next = \"semantic.subtract\"(%addend, %square)\n"
+               "  \"heliox.yield\"(%next)\n"
+               "}) {trips = 3, gain = 0.0}\n"
+               "%y = \"semantic.output\"(%last) {name = \"y\"}\n"
+               "\"heliox.yield\"(%y) }) {params = \"none\"}");
+    succeeds(
+        "compile loop.mlir --max-error 1e-4 --bootstrap-depth 1 --insecure-log-n 10 -o loop.plan");
+    assert_contains(succeeds("explain loop.plan"), "Bootstraps  2 in a run");
+    write_text("start.csv", "0.0\n1.0\n");
+    assert_prints(succeeds("eval loop.plan --insecure x=start.csv"), "y\n", 1, 0.4375, 0.4375);
+    fails("which --no-bootstraps rules out",
+          "compile loop.mlir --bootstrap-depth 1 --no-bootstraps -o loop.plan");
+}
+
 static void dry_runs_name_what_is_lost(void **state)
 {
     (void)state;
@@ -256,6 +280,7 @@ int main(void)
         cmocka_unit_test(tables_and_several_outputs),
         cmocka_unit_test(shared_and_public_vectors),
         cmocka_unit_test(models_as_text_or_saved_and_arrays),
+        cmocka_unit_test(a_loop_in_text_is_bootstrapped),
         cmocka_unit_test(dry_runs_name_what_is_lost),
         cmocka_unit_test(refusals_name_flags),
         cmocka_unit_test(an_output_that_needs_no_key_is_refused),

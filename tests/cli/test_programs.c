@@ -187,7 +187,8 @@ static void opt_takes_a_semantic_program(void **state)
     assert_contains(output_of(run_program("opt out --passes none")), "semantic.dot");
     assert_contains(output_of(run_program("inspect out")), "parameters  none yet");
 
-    assert_complaint(run_program("opt " LOGISTIC " --passes fuse"), 1, "use canonicalize");
+    assert_complaint(run_program("opt " LOGISTIC " --passes fuse"), 1,
+                     "use unroll-loops, canonicalize");
     assert_complaint(run_program("opt " LOGISTIC " --passes expand{max-error=x}"), 1, "max-error");
     assert_complaint(run_program("opt " LOGISTIC " --emit c-engine"), 1, "has no parameters yet");
     assert_complaint(run_program("bench " LOGISTIC), 1, "has no parameters yet");

@@ -795,6 +795,12 @@ static void of_polynomials_and_approximations(void **state)
     check_maker(hx_apply_approximation(handle(p.engine), handle(x), handle(a), 0, handle(p.keys)));
 }
 
+static hx_values *unchanged(const hx_value *const *carried, size_t count, void *context)
+{
+    (void)context;
+    return hx_values_of(carried, count);
+}
+
 static double halved(double number, void *context)
 {
     (void)context;
@@ -832,6 +838,8 @@ static void of_semantic_operations(void **state)
     check_maker(hx_semantic_custom(handle(v), halved, NULL, 0, 1));
     check_maker(hx_semantic_assert_range(handle(v), 0, 1));
     check_maker(hx_semantic_apply(HX_FN_EXP, handle(v)));
+    check_maker(
+        hx_semantic_for(pointer(LIST(handle(v))), 1, unchanged, NULL, pointer(HX_SEMANTIC_LOOP())));
     check_maker(hx_semantic_concatenate(pointer(LIST(handle(v), handle(v))), 2, 0));
     assert_refused(!hx_semantic_custom(v, NULL, NULL, 0, 1), HX_ERROR_ARGUMENT, "NULL");
 }

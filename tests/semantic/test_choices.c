@@ -234,8 +234,9 @@ static void what_cannot_be_met_is_refused(void **state)
     hx_program *f = squarings(1, 1000);
     assert_refused(!hx_compile_automatic(f, HX_AUTOMATIC_OPTIONS(.max_error = 1e-12)),
                    HX_ERROR_STATE, "too precise");
-    assert_refused(!hx_compile_automatic(squarings(150, 0.25), HX_AUTOMATIC_OPTIONS()),
-                   HX_ERROR_STATE, "too deep: it needs depth 150");
+    assert_refused(
+        !hx_compile_automatic(squarings(150, 0.25), HX_AUTOMATIC_OPTIONS(.no_bootstraps = true)),
+        HX_ERROR_STATE, "too deep: it needs depth 150");
     const hx_automatic_options *bad[] = {
         HX_AUTOMATIC_OPTIONS(.max_error = -1), HX_AUTOMATIC_OPTIONS(.max_error = NAN),
         HX_AUTOMATIC_OPTIONS(.security_bits = 80), HX_AUTOMATIC_OPTIONS(.word_bits = 16),

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define DEFAULT_MAX_ERROR 1e-3
+#define MOST_BOOTSTRAP_DEPTH 64
 
 void hx_design_clear(hx_design *design)
 {
@@ -36,6 +37,14 @@ static hx_status read_options(const char *call, const hx_automatic_options *give
     if (options->word_bits != 32 && options->word_bits != 64)
         return hx_fail(HX_ERROR_ARGUMENT, "%s: word_bits is %u; choose 32 or 64", call,
                        options->word_bits);
+    if (options->bootstrap_depth > MOST_BOOTSTRAP_DEPTH)
+        return hx_fail(HX_ERROR_ARGUMENT, "%s: bootstrap_depth is %u; choose up to %d", call,
+                       options->bootstrap_depth, MOST_BOOTSTRAP_DEPTH);
+    if (options->bootstrap_depth > 0 && (options->no_bootstraps || options->security_bits > 128))
+        return hx_fail(
+            HX_ERROR_ARGUMENT,
+            "%s: bootstrap_depth asks for bootstraps, which %s rules out; leave one of them out",
+            call, options->no_bootstraps ? "no_bootstraps" : "security_bits above 128");
     unsigned ring = options->insecure_log_n;
     if (ring != 0 && (ring < HX_MIN_LOG_N || ring > HX_MAX_LOG_N))
         return hx_fail(HX_ERROR_ARGUMENT, "%s: insecure_log_n is %u; choose %d to %d", call, ring,
@@ -78,7 +87,9 @@ hx_status hx_make_design(const char *call, const hx_program *function,
         return hx_keep_contract(design);
     unsigned log_n;
     HX_TRY(hx_choose_layout(design, &log_n));
-    HX_TRY(hx_choose_parameters(design, log_n));
+    unsigned most = design->options.bootstrap_depth;
+    HX_TRY(most > 0 && design->circuit->depth > most ? hx_choose_with_bootstraps(design)
+                                                     : hx_choose_parameters(design, log_n));
     return hx_agree(design);
 }
 

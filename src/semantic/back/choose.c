@@ -16,6 +16,7 @@ typedef struct search {
     double cost; /* of design->circuit, on that ring */
     unsigned log_n;
     hx_slot_circuit *shallowest;
+    unsigned least_depth; /* its own, without bootstraps */
 } search;
 
 static void clear_search(search *s)
@@ -50,6 +51,17 @@ static hx_status try_rings(search *s, hx_slot_circuit *circuit)
     return HX_OK;
 }
 
+static hx_status try_bootstraps(search *s, hx_slot_circuit *circuit)
+{
+    double cost;
+    HX_TRY(hx_cost_with_bootstraps(s->design, circuit, &cost));
+    if (cost < s->cost) {
+        s->cost = cost;
+        hold(&s->design->circuit, circuit);
+    }
+    return HX_OK;
+}
+
 /* From the widest, which is quickest to lay out and so gives an early cost to beat. */
 static hx_status try_widths(search *s, bool by_columns, size_t largest)
 {
@@ -65,9 +77,11 @@ static hx_status try_widths(search *s, bool by_columns, size_t largest)
         if (!circuit)
             return hx_failure();
         width = circuit->choice.width;
-        if (!s->shallowest || circuit->depth <= s->shallowest->depth)
+        if (!s->shallowest || circuit->depth <= s->least_depth) {
             hold(&s->shallowest, circuit);
-        HX_TRY(try_rings(s, circuit));
+            s->least_depth = circuit->depth;
+        }
+        HX_TRY((s->design->has_bootstraps ? try_bootstraps : try_rings)(s, circuit));
         HX_TRY(hx_report_progress(s->design->call, &s->design->options.progress,
                                   "choosing a layout", 0, 0));
     }

@@ -6,6 +6,7 @@
 #ifndef HX_SEMANTIC_BACK_CIRCUIT_H
 #define HX_SEMANTIC_BACK_CIRCUIT_H
 
+#include "ops/bootstrap.h"
 #include "semantic/back/graph.h"
 #include "semantic/client/packing.h"
 
@@ -74,6 +75,10 @@ typedef struct hx_slot_vertex {
     unsigned lowest;  /* the least height that a reader brings it down to */
     bool is_deferred; /* a product that its reader relinearizes and rescales, after adding to it */
     size_t binding;   /* of a view: its number among all those of the contract */
+
+    /* It is computed at the floor, and its readers above that get it bootstrapped. */
+    bool is_bootstrapped;
+    const hx_bootstrapper *bootstrapper; /* the circuit's, once there are parameters */
 } hx_slot_vertex;
 
 typedef struct hx_layout_choice {
@@ -85,7 +90,9 @@ typedef struct hx_slot_circuit {
     hx_object object;
     const hx_tensor_graph *graph;
     hx_layout_choice choice; /* with the least width that gives this circuit */
-    unsigned depth;
+    unsigned depth;          /* the greatest height */
+    unsigned floor;          /* the least, and that of the outputs; 0 without bootstraps */
+    hx_bootstrapper *bootstrappers[HX_MAX_BOOTSTRAPPERS]; /* any may be NULL */
     size_t count;
     hx_slot_vertex vertices[]; /* in step with the graph's; zero for those without readers */
 } hx_slot_circuit;
@@ -115,12 +122,22 @@ bool hx_same_places(const hx_slot_view *a, const hx_slot_view *b);
 
 /* ---- placement.c ---- */
 
+/* From the floor and the marks of bootstraps. It may be called again. */
 void hx_place_depths(hx_slot_circuit *circuit);
 
 /* The height at which a vertex reads a term, or its operands. */
 unsigned hx_term_height(const hx_slot_circuit *circuit, const hx_slot_vertex *sum,
                         const hx_slot_term *term);
 unsigned hx_operand_height(const hx_slot_vertex *v);
+
+/* Those terms or operands, in turn. */
+typedef struct hx_use {
+    uint32_t vertex;
+    unsigned height;
+} hx_use;
+
+size_t hx_use_count(const hx_slot_vertex *v);
+hx_use hx_use_at(const hx_slot_circuit *circuit, const hx_slot_vertex *v, size_t index);
 
 /* ---- transforms.c ---- */
 

@@ -21,7 +21,9 @@ typedef struct pending {
 typedef struct composer {
     hx_tensor_graph *graph;
     const hx_front *front;
-    pending *values; /* by id */
+    pending *values;   /* by id */
+    int64_t loop;      /* the number of the latest one */
+    size_t trip_start; /* the first vertex of its latest trip */
 } composer;
 
 static void clear_pending(pending *value)
@@ -295,6 +297,49 @@ static hx_status compose_polynomial(composer *c, hx_id id)
     return y ? HX_OK : hx_failure();
 }
 
+/* Each trip ends with a vertex of its own for each carried value, which alone the next one reads.
+ */
+static hx_status carry(composer *c, hx_id id)
+{
+    pending *result = &c->values[id], *operand = operand_of(c, id, 0);
+    size_t size = result->form.size;
+    if (operand->form.terms.count == 0)
+        return apply(c, result, hx_map_diagonal(size, NULL, 1), operand);
+    HX_CLEANUP(clear_pending) pending copy = pending_like(result);
+    HX_TRY(add_multiple(c, &copy, vertex_of(c, operand), 1));
+    hx_vertex sum = {.kind = HX_VERTEX_SUM, .sum = copy.form};
+    copy.form = (hx_affine){0};
+    return become(c, result, sum);
+}
+
+/* After the last semantic.carry of those that end a trip. */
+static hx_status end_trip(composer *c, int64_t number)
+{
+    size_t start = c->trip_start, stride = c->graph->vertices.count - start;
+    bool is_first = number != c->loop;
+    c->loop = number;
+    c->trip_start += stride;
+    if (is_first || stride == 0)
+        return HX_OK;
+    hx_loop *loop =
+        c->graph->loops.count ? &c->graph->loops.items[c->graph->loops.count - 1] : NULL;
+    if (!loop || loop->stride != stride || loop->first + loop->trips * stride != start)
+        return hx_append(&c->graph->loops, ((hx_loop){start, stride, 1})) ? HX_OK : hx_failure();
+    loop->trips++;
+    return HX_OK;
+}
+
+static hx_status compose_carry(composer *c, hx_id id)
+{
+    const hx_front_value *value = &c->front->values[id], *next = value + 1; /* an output follows */
+    const hx_attribute *own = value->op->attributes;
+    HX_TRY(carry(c, id));
+    bool is_last = next->code != HX_SEM_CARRY ||
+                   next->op->attributes[HX_SEM_TRIPS].integer != own[HX_SEM_TRIPS].integer ||
+                   next->op->attributes[HX_SEM_LOOP].integer != own[HX_SEM_LOOP].integer;
+    return is_last ? end_trip(c, own[HX_SEM_LOOP].integer) : HX_OK;
+}
+
 static hx_status compose_value(composer *c, hx_id id)
 {
     const hx_front_value *value = &c->front->values[id];
@@ -315,6 +360,8 @@ static hx_status compose_value(composer *c, hx_id id)
     case HX_SEM_MEAN:
     case HX_SEM_CUMULATIVE_SUM:
         return compose_sum(c, id);
+    case HX_SEM_CARRY:
+        return compose_carry(c, id);
     case HX_SEM_POLYNOMIAL:
     case HX_SEM_CHEBYSHEV:
         return compose_polynomial(c, id);
@@ -361,7 +408,7 @@ hx_tensor_graph *hx_compose(const hx_front *front)
 {
     HX_CLEANUP(clear_composer)
     composer c = {hx_tensor_graph_create(front), front,
-                  hx_allocate(front->value_count, sizeof(pending))};
+                  hx_allocate(front->value_count, sizeof(pending)), .loop = -1};
     if (!c.graph || !c.values || start(&c) != HX_OK)
         return NULL;
     for (hx_id id = 0; id < front->value_count; id++)

@@ -1,5 +1,7 @@
 #include "semantic/back/cost.h"
 
+#include "params/raising.h"
+
 #include <math.h>
 
 /* Nanoseconds for each coefficient of a row, after the figures in docs/performance.md. */
@@ -12,6 +14,17 @@
 
 #define OPERATION 20e3 /* nanoseconds to compile one */
 #define RUNS 4         /* over which what is done once is spread */
+
+/* A bootstrap of real parts, in key switches and in keys at depth 0. It was timed at N = 2^14. */
+#define BOOTSTRAP_SWITCHES 27
+#define SWITCHES_FOR_A_DOUBLING 1.3 /* of the slots */
+#define BOOTSTRAP_KEYS 35
+
+/* By which the divisors of its reduction, and of its first transform, exceed the scale; and the
+ * last modulus. */
+#define REDUCTION_BITS 20
+#define TO_SLOTS_BITS 10
+#define RAISED_BITS 55
 
 typedef struct estimate {
     const hx_slot_circuit *circuit;
@@ -33,22 +46,40 @@ static bool exchanges(const hx_config *config)
     return config->word_bits == 32 && config->scale_bits > 30 && config->scale_bits < 50;
 }
 
+static unsigned top_of(const hx_config *config)
+{
+    return config->depth + (config->bootstrapping ? HX_BOOTSTRAP_DEPTHS : 0);
+}
+
+static double last_bits(const hx_config *config)
+{
+    return config->bootstrapping ? RAISED_BITS : config->scale_bits + config->headroom_bits + 1;
+}
+
+/* What a bootstrap's wide divisors add, up to a height. */
+static double extra_bits(const hx_config *config, unsigned height)
+{
+    double above = config->bootstrapping ? (double)height - config->depth - HX_TRANSFORM_DEPTHS : 0;
+    return REDUCTION_BITS * fmin(fmax(above, 0), HX_REDUCTION_DEPTHS) +
+           TO_SLOTS_BITS * fmax(above - HX_REDUCTION_DEPTHS, 0);
+}
+
 double hx_likely_modulus_bits(const hx_config *config)
 {
-    return config->scale_bits * (config->depth + 1.0) + config->headroom_bits + 1 +
-           (exchanges(config) && config->depth > 0 ? 10 : 0);
+    return config->scale_bits * (double)top_of(config) + last_bits(config) +
+           extra_bits(config, top_of(config)) + (exchanges(config) && config->depth > 0 ? 10 : 0);
 }
 
 static double rows_at(const hx_config *config, unsigned height)
 {
     double widest = widest_prime(config), bits = config->scale_bits;
-    return ceil((bits + config->headroom_bits + 1) / widest) +
+    return ceil(last_bits(config) / widest) + extra_bits(config, height) / widest +
            height * (exchanges(config) ? bits / 27.5 : ceil(bits / widest));
 }
 
 static double digits_at(const estimate *e, unsigned height)
 {
-    return ceil(e->digits * rows_at(e->config, height) / rows_at(e->config, e->config->depth));
+    return ceil(e->digits * rows_at(e->config, height) / rows_at(e->config, top_of(e->config)));
 }
 
 static double key_cost(const estimate *e, unsigned height)
@@ -133,20 +164,62 @@ static void count_vertex(estimate *e, const hx_slot_vertex *v)
     }
 }
 
-double hx_estimate_cost(const hx_slot_circuit *circuit, const hx_config *config, size_t chunks)
+/* The bits that the budget leaves for P. */
+static double spare_bits(const hx_config *config)
 {
     double bits = hx_likely_modulus_bits(config);
-    double spare = config->insecure
-                       ? bits
-                       : hx_security_budget(config->log_n, config->security_bits) - bits - 4;
-    if (spare < fmin(widest_prime(config), config->scale_bits))
-        return INFINITY;
-    estimate e = {.circuit = circuit, .config = config, .digits = ceil(bits / spare)};
+    return config->insecure ? bits
+                            : hx_security_budget(config->log_n, config->security_bits) - bits - 4;
+}
+
+static double least_spare_bits(const hx_config *config)
+{
+    return fmin(widest_prime(config), config->scale_bits);
+}
+
+static estimate start(const hx_slot_circuit *circuit, const hx_config *config)
+{
+    double bits = hx_likely_modulus_bits(config);
+    estimate e = {.circuit = circuit,
+                  .config = config,
+                  .digits = ceil(bits / fmax(spare_bits(config), least_spare_bits(config)))};
     e.special_rows = ceil((bits / e.digits + 4) / widest_prime(config));
+    return e;
+}
+
+static double total(const estimate *e, size_t chunks)
+{
+    return ldexp((double)chunks * e->each_chunk + e->once / RUNS, (int)e->config->log_n) +
+           e->operations * OPERATION / RUNS;
+}
+
+double hx_estimate_cost(const hx_slot_circuit *circuit, const hx_config *config, size_t chunks)
+{
+    if (spare_bits(config) < least_spare_bits(config))
+        return INFINITY;
+    estimate e = start(circuit, config);
     HX_FOR_EACH_LIVE (v, circuit)
         count_vertex(&e, v);
     for (size_t i = 0; i < HX_COUNT(e.fold_keys); i++)
         e.once += e.fold_keys[i];
-    return ldexp((double)chunks * e.each_chunk + e.once / RUNS, (int)config->log_n) +
-           e.operations * OPERATION / RUNS;
+    e.once += config->bootstrapping ? BOOTSTRAP_KEYS * key_cost(&e, top_of(config)) : 0;
+    return total(&e, chunks);
+}
+
+double hx_vertex_cost(const hx_slot_circuit *circuit, const hx_slot_vertex *v,
+                      const hx_config *config, size_t chunks, unsigned height)
+{
+    estimate e = start(circuit, config);
+    hx_slot_vertex moved = *v;
+    moved.height = moved.lowest = height;
+    count_vertex(&e, &moved);
+    return total(&e, chunks);
+}
+
+double hx_bootstrap_cost(const hx_config *config, size_t chunks, size_t blocks, size_t slots)
+{
+    estimate e = start(NULL, config);
+    double each = BOOTSTRAP_SWITCHES + SWITCHES_FOR_A_DOUBLING * log2((double)slots);
+    count_switches(&e, (double)blocks * each, top_of(config));
+    return total(&e, chunks);
 }

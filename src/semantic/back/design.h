@@ -3,6 +3,7 @@
 #ifndef HX_SEMANTIC_BACK_DESIGN_H
 #define HX_SEMANTIC_BACK_DESIGN_H
 
+#include "semantic/back/bootstraps.h"
 #include "semantic/back/noise.h"
 
 #define HX_MIN_SCALE_BITS 25
@@ -19,11 +20,12 @@ typedef struct hx_design {
     unsigned first_ring, last_ring; /* the values of log_n that they allow */
     hx_tensor_graph *graph;
     bool has_samples;
+    bool has_bootstraps; /* so layouts are weighed with them */
     hx_slot_circuit *circuit;
     size_t lanes;
     hx_precision precision;
-    const hx_params *params; /* NULL if none meet the error */
-    const hx_client *client; /* likewise */
+    const hx_params *params; /* NULL until there are some */
+    const hx_client *client; /* NULL if none meet the error */
 } hx_design;
 
 void hx_design_clear(hx_design *design);
@@ -49,6 +51,21 @@ HX_CHECKED hx_status hx_find_least_scale(const hx_design *design, const hx_slot_
                                          unsigned log_n, unsigned *least);
 double hx_cost_on(const hx_design *design, const hx_slot_circuit *circuit, unsigned log_n,
                   unsigned scale_bits);
+
+/* The samples of a chunk, and the chunks of a batch. */
+size_t hx_lanes_on(const hx_design *design, const hx_slot_circuit *circuit, unsigned log_n);
+size_t hx_chunks_on(const hx_design *design, const hx_slot_circuit *circuit, unsigned log_n);
+
+/* Chooses the layout again, and then as hx_choose_parameters does, with bootstraps. */
+HX_CHECKED hx_status hx_choose_with_bootstraps(hx_design *design);
+
+/* hx_estimate_cost of a batch at a usual scale, once this has placed bootstraps for that. */
+HX_CHECKED hx_status hx_cost_with_bootstraps(const hx_design *design, hx_slot_circuit *circuit,
+                                             double *cost);
+
+/* Gives the design's circuit the bootstraps that an old contract allows; or says what differs. */
+HX_CHECKED hx_status hx_keep_bootstraps(hx_design *design, const hx_contract *old,
+                                        hx_refinement refinement);
 
 /* The first vertex that the modulus has no room for; or NULL. */
 const hx_slot_vertex *hx_find_overflow(const hx_slot_circuit *circuit, const hx_params *params);

@@ -99,7 +99,7 @@ static hx_port output_port(draft *d, size_t index)
     double largest = fmax(fmax(-range.low, range.high), d->front->max_error);
     double high = exp2(ceil(log2(2 * largest))), low = range.low >= 0 ? 0 : -high;
     hx_slot_view view = hx_output_view(design->circuit, index);
-    view.depth = design->params->depth;
+    view.depth = depth_at(d, design->circuit->floor);
     hx_port port = port_like(d->front, &d->front->outputs[index]);
     port.lows = keep(d, &low, 1, sizeof low);
     port.highs = keep(d, &high, 1, sizeof high);
@@ -108,17 +108,30 @@ static hx_port output_port(draft *d, size_t index)
     return port;
 }
 
-/* A step of 0 stands for relinearization. Each key is as long as its earliest use needs. */
-static void need_key(draft *d, size_t step, unsigned height)
+/* Each key is as long as its earliest use needs. */
+static void add_key(draft *d, hx_needed_key key)
 {
-    hx_needed_key key = {step ? HX_ROTATION_KEY : HX_RELINEARIZATION_KEY,
-                         hx_normal_step(d->design->params, (int)step), depth_at(d, height)};
     for (size_t i = 0; i < d->keys.count; i++)
-        if (d->keys.items[i].step == key.step) {
+        if (d->keys.items[i].kind == key.kind && d->keys.items[i].step == key.step) {
             d->keys.items[i].depth = HX_MIN(d->keys.items[i].depth, key.depth);
             return;
         }
     d->failed |= !hx_append(&d->keys, key);
+}
+
+/* A step of 0 stands for relinearization. */
+static void need_key(draft *d, size_t step, unsigned height)
+{
+    add_key(d, (hx_needed_key){step ? HX_ROTATION_KEY : HX_RELINEARIZATION_KEY,
+                               hx_normal_step(d->design->params, (int)step), depth_at(d, height)});
+}
+
+static void need_bootstrap_keys(draft *d, const hx_bootstrapper *bootstrapper)
+{
+    const hx_bootstrap_profile *profile = hx_bootstrap_profile_of(bootstrapper);
+    for (const hx_key_need *key = profile->keys; key < profile->keys + profile->key_count; key++)
+        add_key(d, (hx_needed_key){key->kind, hx_normal_step(d->design->params, key->step),
+                                   key->depth});
 }
 
 static void need_part_keys(draft *d, const hx_slot_vertex *sum, const hx_part *part)
@@ -170,6 +183,9 @@ hx_client *hx_draft_contract(const hx_design *design)
         ports[front->input_count + i] = output_port(&d, i);
     HX_FOR_EACH_LIVE (v, design->circuit)
         need_keys(&d, v);
+    for (size_t i = 0; i < HX_MAX_BOOTSTRAPPERS; i++)
+        if (design->circuit->bootstrappers[i])
+            need_bootstrap_keys(&d, design->circuit->bootstrappers[i]);
     if (d.keys.count > 0)
         qsort(d.keys.items, d.keys.count, sizeof *d.keys.items, by_kind_and_step);
     hx_contract contract = {.params = design->params,

@@ -24,9 +24,15 @@ static void clear_emitter(hx_emitter *e)
     hx_release(e->program);
 }
 
-static hx_values **holder_of(const hx_emitter *e, const hx_slot_vertex *v, unsigned height)
+hx_values **hx_holder_of(const hx_emitter *e, const hx_slot_vertex *v, unsigned height)
 {
     return &e->blocks[(size_t)(v - e->circuit->vertices) * heights_in(e) + height];
+}
+
+void hx_forget_blocks(const hx_emitter *e, const hx_slot_vertex *v)
+{
+    for (unsigned height = 0; height < heights_in(e); height++)
+        hx_release_variable(hx_holder_of(e, v, height));
 }
 
 /* One depth down, hx_to_depth would multiply by about the scale, and it refuses less than 2^30. */
@@ -38,20 +44,36 @@ static hx_value *lower(const hx_emitter *e, const hx_value *block, unsigned dept
     return hx_rescale(e->engine, product);
 }
 
+static hx_value *bootstrap(const hx_value *block, const hx_bootstrap_profile *profile)
+{
+    hx_attribute attributes[HX_MAX_ATTRIBUTES];
+    hx_bootstrap_attributes(profile, attributes);
+    hx_program *home = hx_recording_program(&block, 1);
+    hx_id operand = hx_capture(home, block);
+    return hx_symbol_of(home, hx_apply(home, &hx_op_ckks_bootstrap, &operand, 1, attributes));
+}
+
 const hx_values *hx_blocks_at(hx_emitter *e, uint32_t vertex, unsigned height)
 {
     const hx_slot_vertex *v = &e->circuit->vertices[vertex];
-    hx_values **holder = holder_of(e, v, height);
+    hx_values **holder = hx_holder_of(e, v, height);
     if (*holder)
         return *holder;
-    const hx_values *own = *holder_of(e, v, v->height);
-    HX_AUTO hx_values *lowered = hx_values_create(own->count);
-    for (size_t b = 0; lowered && b < own->count; b++) {
-        lowered->items[b] = lower(e, own->items[b], e->contract->params->depth - height);
-        if (!lowered->items[b])
+    unsigned last = e->contract->params->depth, depth = last - height;
+    const hx_bootstrap_profile *profile =
+        height > v->height ? hx_bootstrap_profile_of(v->bootstrapper) : NULL;
+    bool refreshes = profile && depth == profile->output_depth;
+    const hx_values *from = profile && !refreshes
+                                ? hx_blocks_at(e, vertex, last - profile->output_depth)
+                                : *hx_holder_of(e, v, v->height);
+    HX_AUTO hx_values *moved = from ? hx_values_create(from->count) : NULL;
+    for (size_t b = 0; moved && b < from->count; b++) {
+        moved->items[b] =
+            refreshes ? bootstrap(from->items[b], profile) : lower(e, from->items[b], depth);
+        if (!moved->items[b])
             return NULL;
     }
-    return *holder = hx_take(&lowered);
+    return *holder = hx_take(&moved);
 }
 
 hx_value *hx_finish_product(const hx_emitter *e, const hx_value *product)
@@ -146,12 +168,43 @@ static hx_status emit_polynomial(hx_emitter *e, const hx_slot_vertex *v, hx_valu
 
 static hx_status emit_vertex(hx_emitter *e, const hx_slot_vertex *v)
 {
-    hx_values *blocks = *holder_of(e, v, v->height) = hx_values_create(v->grid.blocks);
+    hx_forget_blocks(e, v);
+    hx_values *blocks = *hx_holder_of(e, v, v->height) = hx_values_create(v->grid.blocks);
     if (!blocks)
         return hx_failure();
     if (v->vertex->kind == HX_VERTEX_SUM)
         return hx_emit_sum(e, v, blocks);
     return v->vertex->polynomial ? emit_polynomial(e, v, blocks) : emit_product(e, v, blocks);
+}
+
+hx_status hx_emit_vertices(hx_emitter *e, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++) {
+        const hx_slot_vertex *v = &e->circuit->vertices[i];
+        if (!v->vertex)
+            continue;
+        if (v->vertex->kind != HX_VERTEX_VIEW)
+            HX_TRY(emit_vertex(e, v));
+        HX_TRY(hx_report_progress(e->design->call, &e->design->options.progress,
+                                  "encoding constants", i + 1, e->circuit->count));
+    }
+    return HX_OK;
+}
+
+static hx_status emit_all_vertices(hx_emitter *e)
+{
+    const hx_tensor_graph *graph = e->circuit->graph;
+    size_t done = 0;
+    for (size_t i = 0; i < graph->loops.count; i++) {
+        HX_CLEANUP(hx_stretch_clear) hx_stretch stretch = {0};
+        HX_TRY(hx_find_stretch(e->circuit, &graph->loops.items[i], &stretch));
+        if (stretch.count == 0)
+            continue;
+        HX_TRY(hx_emit_vertices(e, done, stretch.first));
+        HX_TRY(hx_emit_loop(e, &stretch));
+        done = stretch.first + stretch.count * stretch.length;
+    }
+    return hx_emit_vertices(e, done, e->circuit->count);
 }
 
 /* The Program's inputs for one of the contract's views, which any number of vertices may have. */
@@ -164,7 +217,7 @@ static hx_status emit_view(hx_emitter *e, size_t number, const hx_slot_view *vie
     HX_FOR_EACH_LIVE (v, e->circuit) {
         if (v->vertex->kind != HX_VERTEX_VIEW || v->binding != number)
             continue;
-        *holder_of(e, v, v->height) = hx_retain(blocks);
+        *hx_holder_of(e, v, v->height) = hx_retain(blocks);
         if (v->vertex->is_plaintext)
             kind = HX_PLAINTEXT;
         else if (e->anchor == HX_NONE || v->height > e->circuit->vertices[e->anchor].height)
@@ -177,26 +230,12 @@ static hx_status emit_view(hx_emitter *e, size_t number, const hx_slot_view *vie
     return HX_OK;
 }
 
-/* Capture reads only a key's state, so any tensor can stand for its words. */
-static hx_keys *describe_keys(const hx_contract *contract)
-{
-    HX_AUTO hx_values *keys = hx_values_create(contract->key_count);
-    HX_AUTO hx_tensor *nothing = hx_tensor_vector(&(double){0}, 1);
-    for (size_t i = 0; keys && i < keys->count; i++) {
-        const hx_needed_key *key = &contract->keys[i];
-        hx_state state = {.params = contract->params->id};
-        hx_set_key_layout(&state, contract->params, key->kind, key->step, key->depth);
-        keys->items[i] = hx_value_wrap(contract->params, &state, nothing);
-    }
-    return keys ? hx_keys_create((const hx_key *const *)keys->items, keys->count) : NULL;
-}
-
 static hx_status emit_outputs(hx_emitter *e)
 {
     const hx_tensor_graph *graph = e->circuit->graph;
     for (size_t i = 0; i < e->contract->output_count; i++) {
         size_t output = hx_output_named(graph->front, &e->contract->outputs[i]);
-        const hx_values *blocks = hx_blocks_at(e, graph->outputs[output], 0);
+        const hx_values *blocks = hx_blocks_at(e, graph->outputs[output], e->circuit->floor);
         if (!blocks)
             return hx_failure();
         for (size_t b = 0; b < blocks->count; b++)
@@ -210,12 +249,13 @@ hx_program *hx_emit_circuit(const hx_design *design)
 {
     const hx_contract *contract = &design->client->contract;
     HX_CLEANUP(clear_emitter)
-    hx_emitter e = {.circuit = design->circuit,
+    hx_emitter e = {.design = design,
+                    .circuit = design->circuit,
                     .contract = contract,
                     .fewer_keys = design->precision.fewer_keys,
                     .engine = design->client->engine,
                     .program = hx_program_create(contract->params),
-                    .keys = describe_keys(contract),
+                    .keys = hx_describe_keys(contract),
                     .anchor = HX_NONE};
     e.blocks = hx_allocate(e.circuit->count * heights_in(&e), sizeof(hx_values *));
     if (!e.program || !e.keys || !e.blocks)
@@ -225,10 +265,5 @@ hx_program *hx_emit_circuit(const hx_design *design)
     for (size_t number = 0; (view = hx_numbered_view(contract, number, &port)); number++)
         if (emit_view(&e, number, view) != HX_OK)
             return NULL;
-    HX_FOR_EACH_LIVE (v, e.circuit)
-        if ((v->vertex->kind != HX_VERTEX_VIEW && emit_vertex(&e, v) != HX_OK) ||
-            hx_report_progress(design->call, &design->options.progress, "encoding constants",
-                               (size_t)(v - e.circuit->vertices) + 1, e.circuit->count) != HX_OK)
-            return NULL;
-    return emit_outputs(&e) == HX_OK ? hx_take(&e.program) : NULL;
+    return emit_all_vertices(&e) == HX_OK && emit_outputs(&e) == HX_OK ? hx_take(&e.program) : NULL;
 }

@@ -111,6 +111,17 @@ static hx_status add_constant(hx_emitter *e, const hx_slot_vertex *sum, hx_value
     return hx_add_places(e, sum, places, blocks);
 }
 
+/* Any block at the sum's height. Only an output can have no terms, and an input reaches the floor.
+ */
+static const hx_value *any_block(hx_emitter *e, const hx_slot_vertex *sum, const hx_values *blocks)
+{
+    for (size_t b = 0; b < blocks->count; b++)
+        if (blocks->items[b])
+            return blocks->items[b];
+    const hx_values *anchor = hx_blocks_at(e, e->anchor, sum->height);
+    return anchor ? anchor->items[0] : NULL;
+}
+
 hx_status hx_emit_sum(hx_emitter *e, const hx_slot_vertex *sum, hx_values *blocks)
 {
     for (size_t i = 0; i < sum->parts.count; i++) {
@@ -120,12 +131,9 @@ hx_status hx_emit_sum(hx_emitter *e, const hx_slot_vertex *sum, hx_values *block
             if (totals->items[b])
                 HX_TRY(add_to(e, &blocks->items[b], totals->items[b]));
     }
-    for (size_t b = 0; b < blocks->count; b++) {
-        if (blocks->items[b])
-            continue;
-        const hx_values *any = hx_blocks_at(e, e->anchor, sum->height);
-        HX_TRY(hx_replace(&blocks->items[b],
-                          any ? hx_multiply_integer(e->engine, any->items[0], 0) : NULL));
-    }
+    for (size_t b = 0; b < blocks->count; b++)
+        if (!blocks->items[b])
+            HX_TRY(hx_replace(&blocks->items[b],
+                              hx_multiply_integer(e->engine, any_block(e, sum, blocks), 0)));
     return sum->vertex->sum.constant ? add_constant(e, sum, blocks) : HX_OK;
 }

@@ -3,8 +3,10 @@
 #define HX_SEMANTIC_BACK_EMITTER_H
 
 #include "semantic/back/design.h"
+#include "semantic/back/repeats.h"
 
 typedef struct hx_emitter {
+    const hx_design *design;
     const hx_slot_circuit *circuit;
     const hx_contract *contract;
     bool fewer_keys;
@@ -16,6 +18,15 @@ typedef struct hx_emitter {
     hx_interner vectors; /* the numbers and depth of each constant */
     HX_ARRAY(hx_value *) constants;
 } hx_emitter;
+
+hx_values **hx_holder_of(const hx_emitter *e, const hx_slot_vertex *v, unsigned height);
+void hx_forget_blocks(const hx_emitter *e, const hx_slot_vertex *v); /* at all heights */
+
+/* Those from `first` up to `end`, but for views. */
+HX_CHECKED hx_status hx_emit_vertices(hx_emitter *e, size_t first, size_t end);
+
+/* Leaves blocks only in the vertices that its last window carries on. */
+HX_CHECKED hx_status hx_emit_loop(hx_emitter *e, const hx_stretch *stretch);
 
 /* Borrowed; NULL on failure. */
 const hx_values *hx_blocks_at(hx_emitter *e, uint32_t vertex, unsigned height);

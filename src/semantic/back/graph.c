@@ -32,6 +32,7 @@ static void destroy_graph(void *object)
     hx_interner_clear(&graph->views);
     hx_free(graph->view_vertices.items);
     hx_free(graph->outputs);
+    hx_free(graph->loops.items);
     hx_release(graph->front);
 }
 
@@ -139,7 +140,7 @@ static hx_status add_through_view(hx_tensor_graph *graph, hx_vertex *sum, const 
     return hx_add_term(graph, &sum->sum, view_of(graph, term->vertex, &wanted), identity, weights);
 }
 
-static bool same_frame(const hx_frame *a, const hx_frame *b)
+bool hx_same_frame(const hx_frame *a, const hx_frame *b)
 {
     return hx_batch_equal(&a->shape, &b->shape) && a->sums_first_axis == b->sums_first_axis;
 }
@@ -166,7 +167,7 @@ uint32_t hx_vertex_for(hx_tensor_graph *graph, const hx_affine *form, const hx_v
             return HX_NONE;
     const hx_term *only = is_lone && sum.sum.terms.count == 1 ? sum.sum.terms.items : NULL;
     if (only && only->map->is_identity &&
-        same_frame(&graph->vertices.items[only->vertex].frame, &sum.frame))
+        hx_same_frame(&graph->vertices.items[only->vertex].frame, &sum.frame))
         return only->vertex;
     if (has_constant) {
         sum.sum.constant = hx_duplicate(form->constant, form->size, sizeof(double));

@@ -3,6 +3,7 @@
 #ifndef HX_SEMANTIC_BACK_GRAPH_H
 #define HX_SEMANTIC_BACK_GRAPH_H
 
+#include "semantic/back/cuts.h"
 #include "semantic/back/map.h"
 #include "semantic/contract.h"
 #include "semantic/front.h"
@@ -22,6 +23,8 @@ typedef struct hx_frame {
     hx_batch shape;
     bool sums_first_axis; /* so that axis is best outermost */
 } hx_frame;
+
+bool hx_same_frame(const hx_frame *a, const hx_frame *b);
 
 /* Where a vertex's noise counts: `copies` of it, times `factor`, are in each entry of `value`. */
 typedef struct hx_blame {
@@ -75,6 +78,7 @@ typedef struct hx_tensor_graph {
     hx_interner views;
     HX_ARRAY(uint32_t) view_vertices; /* in step with that */
     uint32_t *outputs;                /* in step with the function's */
+    HX_ARRAY(hx_loop) loops;          /* in order */
 } hx_tensor_graph;
 
 /* It has a live view that is a ciphertext, even if no output depends on an input. */

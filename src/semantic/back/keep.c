@@ -71,20 +71,21 @@ static hx_status compare_ranges(const hx_contract *old, const hx_front *front)
 
 static hx_status compare_layouts(const hx_contract *old, const hx_contract *new)
 {
-    for (const hx_port *port = old->outputs; port < old->outputs + old->output_count; port++)
-        if (!hx_same_places(port->views,
-                            namesake(new->outputs, new->output_count, port->name)->views) ||
-            port->views->depth != old->params->depth)
+    for (const hx_port *port = old->outputs; port < old->outputs + old->output_count; port++) {
+        const hx_slot_view *view = namesake(new->outputs, new->output_count, port->name)->views;
+        if (!hx_same_places(port->views, view) || port->views->depth != view->depth)
             return differ("the function lays \"%s\" out in another way", port->name);
+    }
     return HX_OK;
 }
 
 static hx_status compare_keys(const hx_contract *old, const hx_contract *new)
 {
     for (const hx_needed_key *key = new->keys; key < new->keys + new->key_count; key++) {
-        bool is_there = false;
-        for (size_t i = 0; i < old->key_count; i++)
-            is_there |= old->keys[i].step == key->step && old->keys[i].depth <= key->depth;
+        const hx_needed_key *kept = hx_find_needed_key(old, key->kind, key->step);
+        bool is_there = kept && kept->depth <= key->depth;
+        if (!is_there && key->kind > HX_ROTATION_KEY)
+            return differ("its %s does not serve depth %u", hx_kind_name(key->kind), key->depth);
         if (!is_there && key->step == 0)
             return differ("its keys cannot relinearize at depth %u", key->depth);
         if (!is_there)
@@ -109,14 +110,17 @@ static hx_status compare_numbers(const hx_design *design)
 }
 
 /* `passed` counts the comparisons that it gets through. */
-static hx_status attempt(hx_design *design, bool by_columns, bool fewer_keys, unsigned *passed)
+static hx_status attempt(hx_design *design, unsigned way, unsigned *passed)
 {
+    bool by_columns = way & 1, fewer_keys = way & 2;
     const hx_contract *old = &design->options.client->contract;
     hx_release(design->circuit);
     design->precision = hx_precision_of(old->params, fewer_keys);
     design->circuit = hx_lay_out(design->graph, (hx_layout_choice){old->width, by_columns});
     if (!design->circuit)
         return hx_failure();
+    if (design->has_bootstraps)
+        HX_TRY(hx_keep_bootstraps(design, old, hx_refinement_at(way / 4)));
     if (design->circuit->depth > old->params->depth)
         return differ("the function needs depth %u, and it has %u", design->circuit->depth,
                       old->params->depth);
@@ -138,16 +142,19 @@ static hx_status attempt(hx_design *design, bool by_columns, bool fewer_keys, un
     return compare_numbers(design);
 }
 
-/* A contract does not say which order of axes, or which kind of transform, it was made for. */
+/* A contract does not say which order of axes, or which kind of transform or bootstrap, it was made
+ * for. */
 hx_status hx_keep_contract(hx_design *design)
 {
     const hx_client *client = design->options.client;
     design->params = hx_retain(client->contract.params);
     design->lanes = client->contract.lanes;
+    design->has_bootstraps = hx_find_needed_key(&client->contract, HX_RAISING_KEY, 0);
     hx_saved_error before = hx_error_save(), nearest = before;
-    for (unsigned way = 0, most = 0; way < 4; way++) {
+    for (unsigned way = 0, most = 0; way < (design->has_bootstraps ? 4 * HX_REFINEMENTS : 4);
+         way++) {
         unsigned passed = 1;
-        hx_status status = attempt(design, way & 1, way & 2, &passed);
+        hx_status status = attempt(design, way, &passed);
         if (status == HX_OK) {
             hx_error_restore(&before);
             design->client = hx_retain(client);

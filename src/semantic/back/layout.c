@@ -28,6 +28,8 @@ static void destroy_circuit(void *object)
     hx_slot_circuit *circuit = object;
     for (size_t i = 0; i < circuit->count; i++)
         clear_vertex(&circuit->vertices[i]);
+    for (size_t i = 0; i < HX_MAX_BOOTSTRAPPERS; i++)
+        hx_release(circuit->bootstrappers[i]);
     hx_release(circuit->graph);
 }
 

@@ -160,6 +160,17 @@ static void add_polynomial(const analysis *a, const hx_slot_vertex *v, own_noise
     own->padding = padding * rise / far;
 }
 
+/* Its result may be lowered too. Unused places get the same error, and a bias in n of them adds up
+ * as noise of sqrt(n) / DEVIATIONS times its size would. */
+static void add_bootstrap(const analysis *a, const hx_slot_vertex *v, own_noise *own)
+{
+    const hx_bootstrap_profile *profile = hx_bootstrap_profile_of(v->bootstrapper);
+    sources below = sources_over(a, v->height, a->precision->params->depth - profile->output_depth);
+    own->noise.variance += profile->deviation * profile->deviation + below.division;
+    own->noise.bias += profile->bias + below.unit * v->vertex->magnitude;
+    own->padding += profile->bias * sqrt(places_in(v) - (double)v->grid.entries) / DEVIATIONS;
+}
+
 static hx_status find_own_noise(const analysis *a, const hx_slot_vertex *v, own_noise *own)
 {
     const hx_vertex *vertex = v->vertex, *all = a->circuit->graph->vertices.items;
@@ -214,6 +225,8 @@ hx_status hx_predict(const hx_slot_circuit *circuit, const hx_precision *precisi
     HX_FOR_EACH_LIVE (v, circuit) {
         own_noise own = {0};
         HX_TRY(find_own_noise(&a, v, &own));
+        if (v->bootstrapper && precision->params)
+            add_bootstrap(&a, v, &own);
         padding[v - circuit->vertices] = hypot(own.padding, sqrt(own.noise.variance));
         blame(front, v, own.noise, noise, fresh);
     }

@@ -11,11 +11,17 @@
 /* A real chain may have so many more where the noise arises than at its last depth. */
 #define HIGHER_SCALE_BITS 5
 
-static size_t lanes_for(const hx_design *design, const hx_slot_circuit *circuit, unsigned log_n)
+size_t hx_lanes_on(const hx_design *design, const hx_slot_circuit *circuit, unsigned log_n)
 {
     size_t fit = design->has_samples ? hx_slots_of(log_n) / circuit->choice.width : 1;
     size_t batch = design->options.batch;
     return batch > 0 && batch < fit ? hx_power_up(batch) : fit;
+}
+
+size_t hx_chunks_on(const hx_design *design, const hx_slot_circuit *circuit, unsigned log_n)
+{
+    size_t batch = design->has_samples ? HX_MAX(design->options.batch, 1) : 1;
+    return hx_divide_up(batch, hx_lanes_on(design, circuit, log_n));
 }
 
 /* One bit lets a retrained model keep its contract, and the planner may fall short by another. */
@@ -44,8 +50,7 @@ double hx_cost_on(const hx_design *design, const hx_slot_circuit *circuit, unsig
     if (circuit->choice.width > hx_slots_of(log_n))
         return INFINITY;
     hx_config config = config_for(design, circuit, log_n, scale_bits);
-    size_t batch = design->has_samples ? HX_MAX(design->options.batch, 1) : 1;
-    return hx_estimate_cost(circuit, &config, (batch - 1) / lanes_for(design, circuit, log_n) + 1);
+    return hx_estimate_cost(circuit, &config, hx_chunks_on(design, circuit, log_n));
 }
 
 hx_status hx_find_least_scale(const hx_design *design, const hx_slot_circuit *circuit,
@@ -129,8 +134,8 @@ static hx_status make_params_on(hx_design *design, unsigned log_n)
     return HX_OK;
 }
 
-/* Bootstraps would be placed here, in a circuit that is too deep. */
-static hx_status refuse(hx_design *design)
+/* For a circuit that no chain serves. Bootstraps help only if it is too deep. */
+static hx_status bootstrap_or_refuse(hx_design *design)
 {
     const hx_front *front = design->graph->front;
     unsigned log_n = design->first_ring, bits;
@@ -150,16 +155,19 @@ static hx_status refuse(hx_design *design)
                        "one on the way",
                        design->call, front->values[best.worst].origin, best.excess,
                        front->max_error, front->values[best.culprit].origin);
+    bool may_bootstrap = design->options.security_bits == 128;
+    if (may_bootstrap && !design->options.no_bootstraps)
+        return hx_choose_with_bootstraps(design);
     hx_config config = config_for(design, design->circuit, log_n, HX_MIN(bits, HX_MAX_SCALE_BITS));
     return hx_fail(
         HX_ERROR_STATE,
         "%s: the function is too deep: it needs depth %u at a scale of 2^%u, which is "
         "about %.0f bits of modulus before the keys' share, and %u-bit security allows %u "
-        "at log_n %u, in at most %d primes; use fewer products in a row, raise max_error, "
+        "at log_n %u, in at most %d primes; %s, use fewer products in a row, raise max_error, "
         "widen a gap, or narrow the ranges",
         design->call, config.depth, config.scale_bits, hx_likely_modulus_bits(&config),
-        config.security_bits, hx_security_budget(log_n, config.security_bits), log_n,
-        HX_MAX_PRIMES);
+        config.security_bits, hx_security_budget(log_n, config.security_bits), log_n, HX_MAX_PRIMES,
+        may_bootstrap ? "allow bootstraps" : "choose 128-bit security, which has bootstraps");
 }
 
 hx_status hx_choose_parameters(hx_design *design, unsigned first_ring)
@@ -168,8 +176,8 @@ hx_status hx_choose_parameters(hx_design *design, unsigned first_ring)
         if (design->circuit->choice.width <= hx_slots_of(log_n))
             HX_TRY(make_params_on(design, log_n));
     if (!design->params)
-        return refuse(design);
-    design->lanes = lanes_for(design, design->circuit, design->params->log_n);
+        return bootstrap_or_refuse(design);
+    design->lanes = hx_lanes_on(design, design->circuit, design->params->log_n);
     design->precision = hx_precision_of(design->params, design->options.fewer_keys);
     return HX_OK;
 }

@@ -15,6 +15,18 @@ unsigned hx_operand_height(const hx_slot_vertex *v)
     return v->height + (polynomial ? hx_polynomial_profile_of(polynomial)->depth : 1);
 }
 
+size_t hx_use_count(const hx_slot_vertex *v)
+{
+    return v->vertex->sum.terms.count + hx_operand_count(v->vertex);
+}
+
+hx_use hx_use_at(const hx_slot_circuit *circuit, const hx_slot_vertex *v, size_t index)
+{
+    return v->vertex->kind == HX_VERTEX_SUM
+               ? (hx_use){v->terms[index].vertex, hx_term_height(circuit, v, &v->terms[index])}
+               : (hx_use){v->vertex->operands[index], hx_operand_height(v)};
+}
+
 /* Three components cannot be rotated, and must not be relinearized once for each copy. */
 static bool can_defer(const hx_slot_vertex *sum, const hx_slot_term *term,
                       const hx_slot_vertex *read)
@@ -46,21 +58,25 @@ static void demand(hx_slot_vertex *read, unsigned height)
 
 void hx_place_depths(hx_slot_circuit *circuit)
 {
-    for (size_t i = 0; i < circuit->count; i++)
+    circuit->depth = 0;
+    for (size_t i = 0; i < circuit->count; i++) {
         circuit->vertices[i].lowest = UINT32_MAX;
+        circuit->vertices[i].height = circuit->floor;
+    }
     for (size_t i = circuit->count; i-- > 0;) {
         hx_slot_vertex *v = &circuit->vertices[i];
         if (!v->vertex)
             continue;
         if (v->vertex->is_output)
-            demand(v, 0);
+            demand(v, circuit->floor);
+        if (v->is_bootstrapped)
+            v->height = circuit->floor;
         v->lowest = HX_MIN(v->lowest, v->height); /* for a view that only gives zeros */
         circuit->depth = HX_MAX(circuit->depth, v->height);
         order_terms(circuit, v);
-        for (size_t k = 0; k < v->vertex->sum.terms.count; k++)
-            demand(&circuit->vertices[v->terms[k].vertex],
-                   hx_term_height(circuit, v, &v->terms[k]));
-        for (size_t k = 0; k < hx_operand_count(v->vertex); k++)
-            demand(&circuit->vertices[v->vertex->operands[k]], hx_operand_height(v));
+        for (size_t k = 0; k < hx_use_count(v); k++) {
+            hx_use read = hx_use_at(circuit, v, k);
+            demand(&circuit->vertices[read.vertex], read.height);
+        }
     }
 }

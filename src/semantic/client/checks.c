@@ -1,6 +1,7 @@
 /* A contract may come from a file, so nothing in it is taken on trust. */
 #include "semantic/client/checks.h"
 
+#include "params/raising.h"
 #include "semantic/client/packing.h"
 
 #include <math.h>
@@ -134,13 +135,16 @@ static hx_status check_keys(const hx_contract *contract)
 {
     for (size_t i = 0; i < contract->key_count; i++) {
         const hx_needed_key *key = &contract->keys[i];
-        HX_TRY(require(key->kind == (key->step ? HX_ROTATION_KEY : HX_RELINEARIZATION_KEY) &&
-                           key->step == hx_normal_step(contract->params, key->step) &&
-                           key->depth <= contract->params->depth,
-                       "a key has a bad kind, step or depth"));
+        HX_TRY(require(
+            hx_is_evaluation_key(key->kind) && (key->kind == HX_ROTATION_KEY) == (key->step != 0) &&
+                key->step == hx_normal_step(contract->params, key->step) &&
+                key->depth <= (key->kind == HX_RAISING_KEY ? 0 : contract->params->depth),
+            "a key has a bad kind, step or depth"));
         HX_TRY(require(i == 0 || key[-1].kind < key->kind ||
                            (key[-1].kind == key->kind && key[-1].step < key->step),
                        "its keys are out of order"));
+        if (key->kind == HX_RAISING_KEY && hx_check_raising("contract", contract->params) != HX_OK)
+            return hx_fail(HX_ERROR_FORMAT, "%s", hx_error_message());
     }
     return HX_OK;
 }

@@ -2,6 +2,8 @@
 #include "base/text.h"
 #include "semantic/client/summary.h"
 
+#include <math.h>
+
 static double number(const json_t *object, const char *name)
 {
     return json_number_value(json_object_get(object, name));
@@ -65,7 +67,11 @@ static void print_ports(hx_text *text, const char *label, const json_t *ports)
 
 static void print_keys(hx_text *text, const json_t *keys)
 {
-    hx_print(text, "Keys        %s", flag(keys, "relinearization") ? "relinearization and " : "");
+    static const char *const single[] = {"raising", "conjugation", "relinearization"};
+    hx_print(text, "Keys        ");
+    for (size_t i = 0; i < HX_COUNT(single); i++)
+        if (flag(keys, single[i]))
+            hx_print(text, "%s%s", single[i], i + 1 < HX_COUNT(single) ? ", " : " and ");
     print_counted(text, (double)json_array_size(json_object_get(keys, "rotations")), "rotation");
     hx_print(text, ": ");
     print_bytes(text, number(keys, "bytes"), " in memory, and half of that in a file\n");
@@ -89,6 +95,23 @@ static void print_plan(hx_text *text, const json_t *summary, const json_t *plan)
     print_bytes(text, number(plan, "value_bytes"), " of values, beside the keys\n");
 }
 
+/* A client knows that there are some, but not how many. */
+static void print_bootstraps(hx_text *text, const json_t *summary, const json_t *plan)
+{
+    double failure = number(plan, "failure_probability");
+    if (!plan)
+        hx_print(
+            text,
+            "Bootstraps  each fails with probability under 2^-%.0f; the plan has their count\n",
+            number(summary, "bootstrap_failure_bits"));
+    else if (failure > 0)
+        hx_print(text, "Bootstraps  %.0f in a run, which fails with probability at most 2^%.1f\n",
+                 number(plan, "bootstraps"), ceil(10 * log2(failure)) / 10);
+    else
+        hx_print(text, "Bootstraps  %.0f in a run, which fails with probability 0\n",
+                 number(plan, "bootstraps"));
+}
+
 static void print_summary(hx_text *text, const json_t *summary)
 {
     hx_print(text, "Contract    %s\n", json_string_value(json_object_get(summary, "contract")));
@@ -97,6 +120,8 @@ static void print_summary(hx_text *text, const json_t *summary)
     print_ports(text, "Output", json_object_get(summary, "outputs"));
     print_keys(text, json_object_get(summary, "keys"));
     hx_print(text, "Max error   %g\n", number(summary, "max_error"));
+    if (json_object_get(summary, "bootstrap_failure_bits"))
+        print_bootstraps(text, summary, json_object_get(summary, "plan"));
     if (json_object_get(summary, "plan"))
         print_plan(text, summary, json_object_get(summary, "plan"));
 }

@@ -1,5 +1,6 @@
 /* The keys of a contract. */
 #include "base/progress.h"
+#include "ops/rules.h"
 #include "semantic/client/checks.h"
 
 #include <string.h>
@@ -87,12 +88,41 @@ hx_client_key *hx_client_public_key(const hx_client *client, const hx_client_key
     return hx_client_key_create(HX_CLIENT_PUBLIC_KEY, &client->digest, secret->key_set, key);
 }
 
+/* Capture reads only a key's state, so any tensor can stand for its words. */
+hx_keys *hx_describe_keys(const hx_contract *contract)
+{
+    HX_AUTO hx_values *keys = hx_values_create(contract->key_count);
+    HX_AUTO hx_tensor *nothing = hx_tensor_vector(&(double){0}, 1);
+    for (size_t i = 0; keys && i < keys->count; i++) {
+        const hx_needed_key *key = &contract->keys[i];
+        hx_state state = {.params = contract->params->id};
+        hx_set_key_layout(&state, contract->params, key->kind, key->step, key->depth);
+        keys->items[i] = hx_value_wrap(contract->params, &state, nothing);
+    }
+    return keys ? hx_keys_create((const hx_key *const *)keys->items, keys->count) : NULL;
+}
+
+const hx_needed_key *hx_find_needed_key(const hx_contract *contract, hx_kind kind, int step)
+{
+    for (size_t i = 0; i < contract->key_count; i++)
+        if (contract->keys[i].kind == kind && contract->keys[i].step == step)
+            return &contract->keys[i];
+    return NULL;
+}
+
 static hx_key *make_key(const hx_client *client, const hx_needed_key *needed, const hx_key *secret)
 {
     const hx_key_options *options = HX_KEY_OPTIONS(.depth = needed->depth);
-    return needed->kind == HX_ROTATION_KEY
-               ? hx_rotation_key(client->engine, needed->step, secret, options)
-               : hx_relinearization_key(client->engine, secret, options);
+    switch (needed->kind) {
+    case HX_ROTATION_KEY:
+        return hx_rotation_key(client->engine, needed->step, secret, options);
+    case HX_CONJUGATION_KEY:
+        return hx_conjugation_key(client->engine, secret, options);
+    case HX_RAISING_KEY:
+        return hx_raising_key(client->engine, secret);
+    default:
+        return hx_relinearization_key(client->engine, secret, options);
+    }
 }
 
 hx_client_key *hx_client_evaluation_keys(const hx_client *client, const hx_client_key *secret,

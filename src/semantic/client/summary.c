@@ -1,6 +1,8 @@
 #include "semantic/client/summary.h"
 
+#include "ops/bootstrap.h"
 #include "ops/rules.h"
+#include "semantic/client/bootstraps.h"
 #include "semantic/client/packing.h"
 
 #include <math.h>
@@ -61,35 +63,44 @@ static json_t *of_keys(const hx_contract *contract)
         if (key->kind == HX_ROTATION_KEY)
             hx_json_append(&steps, json_integer(key->step));
     }
-    bool relinearizes = json_array_size(steps) < contract->key_count;
-    return json_pack("{s:b, s:o, s:I}", "relinearization", relinearizes, "rotations", steps,
-                     "bytes", bytes);
+    return json_pack("{s:b, s:b, s:b, s:o, s:I}", //
+                     "relinearization",
+                     hx_find_needed_key(contract, HX_RELINEARIZATION_KEY, 0) != NULL,            //
+                     "conjugation", hx_find_needed_key(contract, HX_CONJUGATION_KEY, 0) != NULL, //
+                     "raising", hx_find_needed_key(contract, HX_RAISING_KEY, 0) != NULL,         //
+                     "rotations", steps, "bytes", bytes);
 }
 
-static json_t *of_operations(const hx_program *program)
+/* A file may state any count of trips. */
+static json_int_t whole(double count)
 {
-    HX_JSON json_t *counts = json_object();
-    for (size_t i = 0; i < program->ops.count; i++) {
-        const char *name = hx_op_short_name(program->ops.items[i].def);
-        json_int_t count = json_integer_value(json_object_get(counts, name));
-        if (json_object_set_new(counts, name, json_integer(count + 1)) != 0)
-            return NULL;
-    }
-    return json_incref(counts);
+    return (json_int_t)fmin(count, 0x1p53);
 }
 
-static json_int_t operands_of_kind(const hx_program *program, unsigned kinds)
+typedef struct tally {
+    json_t *operations;
+    double keys, plaintexts; /* operands of those kinds */
+} tally;
+
+static hx_status count_operation(void *context, const hx_program *home, const hx_op *op,
+                                 double runs)
 {
-    json_int_t count = 0;
-    for (size_t i = 0; i < program->ops.count; i++) {
-        const hx_op *op = &program->ops.items[i];
-        for (size_t k = 0; k < op->operand_count; k++)
-            count += (HX_KIND(hx_type_of(program, op->operands[k])->kind) & kinds) != 0;
+    tally *t = context;
+    if (!hx_op_in_dialect(op->def, "ckks"))
+        return HX_OK;
+    for (size_t k = 0; k < op->operand_count; k++) {
+        hx_kind kind = hx_type_of(home, op->operands[k])->kind;
+        t->keys += hx_is_key(kind) ? runs : 0;
+        t->plaintexts += HX_KIND(kind) & HX_ANY_PLAINTEXT ? runs : 0;
     }
-    return count;
+    const char *name = hx_op_short_name(op->def);
+    runs += json_number_value(json_object_get(t->operations, name));
+    return json_object_set_new(t->operations, name, json_integer(whole(runs))) == 0
+               ? HX_OK
+               : HX_ERROR_MEMORY;
 }
 
-/* The inputs, and the most that the results of whole operations hold at once. */
+/* The inputs, and the most that the results of whole operations outside loops hold at once. */
 static json_t *value_bytes(const hx_program *program)
 {
     HX_LOCAL uint32_t *last = hx_last_readers(program);
@@ -116,19 +127,26 @@ static json_t *value_bytes(const hx_program *program)
 static json_t *of_terms(const hx_terms *terms)
 {
     const hx_program *program = terms->program;
-    json_t *errors = json_array();
+    HX_JSON json_t *errors = json_array();
     for (size_t i = 0; i < terms->client->contract.output_count; i++)
         hx_json_append(&errors, json_real(terms->errors[i]));
     json_int_t constants = 0;
     for (size_t i = 0; i < program->materials.count; i++)
         if (program->materials.items[i].value)
             constants += bytes_of(program->params, &program->materials.items[i].value->state);
-    unsigned keys = HX_KIND(HX_RELINEARIZATION_KEY) | HX_KIND(HX_ROTATION_KEY);
-    unsigned plaintexts = HX_KIND(HX_PLAINTEXT) | HX_KIND(HX_COMPRESSED_PLAINTEXT);
-    return json_pack("{s:o, s:o, s:I, s:I, s:I, s:o}", "predicted_errors", errors, "operations",
-                     of_operations(program), "key_switches", operands_of_kind(program, keys),
-                     "plaintext_operands", operands_of_kind(program, plaintexts), "constant_bytes",
-                     constants, "value_bytes", value_bytes(program));
+    const hx_bootstrap_totals *bootstraps = &terms->bootstraps;
+    HX_JSON json_t *operations = json_object();
+    tally t = {.operations = operations};
+    if (hx_visit_operations(program, count_operation, &t) != HX_OK)
+        return NULL;
+    return json_pack("{s:O, s:O, s:I, s:I, s:I, s:f, s:I, s:o}",                      //
+                     "predicted_errors", errors, "operations", operations,            //
+                     "key_switches", whole(t.keys + bootstraps->key_switches),        //
+                     "plaintext_operands", whole(t.plaintexts),                       //
+                     "bootstraps", whole(bootstraps->count),                          //
+                     "failure_probability", fmin(bootstraps->failure, 1),             //
+                     "constant_bytes", constants + whole(bootstraps->diagonal_bytes), //
+                     "value_bytes", value_bytes(program));
 }
 
 json_t *hx_summarize(const hx_client *client, const hx_terms *terms)
@@ -141,6 +159,10 @@ json_t *hx_summarize(const hx_client *client, const hx_terms *terms)
         (json_int_t)contract->width, "max_error", contract->max_error, "inputs",
         of_ports(contract, contract->inputs, contract->input_count), "outputs",
         of_ports(contract, contract->outputs, contract->output_count), "keys", of_keys(contract));
+    if (hx_find_needed_key(contract, HX_RAISING_KEY, 0) &&
+        json_object_set_new(summary, "bootstrap_failure_bits",
+                            json_integer(HX_PLAN_FAILURE_BITS)) != 0)
+        return NULL;
     if (terms && json_object_set_new(summary, "plan", of_terms(terms)) != 0)
         return NULL;
     return json_incref(summary);

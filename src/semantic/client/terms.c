@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "ir/unknown.h"
 #include "ops/catalogue.h"
+#include "semantic/client/bootstraps.h"
 #include "semantic/client/packing.h"
 
 #include <math.h>
@@ -10,6 +11,7 @@
 static void destroy_terms(void *object)
 {
     hx_terms *terms = object;
+    hx_release(terms->expanded);
     hx_release(terms->program);
     hx_release(terms->client);
 }
@@ -55,10 +57,8 @@ static bool take_ports(block_list *list, const hx_port *ports, size_t count)
 
 static bool provides(const hx_contract *contract, const hx_state *key)
 {
-    for (size_t i = 0; i < contract->key_count; i++)
-        if (contract->keys[i].kind == key->kind && contract->keys[i].step == key->step)
-            return contract->keys[i].depth == key->depth;
-    return false;
+    const hx_needed_key *needed = hx_find_needed_key(contract, key->kind, key->step);
+    return needed && needed->depth == key->depth;
 }
 
 static const char *flaw_of(const hx_contract *contract, const hx_program *program,
@@ -113,7 +113,9 @@ hx_plan *hx_plan_from_terms(const hx_client *client, const hx_program *program,
     terms->client = hx_retain(client);
     terms->program = hx_retain(program);
     memcpy(terms->errors, errors, bytes);
-    hx_plan *plan = hx_compile_by(client->engine, program, passes->chars);
+    terms->expanded = hx_expand_bootstraps(client, program, &terms->bootstraps);
+    hx_plan *plan =
+        terms->expanded ? hx_compile_by(client->engine, terms->expanded, passes->chars) : NULL;
     if (plan)
         plan->terms = hx_take(&terms);
     return plan;
@@ -175,7 +177,7 @@ const hx_client *hx_plan_client(const hx_plan *plan)
 hx_plan *hx_plan_eager(const hx_plan *plan)
 {
     const hx_terms *terms = hx_terms_of("plan_eager", plan);
-    hx_plan *eager = terms ? hx_link(terms->client->engine, terms->program) : NULL;
+    hx_plan *eager = terms ? hx_link(terms->client->engine, terms->expanded) : NULL;
     if (eager)
         eager->terms = hx_retain(terms);
     return eager;

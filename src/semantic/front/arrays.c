@@ -74,7 +74,7 @@ void *hx_spread(const void *entries, size_t size, const hx_batch *from, const hx
 bool hx_only_arranges(hx_semantic_code code)
 {
     return code == HX_SEM_INPUT || code == HX_SEM_OUTPUT || code == HX_SEM_ASSERT_RANGE ||
-           (code >= HX_SEM_BROADCAST && code <= HX_SEM_ROLL);
+           code == HX_SEM_CARRY || (code >= HX_SEM_BROADCAST && code <= HX_SEM_ROLL);
 }
 
 /* `count` entries of the axis, from `start` in steps, and around its end. */

@@ -37,24 +37,36 @@ bool hx_read_shape(const char *call, const size_t *shape, size_t rank, hx_batch 
     return true;
 }
 
-hx_value *hx_build(hx_semantic_code code, const hx_value *const *operands, size_t count,
-                   const hx_attribute *attributes)
+static const hx_program *outermost(const hx_program *program)
 {
-    const char *call = hx_op_short_name(hx_semantic_ops[code]);
+    while (program->recording.enclosing)
+        program = program->recording.enclosing;
+    return program;
+}
+
+hx_program *hx_home_of(const char *call, const hx_value *const *operands, size_t count)
+{
     for (size_t i = 0; i < count; i++) {
-        if (!hx_check_symbol(call, operands[i]))
+        if (!hx_check_symbol(call, operands[i]) ||
+            hx_check_recordable(call, "operand", i, operands[i]->program, operands[i]) != HX_OK)
             return NULL;
-        if (operands[i]->program != operands[0]->program)
+        if (outermost(operands[i]->program) != outermost(operands[0]->program))
             return hx_fail_null(HX_ERROR_STATE,
                                 "%s: operand %zu is a symbol of another Program than the first",
                                 call, i + 1);
     }
-    HX_LOCAL hx_id *ids = hx_allocate(count, sizeof *ids);
+    return hx_recording_program(operands, count);
+}
+
+hx_value *hx_build(hx_semantic_code code, const hx_value *const *operands, size_t count,
+                   const hx_attribute *attributes)
+{
+    hx_program *program = hx_home_of(hx_op_short_name(hx_semantic_ops[code]), operands, count);
+    HX_LOCAL hx_id *ids = program ? hx_allocate(count, sizeof *ids) : NULL;
     if (!ids)
         return NULL;
     for (size_t i = 0; i < count; i++)
-        ids[i] = operands[i]->id;
-    hx_program *program = operands[0]->program;
+        ids[i] = hx_capture(program, operands[i]);
     return hx_symbol_of(program, hx_apply(program, hx_semantic_ops[code], ids, count, attributes));
 }
 

@@ -10,6 +10,10 @@
 bool hx_check_semantic(const char *call, const hx_program *program);
 bool hx_check_symbol(const char *call, const hx_value *value);
 
+/* Checks one or more symbols, and gives the Program or the loop's body that takes an operation on
+ * them. */
+hx_program *hx_home_of(const char *call, const hx_value *const *operands, size_t count);
+
 /* Checks the handles, and adds an operation on one or more symbols to their Program. */
 HX_CHECKED hx_value *hx_build(hx_semantic_code code, const hx_value *const *operands, size_t count,
                               const hx_attribute *attributes);

@@ -137,7 +137,7 @@ hx_id hx_emit_affine(const hx_emitter *e, hx_id x, double factor, double offset)
 hx_status hx_rewrite_op(hx_rewriter *rewriter, const hx_op *op, hx_op_rewrite *rewrite,
                         void *context)
 {
-    if (op->unknown)
+    if (op->unknown || op->regions[0])
         return hx_rewrite_copy(rewriter, op);
     hx_op moved;
     HX_TRY(hx_rewrite_operands(rewriter, op, &moved));

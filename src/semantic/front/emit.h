@@ -28,8 +28,8 @@ const hx_dense *hx_constant_of(const hx_program *program, hx_id id);
 /* What is to stand for an operation of one result, whose operands are in the new Program. */
 typedef hx_id hx_op_rewrite(void *context, const hx_emitter *e, const hx_op *op);
 
-/* Rewrites one operation of the old Program so, or each in turn. An unknown one is copied. The
- * operation that `rewrite` sees keeps its old result. */
+/* Rewrites one operation of the old Program so, or each in turn. An unknown one, or a loop, is
+ * copied. The operation that `rewrite` sees keeps its old result. */
 HX_CHECKED hx_status hx_rewrite_op(hx_rewriter *rewriter, const hx_op *op, hx_op_rewrite *rewrite,
                                    void *context);
 HX_CHECKED hx_status hx_rewrite_ops(hx_rewriter *rewriter, hx_op_rewrite *rewrite, void *context);

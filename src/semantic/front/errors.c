@@ -321,12 +321,104 @@ hx_status hx_start_exact(const hx_model *model, double deviations, hx_errors *ou
     return out->of ? HX_OK : hx_failure();
 }
 
+/* ---- Loops with a promised gain. What a trip adds is found with exact carried values, and reaches
+ * each later trip times the gain. ---- */
+
+/* The semantic.carry nodes before one trip. */
+typedef struct boundary {
+    hx_id first, end;
+    hx_error
+        added; /* the sum, over it and those before it, of the most that is added to an entry */
+} boundary;
+
+static const hx_attribute *promise_at(const hx_model *model, hx_id id)
+{
+    const hx_op *op = id < model->count ? model->nodes[id].op : NULL;
+    return op && model->nodes[id].code == HX_SEM_CARRY && op->attributes[HX_SEM_GAIN].real > 0
+               ? op->attributes
+               : NULL;
+}
+
+static bool share_attribute(const hx_model *model, hx_id a, hx_id b, size_t index)
+{
+    return promise_at(model, a) && promise_at(model, b) &&
+           promise_at(model, a)[index].integer == promise_at(model, b)[index].integer;
+}
+
+static hx_status find_added(const hx_errors *errors, const hx_noise *own, const boundary *before,
+                            const boundary *after)
+{
+    hx_error **trip = errors->of + before->first;
+    size_t count = after->first - before->first;
+    HX_LOCAL hx_error **whole = hx_duplicate(trip, count, sizeof(hx_error *));
+    if (!whole)
+        return hx_failure();
+    for (size_t i = 0; i < count; i++)
+        trip[i] = NULL;
+    hx_status status = HX_OK;
+    for (hx_id id = before->end; status == HX_OK && id < after->end; id++)
+        status = find_errors(errors, id, own[id]);
+    for (size_t i = 0; i < count; i++) {
+        hx_free(trip[i]);
+        trip[i] = whole[i];
+    }
+    return status;
+}
+
+/* Where the trips shrink errors, their worst case is the better bound. */
+static hx_status keep_the_lesser(const hx_errors *errors, hx_id id, hx_noise own)
+{
+    double bound = hx_error_bound(errors, id);
+    HX_LOCAL hx_error *promised = hx_take(&errors->of[id]);
+    HX_TRY(find_errors(errors, id, own));
+    if (hx_error_bound(errors, id) > bound) {
+        hx_free(errors->of[id]);
+        errors->of[id] = hx_take(&promised);
+    }
+    return HX_OK;
+}
+
+/* Moves `latest` on to the boundary that starts at `first`. */
+static hx_status cross_boundary(const hx_errors *errors, const hx_noise *own, hx_id first,
+                                boundary *latest)
+{
+    const hx_model *model = errors->model;
+    if (!share_attribute(model, latest->first, first, HX_SEM_LOOP))
+        *latest = (boundary){.first = first, .end = first};
+    boundary next = {.first = first, .end = first + 1};
+    while (share_attribute(model, first, next.end, HX_SEM_LOOP) &&
+           share_attribute(model, first, next.end, HX_SEM_TRIPS))
+        next.end++;
+    HX_TRY(find_added(errors, own, latest, &next));
+    hx_error inherited = times(latest->added, promise_at(model, first)[HX_SEM_GAIN].real);
+    for (hx_id id = first; id < next.end; id++) {
+        size_t count = model->nodes[id].count;
+        if (!errors->of[id] && !(errors->of[id] = hx_allocate(count, sizeof(hx_error))))
+            return hx_failure();
+        double copies = sqrt((double)hx_batch_size(&hx_type_of(model->program, id)->batch));
+        for (hx_error *e = errors->of[id]; e < errors->of[id] + count; e++) {
+            next.added.bias = fmax(next.added.bias, e->bias);
+            next.added.deviation = fmax(next.added.deviation, e->deviation);
+            e->bias += inherited.bias;
+            e->deviation += inherited.deviation;
+            e->joint = inherited.deviation > 0 ? copies * e->deviation : e->joint;
+        }
+        HX_TRY(keep_the_lesser(errors, id, own[id]));
+    }
+    next.added.bias += latest->added.bias;
+    next.added.deviation += latest->added.deviation;
+    *latest = next;
+    return HX_OK;
+}
+
 hx_status hx_propagate(const hx_model *model, const hx_noise *own, double deviations,
                        hx_errors *out)
 {
     HX_TRY(hx_start_exact(model, deviations, out));
-    for (hx_id id = 0; id < model->count; id++)
-        HX_TRY(find_errors(out, id, own[id]));
+    boundary latest = {.first = HX_NONE};
+    for (hx_id id = 0; id < model->count; id = HX_MAX(id + 1, latest.end))
+        HX_TRY(promise_at(model, id) ? cross_boundary(out, own, id, &latest)
+                                     : find_errors(out, id, own[id]));
     return HX_OK;
 }
 

@@ -5,6 +5,7 @@
 #include "semantic/front/build.h"
 #include "semantic/front/clear.h"
 #include "semantic/front/function.h"
+#include "semantic/front/passes.h"
 
 #include <math.h>
 #include <string.h>
@@ -256,6 +257,10 @@ hx_values *hx_semantic_evaluate(const hx_program *program, const hx_tensor *cons
     if (count != program->inputs.count)
         return hx_fail_null(HX_ERROR_ARGUMENT, CALL ": the Program has %zu inputs, not %zu",
                             program->inputs.count, count);
+    HX_AUTO hx_program *unrolled = hx_after_passes(program, "unroll-loops");
+    if (!unrolled || hx_check_function(CALL, unrolled, &e.max_rows) != HX_OK)
+        return NULL;
+    e.program = program = unrolled;
     if (make_room(program, &e.given) != HX_OK || make_room(program, &e.values) != HX_OK)
         return NULL;
     for (size_t i = 0; i < count; i++)

@@ -28,6 +28,11 @@ struct hx_front_model {
     double *sensitivities;
 };
 
+/* share_curves.c: gives the trips of a loop one curve for each function in its body, placed on all
+ * their domains. Takes NULL too. */
+HX_CHECKED hx_program *hx_share_curves(const hx_program *program, struct hx_front_model *front,
+                                       size_t max_rows);
+
 /* prediction.c: by id of the expanded Program. Free with hx_free. */
 HX_CHECKED double *hx_find_sensitivities(const struct hx_front_model *front, double max_error);
 

@@ -105,8 +105,9 @@ static hx_status expand(hx_front *front)
     struct hx_front_model *inner = front->model;
     inner->simplified = hx_after_passes(front->written, hx_semantic_passes());
     HX_AUTO hx_program *with_curves = hx_rewrite_with(inner->simplified, name_curve, inner);
-    HX_TRY(fit_curves(front, with_curves));
-    HX_AUTO hx_program *mapped = hx_rewrite_with(with_curves, map_operand, inner->curves.items);
+    HX_AUTO hx_program *shared = hx_share_curves(with_curves, inner, front->max_rows);
+    HX_TRY(fit_curves(front, shared));
+    HX_AUTO hx_program *mapped = hx_rewrite_with(shared, map_operand, inner->curves.items);
     HX_AUTO hx_program *folded = hx_after_passes(mapped, LATE_PASSES);
     HX_TRY(hx_model_create(folded, inner->curves.items, front->max_rows, &inner->model));
     inner->fixed = hx_fixed_errors(&inner->model);

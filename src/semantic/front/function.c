@@ -136,7 +136,7 @@ static hx_status find_max_rows(const checker *c, size_t *max_rows)
     for (size_t i = 0; i < c->program->ops.count; i++) {
         const hx_op *op = &c->program->ops.items[i];
         const hx_state *type = hx_type_of(c->program, op->first_result);
-        if (!hx_has_rows(type))
+        if (!hx_has_rows(type) || op->regions[0])
             continue;
         if (*max_rows == 0 && op->def != &hx_op_semantic_input)
             return refuse(c, "%s adds rows, and no input before it is a table",

@@ -10,16 +10,16 @@
 #define DEFAULT_MAX_ERROR 1e-3
 
 static const hx_pass_def *const passes[] = {
-    &hx_pass_canonicalize,        &hx_pass_fold_affine, &hx_pass_balance_products,
-    &hx_pass_explicit_broadcasts, &hx_pass_expand,      &hx_pass_reuse_intermediates,
-    &hx_pass_eliminate_dead,
+    &hx_pass_unroll_loops,        &hx_pass_canonicalize,        &hx_pass_fold_affine,
+    &hx_pass_balance_products,    &hx_pass_explicit_broadcasts, &hx_pass_expand,
+    &hx_pass_reuse_intermediates, &hx_pass_eliminate_dead,
 };
 
 /* Folding and balancing look at how many operations read a value, so nothing dead or repeated may
  * be left before either. */
 const char *hx_semantic_passes(void)
 {
-    return "canonicalize,reuse-intermediates,eliminate-dead,"
+    return "unroll-loops,canonicalize,reuse-intermediates,eliminate-dead,"
            "fold-affine,reuse-intermediates,eliminate-dead,"
            "balance-products,reuse-intermediates,eliminate-dead";
 }

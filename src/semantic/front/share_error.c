@@ -14,9 +14,14 @@
 /* Of its own magnitude: a rougher curve would no longer have its range. */
 #define MOST_RELATIVE_ERROR (1.0 / 16)
 
-static bool needs_share(const hx_model_node *node)
+/* The trips of a loop have one curve, for which the first of them speaks. */
+static bool needs_share(const hx_model *model, hx_id id)
 {
-    return node->curve && !node->curve->is_exact;
+    const hx_curve *curve = model->nodes[id].curve;
+    bool needs = curve && !curve->is_exact;
+    while (needs && id-- > 0)
+        needs = model->nodes[id].curve != curve;
+    return needs;
 }
 
 static hx_noise *curve_errors(const hx_model *model, double rounding)
@@ -45,7 +50,8 @@ static hx_status probe(const hx_model *model, hx_id curve, hx_errors *out)
     HX_LOCAL hx_noise *own = hx_allocate(model->count, sizeof *own);
     if (!own)
         return hx_failure();
-    own[curve].bias = PROBE;
+    for (hx_id id = curve; id < model->count; id++)
+        own[id].bias = model->nodes[id].curve == model->nodes[curve].curve ? PROBE : 0;
     return hx_propagate(model, own, 0, out);
 }
 
@@ -98,12 +104,12 @@ hx_status hx_share_error(const hx_model *model, double max_error)
     if (!claims)
         return hx_failure();
     for (hx_id id = 0; id < model->count; id++)
-        if (needs_share(&model->nodes[id]))
+        if (needs_share(model, id))
             HX_TRY(count_claim(model, id, claims));
     bool fits = false;
     for (int attempt = 0; !fits && attempt < ATTEMPTS; attempt++) {
         for (hx_id id = (hx_id)model->count; id-- > 0;)
-            if (needs_share(&model->nodes[id]))
+            if (needs_share(model, id))
                 HX_TRY(allow(model, id, claims, max_error, ldexp(SHARE, -attempt)));
         HX_TRY(takes_under_half(model, max_error, &fits));
     }

@@ -7,25 +7,25 @@ endfunction()
 
 add_example(digits digits/main.c digits/client.c digits/data.c digits/network.c digits/report.c
             digits/server.c)
-add_example(extension extension.c)
-add_example(first_circuit first_circuit.c)
 add_example(logistic logistic/main.c logistic/patients.c logistic/training.c)
 add_example(similarity similarity.c)
-add_example(statistics statistics.c)
+
+file(GLOB numbered CONFIGURE_DEPENDS c/*.c)
+foreach(source ${numbered})
+  get_filename_component(name ${source} NAME_WE)
+  add_example(${name} ${source})
+  if(HELIOX_TESTS)
+    add_test(NAME examples/c/${name} COMMAND ${name})
+    heliox_quick_test(examples/c/${name} ${name})
+  endif()
+endforeach()
 
 if(HELIOX_TESTS)
-  add_test(NAME examples/extension
-           COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_C_COMPILER}
-                   -DLIBDIR=${CMAKE_INSTALL_LIBDIR} -DSANITIZE=${HELIOX_SANITIZE}
-                   -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/extension.c
-                   -P ${PROJECT_SOURCE_DIR}/tests/examples/installed.cmake)
-  add_test(NAME examples/first_circuit COMMAND first_circuit)
   if(NOT HELIOX_SANITIZE)
     add_test(NAME examples/logistic
              COMMAND logistic ${CMAKE_CURRENT_SOURCE_DIR}/logistic/wdbc.csv cpu 30 10)
   endif()
   add_test(NAME examples/similarity COMMAND similarity 30)
-  add_test(NAME examples/statistics COMMAND statistics)
   add_test(NAME examples/statistics_commands
            COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/statistics.sh $<TARGET_FILE:heliox_command>)
   target_sources(examples_digits PRIVATE ${PROJECT_SOURCE_DIR}/tests/cli/program.c)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# statistics.c again, with the commands: from a CSV file to its means, variances and correlation.
+# c/04_statistics.c with the commands: from a CSV file to its means, variances and correlation.
 #
 #     sh examples/statistics.sh [HELIOX]
 set -eu

@@ -30,6 +30,7 @@ foreach(source ${test_sources})
     add_test(NAME ${name} COMMAND ${program})
   endif()
 endforeach()
+include(quick.cmake)
 
 target_compile_definitions(ops_reference PRIVATE PAGE="${PROJECT_SOURCE_DIR}/docs/operations.md")
 foreach(program io_compatibility io_contracts)

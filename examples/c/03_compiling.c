@@ -1,4 +1,5 @@
-/* From keys to decryption: one circuit, run eagerly and then compiled. */
+/* One circuit, run eagerly and then compiled. Given a symbol, the same function records a Program,
+ * whose operations the compiler fuses. */
 #include <heliox/heliox.h>
 
 #include <math.h>

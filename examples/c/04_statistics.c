@@ -1,5 +1,6 @@
-/* The means, variances and correlation of two columns of an encrypted table. One plan serves any
- * number of rows up to its most. statistics.sh does the same with the commands. */
+/* The automatic compiler turns a formula into a plan, and chooses every prime, scale and key. Here
+ * that is the means, variances and correlation of two columns of an encrypted table, with any
+ * number of rows up to its most. ../statistics.sh does the same with the commands. */
 #include <heliox/heliox.h>
 
 #include <math.h>
@@ -85,7 +86,7 @@ int main(void)
                                                         .max_rows = MAX_ROWS));
     HX_AUTO hx_plan *plan = hx_compile_automatic(f, HX_AUTOMATIC_OPTIONS(.max_error = MAX_ERROR));
 
-    /* One call makes keys, encrypts, runs and decrypts. similarity.c keeps those apart. */
+    /* One call makes keys, encrypts, runs and decrypts. The next example keeps those apart. */
     make_table();
     HX_AUTO hx_tensor *heights = hx_tensor_vector(height, ROWS);
     HX_AUTO hx_tensor *weights = hx_tensor_vector(weight, ROWS);

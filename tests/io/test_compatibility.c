@@ -77,6 +77,38 @@ static void version_1_is_written_as_it_was(void **bits)
     }
 }
 
+/* The file and the digests are from x86-64, and every machine must come to them. */
+static void every_machine_computes_the_same_words(void **bits)
+{
+    HX_AUTO hx_value *x = hx_load_value(sample("value", *bits), LOAD);
+    HX_AUTO hx_keys *keys = hx_load_keys(sample("keys", *bits), LOAD);
+    HX_AUTO hx_key *secret = hx_load_key(sample("secret_key", *bits), LOAD);
+    HX_AUTO hx_engine *engine = hx_engine_create(hx_value_params(x));
+
+    HX_AUTO hx_value *second = hx_value_select(x, 0, 1);
+    HX_AUTO hx_value *scaled = hx_multiply_scalar(engine, second, 1);
+    HX_AUTO hx_value *lower = hx_rescale(engine, scaled);
+    HX_AUTO hx_values *rotated = hx_rotate_hoisted(engine, lower, (int[]){0, 1}, 2, keys);
+    HX_AUTO hx_bytes *bytes = saved(rotated);
+    assert_file_holds(sample("values", *bits), bytes);
+
+    /* At this scale the last bits of the encoder's doubles reach the words. */
+    double numbers[512];
+    for (size_t i = 0; i < HX_COUNT(numbers); i++)
+        numbers[i] = (double)(i * i % 101) / 7 - 5;
+    HX_AUTO hx_tensor *message = hx_tensor_vector(numbers, HX_COUNT(numbers));
+    HX_AUTO hx_value *encoded = hx_encode(engine, message, HX_ENCODE_OPTIONS(.scale = 0x1p58));
+    HX_AUTO hx_value *square = hx_multiply_relinearize_rescale(engine, x, x, keys);
+    HX_AUTO hx_value *decrypted = hx_decrypt(engine, square, secret);
+    HX_AUTO hx_tensor *decoded = hx_decode_complex(engine, decrypted);
+    assert_made(encoded);
+    assert_made(decoded);
+    bool narrow = *(const unsigned *)*bits == 32;
+    assert_int_equal(value_digest(encoded), narrow ? 0xb361fbe89e279031 : 0xb5a7a811a84c092d);
+    assert_int_equal(value_digest(square), narrow ? 0x99a84f663968478d : 0x1b00bddc754dd5a5);
+    assert_int_equal(words_digest(decoded), narrow ? 0xe9e82f1d524462df : 0x2ffb4f9dc562d571);
+}
+
 int main(void)
 {
     static const unsigned words_32 = 32, words_64 = 64;
@@ -85,6 +117,8 @@ int main(void)
         on_chain(version_1, words_64),
         on_chain(version_1_is_written_as_it_was, words_32),
         on_chain(version_1_is_written_as_it_was, words_64),
+        on_chain(every_machine_computes_the_same_words, words_32),
+        on_chain(every_machine_computes_the_same_words, words_64),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(heliox VERSION 0.1.0 LANGUAGES C)
+project(heliox VERSION 0.1.0 LANGUAGES C DESCRIPTION "CKKS homomorphic encryption and its compiler")
 
 option(HELIOX_TESTS "Build the tests" ON)
 option(HELIOX_WERROR "Treat warnings as errors" OFF)
@@ -34,10 +34,14 @@ if(HELIOX_SANITIZE)
                               PROPERTIES COMPILE_OPTIONS "${vector_options}")
 endif()
 
-find_package(PkgConfig REQUIRED)
+find_package(PkgConfig)
 find_package(Threads REQUIRED)
-pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
-pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(sodium IMPORTED_TARGET libsodium)
+pkg_check_modules(jansson IMPORTED_TARGET jansson)
+if(NOT PKG_CONFIG_FOUND OR NOT sodium_FOUND OR NOT jansson_FOUND)
+  message(FATAL_ERROR "Building Heliox takes pkg-config, libsodium and Jansson. On Debian and Ubuntu:\n"
+                      "  apt-get install pkg-config libsodium-dev libjansson-dev")
+endif()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 
@@ -63,20 +67,20 @@ set_source_files_properties(src/base/version.c PROPERTIES
 
 # Tests link the archive, which keeps the internal names that the shared library hides.
 add_library(heliox_static STATIC)
-target_link_libraries(heliox_static PUBLIC heliox_objects)
+target_link_libraries(heliox_static PUBLIC $<BUILD_INTERFACE:heliox_objects>)
 
 add_library(heliox_shared SHARED)
-target_include_directories(heliox_shared INTERFACE include)
+target_include_directories(heliox_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(heliox_shared PRIVATE heliox_objects)
 # Its worker threads last as long as the process, so dlclose must not take their code away.
 target_link_options(heliox_shared PRIVATE LINKER:-z,nodelete)
-set_target_properties(heliox_shared PROPERTIES VERSION ${PROJECT_VERSION}
-                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+if(NOT SKBUILD) # a wheel cannot hold the links between a library's names
+  set_target_properties(heliox_shared PROPERTIES VERSION ${PROJECT_VERSION}
+                        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
 set_target_properties(heliox_static heliox_shared PROPERTIES OUTPUT_NAME heliox)
 
 include(GNUInstallDirs)
-install(TARGETS heliox_shared heliox_static)
-install(DIRECTORY include/heliox TYPE INCLUDE)
 
 if(HELIOX_TESTS)
   enable_testing()
@@ -85,3 +89,9 @@ endif()
 add_subdirectory(bench)
 add_subdirectory(cli)
 add_subdirectory(examples)
+
+if(SKBUILD)
+  include(cmake/wheel.cmake)
+else()
+  include(cmake/install.cmake)
+endif()

@@ -1,13 +1,14 @@
 # Short names for CMake and Ninja. Each installs the system packages that it lacks.
 BUILD ?= build
 OPTIONS ?=
+PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja $(OPTIONS)
 COMPILE = cmake --build $(BUILD) -j $(JOBS)
 CTEST = ctest -j $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all demo test test-gpu clean configured test-programs
+.PHONY: all demo install wheel test test-gpu test-wheel test-aarch64 clean configured test-programs
 .NOTPARALLEL:
 
 all: configured
@@ -17,12 +18,35 @@ demo: configured
 	$(COMPILE) --target digits
 	$(BUILD)/examples/digits
 
+# CMake reads DESTDIR from the environment.
+install: configured
+	$(COMPILE) --target heliox_shared heliox_static manual
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+wheel:
+	@sh tools/setup.sh wheel
+	sh tools/build_wheel.sh $(BUILD)/wheel dist
+
 # CUDA runs on the stand-in of tests/standin.
 test: test-programs
 	cd $(BUILD) && $(CTEST)
 
 test-gpu: test-programs
 	cd $(BUILD) && HELIOX_TEST_GPU=1 $(CTEST)
+
+# Each of these two compiles the library again, so .ci/run leaves them out.
+test-wheel: wheel
+	@sh tools/setup.sh test
+	$(CONFIGURE) -DHELIOX_TESTS=ON
+	$(COMPILE) --target standin_driver
+	sh tests/install/python_users.sh dist/heliox-*.whl $(BUILD)/tests/standin/libstandin_driver.so
+
+test-aarch64:
+	@sh tools/setup.sh aarch64
+	sh tools/fetch_arm64.sh $(BUILD)/aarch64/arm64
+	cmake -S . -B $(BUILD)/aarch64 -G Ninja -DCMAKE_TOOLCHAIN_FILE=cmake/aarch64.cmake $(OPTIONS)
+	cmake --build $(BUILD)/aarch64 -j $(JOBS) --target quick_tests
+	cd $(BUILD)/aarch64 && HELIOX_TEST_DEVICES=cpu:portable $(CTEST) -L quick
 
 clean:
 	rm -rf $(BUILD)

@@ -1,7 +1,7 @@
 #!/bin/sh
-# Usage: tools/setup.sh build|test|lint
+# Usage: tools/setup.sh build|wheel|test|lint|aarch64
 # Installs the system packages that are missing for the job, on Debian and Ubuntu; elsewhere it
-# names them. Each job needs the packages of those before it too.
+# names them. Each of the first four jobs needs the packages of those before it too.
 set -eu
 
 # need PACKAGE COMMAND...: the package is missing if the command fails.
@@ -26,15 +26,24 @@ find_missing() {
     need libsodium-dev pkg-config --exists libsodium
     need libjansson-dev pkg-config --exists jansson
     [ "$1" != build ] || return 0
+    if [ "$1" = aarch64 ]; then
+        need gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc --version
+        need libc6-dev-arm64-cross test -f /usr/aarch64-linux-gnu/include/stdio.h
+        need qemu-user qemu-aarch64 --version
+        need g++ g++ --version
+        return 0
+    fi
+    need git git --version
+    need python3 python3 --version
+    need python3-venv python3 -c 'import ensurepip'
+    [ "$1" != wheel ] || return 0
     need g++ g++ --version
     need libcmocka-dev pkg-config --exists cmocka
     need libgmp-dev pkg-config --exists gmp
-    need python3 python3 --version
+    need groff-base groff --version
     [ "$1" != test ] || return 0
-    need git git --version
     need clang-format clang-format --version
     need clang-tidy clang-tidy --version
-    need python3-venv python3 -c 'import ensurepip'
 }
 
 as_root() {
@@ -51,8 +60,8 @@ fail() {
 }
 
 case "${1:-}" in
-build | test | lint) ;;
-*) fail "usage: $0 build|test|lint" ;;
+build | wheel | test | lint | aarch64) ;;
+*) fail "usage: $0 build|wheel|test|lint|aarch64" ;;
 esac
 
 # Only some releases have MLIR's tools. Without them, the test that uses them is skipped.

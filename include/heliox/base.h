@@ -17,8 +17,13 @@
 #define HX_API __attribute__((visibility("default")))
 #define HX_CHECKED __attribute__((warn_unused_result))
 
-/* Options are structs that start with their own size, and in which zero means the default. */
+/* Options are structs that start with their own size, and in which zero means the default. In C++
+ * the fields must come in their order, and the struct lasts only to the end of the statement. */
+#ifdef __cplusplus
+#define HX_OPTIONS(type, ...) (&static_cast<const type &>(type{.size = sizeof(type), __VA_ARGS__}))
+#else
 #define HX_OPTIONS(type, ...) (&(const type){.size = sizeof(type), __VA_ARGS__})
+#endif
 
 HX_BEGIN_DECLARATIONS
 

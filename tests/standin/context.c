@@ -86,7 +86,8 @@ result cuInit(unsigned flags)
 
 result cuDriverGetVersion(int *version)
 {
-    *version = 13000;
+    const char *given = getenv("HELIOX_STANDIN_VERSION");
+    *version = given ? (int)strtol(given, NULL, 10) : 13000;
     return SUCCESS;
 }
 

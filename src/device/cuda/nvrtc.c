@@ -59,12 +59,13 @@ static void load_builtins(void)
 
 hx_status hx_nvrtc_start(int driver_version)
 {
+    /* In the wheel, a bare name is also sought in NVIDIA's pip packages: see cmake/wheel.cmake. */
     static const char *const paths[] = {"libnvrtc.so.13", TOOLKIT "libnvrtc.so.13",
                                         "libnvrtc.so.12", TOOLKIT "libnvrtc.so.12", NULL};
     /* A driver cannot load what a later major version compiles. */
     const char *const *usable = driver_version >= 13000 ? paths : paths + 2;
-    HX_TRY(hx_library_load(
-        &(hx_library){"NVRTC, the CUDA toolkit's compiler", "HELIOX_NVRTC", usable, imports}));
+    HX_TRY(hx_library_load(&(hx_library){"NVRTC, from the CUDA toolkit or pip's heliox[cuda]",
+                                         "HELIOX_NVRTC", usable, imports}));
     nvrtc.version(&version.major, &version.minor);
     /* Before that, a kernel's parameter was limited to 4 KiB. */
     if (driver_version < 12010 || version.major < 12 || (version.major == 12 && version.minor < 1))

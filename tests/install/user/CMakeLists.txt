@@ -1,0 +1,11 @@
+# A user's project, which c_users.sh copies out of the tree along with the first C example.
+cmake_minimum_required(VERSION 3.18)
+project(user C)
+
+find_package(heliox 0.1 REQUIRED COMPONENTS static)
+
+add_executable(cmake_shared 01_encryption.c)
+target_link_libraries(cmake_shared PRIVATE heliox::heliox)
+
+add_executable(cmake_static 01_encryption.c)
+target_link_libraries(cmake_static PRIVATE heliox::static)

@@ -10,6 +10,8 @@
 /* Instructions after its last use within which a loaded line is used again, and not loaded anew. */
 #define LOAD_REACH 48
 
+#define TWIN_REACH 8 /* nodes of a job, within which a sum's twin is looked for */
+
 typedef struct emitter {
     const hx_job_writer *writer;
     const hx_graph *graph;
@@ -271,6 +273,19 @@ static void emit_node(emitter *e, hx_node x)
         emit_access(e, HX_STORE, narrow(e, value, exact_bound(e, x)), x, 1, rows);
 }
 
+/* Twin sums start from values that share operands, such as the components of a product. Both are
+ * made before the first term, or those operands would wait in registers through its transform. */
+static void start_twins(emitter *e, const hx_node *nodes, size_t count)
+{
+    const hx_node_plan *plans = e->writer->plans;
+    for (size_t i = 1; plans[nodes[0]].on_spine && i < HX_MIN(count, TWIN_REACH); i++) {
+        if (plans[nodes[i]].twin != nodes[0])
+            continue;
+        (void)fetch(e, hx_node_at(e->graph, nodes[0])->a, plans[nodes[0]].galois);
+        (void)fetch(e, hx_node_at(e->graph, nodes[i])->a, plans[nodes[i]].galois);
+    }
+}
+
 static void want(hx_basis *wanted, uint32_t value, hx_basis rows)
 {
     if (value != HX_NONE)
@@ -366,8 +381,10 @@ hx_status hx_write_line_job(const hx_job_writer *writer, const hx_group *group, 
 {
     emitter e = {
         .writer = writer, .graph = writer->graph, .job = writer->plans[group->nodes[0]].job};
-    for (size_t i = 0; i < group->count && !e.failed; i++)
+    for (size_t i = 0; i < group->count && !e.failed; i++) {
+        start_twins(&e, group->nodes + i, group->count - i);
         emit_node(&e, group->nodes[i]);
+    }
     hx_free(e.last_asked.items);
     HX_LOCAL hx_instruction *code = e.code.items;
     HX_LOCAL hx_basis *wanted = hx_allocate(e.code.count, sizeof *wanted);

@@ -28,6 +28,9 @@ HX_API const hx_params *hx_client_params(const hx_client *client); /* borrowed *
 HX_API const char *hx_client_digest(const hx_client *client);      /* 64 hex digits, borrowed */
 HX_API size_t hx_client_chunk_samples(const hx_client *client);    /* the most in one chunk */
 
+/* Whether it relies on ranges that were only seen in samples. */
+HX_API bool hx_client_is_calibrated(const hx_client *client);
+
 /* An input or an output. It is borrowed from its client, as are its names. */
 typedef struct hx_port hx_port;
 
@@ -53,6 +56,27 @@ HX_API size_t hx_port_columns(const hx_port *port);
 HX_API const char *hx_port_column_name(const hx_port *port, size_t column);
 HX_API double hx_port_low(const hx_port *port, size_t column);
 HX_API double hx_port_high(const hx_port *port, size_t column);
+
+/* What decryption does last, along the last axis. The port's shape and range are those before it.
+ */
+typedef enum hx_finish {
+    HX_FINISH_NONE = 0,
+    HX_FINISH_SOFTMAX = 1,
+    HX_FINISH_LOG_SOFTMAX = 2,
+    HX_FINISH_SIGMOID = 3,
+    HX_FINISH_SIGMOID_SHARES = 4, /* each sigmoid over their sum */
+
+    /* Drops the axis, and gives the label of its greatest entry; or that entry's index, from 0, if
+     * the labels are text or there are none. */
+    HX_FINISH_ARGMAX = 5
+} hx_finish;
+
+HX_API hx_finish hx_port_finish(const hx_port *port);
+
+/* The labels of that axis, if it has any. Those that are not text are whole numbers, in decimal. */
+HX_API size_t hx_port_label_count(const hx_port *port);
+HX_API const char *hx_port_label(const hx_port *port, size_t index);
+HX_API bool hx_port_has_text_labels(const hx_port *port);
 
 /* ---- Keys, which know their contract ---- */
 

@@ -52,6 +52,9 @@ HX_API HX_CHECKED hx_data_reader *hx_data_open(const char *path, const hx_column
                                                const hx_csv_options *options);
 HX_API size_t hx_data_columns(const hx_data_reader *reader);
 
+/* Borrowed, from the header; NULL, without an error, if that has no name for it. */
+HX_API const char *hx_data_column_name(const hx_data_reader *reader, size_t column);
+
 /* Fills up to `room` rows, and counts them: fewer only at the end. After a failure it only fails.
  */
 HX_API HX_CHECKED hx_status hx_data_read(hx_data_reader *reader, double *values, size_t room,

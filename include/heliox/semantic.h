@@ -12,6 +12,7 @@
 #ifndef HELIOX_SEMANTIC_H
 #define HELIOX_SEMANTIC_H
 
+#include <heliox/client.h>
 #include <heliox/passes.h>
 
 HX_BEGIN_DECLARATIONS
@@ -93,6 +94,11 @@ HX_API HX_CHECKED hx_value *hx_semantic_slice(const hx_value *x, int axis, size_
 HX_API HX_CHECKED hx_value *hx_semantic_concatenate(const hx_value *const *values, size_t count,
                                                     int axis);
 
+/* As NumPy's transpose, with each axis listed once; and its take, with indices from 0. */
+HX_API HX_CHECKED hx_value *hx_semantic_transpose(const hx_value *x, const int *axes, size_t count);
+HX_API HX_CHECKED hx_value *hx_semantic_take(const hx_value *x, const size_t *indices, size_t count,
+                                             int axis);
+
 /* ---- Sums. Over a table's axis 0, they see only the rows that a run has. ---- */
 
 #define HX_ALL_AXES INT32_MIN /* for a sum or a mean */
@@ -104,6 +110,28 @@ HX_API HX_CHECKED hx_value *hx_semantic_cumulative_sum(const hx_value *x, int ax
 /* The sum of a * b over the last axis, as NumPy's vecdot; and NumPy's matmul. */
 HX_API HX_CHECKED hx_value *hx_semantic_dot(const hx_value *a, const hx_value *b);
 HX_API HX_CHECKED hx_value *hx_semantic_matmul(const hx_value *a, const hx_value *b);
+
+/* ---- Windows over [channels, height, width], or over [channels, width] ---- */
+
+/* Each list has a number for each axis after the channels. */
+typedef struct hx_window_options {
+    size_t size;
+    size_t window[2];                /* of a pooling */
+    size_t strides[2], dilations[2]; /* 1 by default */
+    size_t before[2], after[2];      /* padding */
+} hx_window_options;
+#define HX_WINDOW_OPTIONS(...) HX_OPTIONS(hx_window_options, __VA_ARGS__)
+
+/* As in a network: the window is not mirrored, and padding is 0. The weights are constants, shaped
+ * [result's channels, channels of one group, window...], which settles the count of groups. */
+HX_API HX_CHECKED hx_value *hx_semantic_convolve(const hx_value *x, const hx_value *weights,
+                                                 const hx_window_options *options);
+
+/* Channel by channel. Padding does not count. */
+HX_API HX_CHECKED hx_value *hx_semantic_average_pool(const hx_value *x,
+                                                     const hx_window_options *options);
+HX_API HX_CHECKED hx_value *hx_semantic_max_pool(const hx_value *x,
+                                                 const hx_window_options *options);
 
 /* ---- Polynomials and functions, entry by entry ---- */
 
@@ -143,6 +171,22 @@ HX_API HX_CHECKED hx_value *hx_semantic_custom(const hx_value *x,
 
 /* x, with the caller's promise that it lies in [low, high]. */
 HX_API HX_CHECKED hx_value *hx_semantic_assert_range(const hx_value *x, double low, double high);
+
+/* ---- What the client does after decryption ---- */
+
+/* One for each entry of the scores' last axis, as texts or as numbers up to 2^53; or none. */
+typedef struct hx_label_options {
+    size_t size;
+    const char *const *texts; /* each as a name must be */
+    const int64_t *numbers;
+    size_t count;
+} hx_label_options;
+#define HX_LABELS(...) HX_OPTIONS(hx_label_options, __VA_ARGS__)
+
+/* The scores, marked for that step. Only hx_semantic_output may take the result. The client sees
+ * the scores, and max_error is of those. */
+HX_API HX_CHECKED hx_value *hx_semantic_finish(const hx_value *scores, hx_finish function,
+                                               const hx_label_options *labels);
 
 /* ---- Loops ---- */
 
@@ -211,6 +255,24 @@ HX_API const char *hx_semantic_pass_summary(size_t index);
  */
 HX_API HX_CHECKED hx_values *hx_semantic_evaluate(const hx_program *program,
                                                   const hx_tensor *const *inputs, size_t count);
+
+/* ---- Calibration ---- */
+
+/* An input from -HX_OPEN_RANGE to HX_OPEN_RANGE is one whose range calibration is to find. */
+#define HX_OPEN_RANGE 1e300
+
+typedef struct hx_calibrate_options {
+    size_t size;
+    double margin; /* added at each end, as a share of the width that was seen; 0.25 by default */
+} hx_calibrate_options;
+#define HX_CALIBRATE_OPTIONS(...) HX_OPTIONS(hx_calibrate_options, __VA_ARGS__)
+
+/* A copy in which each operand of a non-linear operation is asserted to stay where it was for these
+ * inputs, within the margin. That is no guarantee for other inputs, and the contract says so. The
+ * inputs are as for hx_semantic_evaluate. Loops are written out. */
+HX_API HX_CHECKED hx_program *hx_semantic_calibrate(const hx_program *program,
+                                                    const hx_tensor *const *inputs, size_t count,
+                                                    const hx_calibrate_options *options);
 
 HX_END_DECLARATIONS
 #endif

@@ -35,6 +35,14 @@ static json_t *views_json(const hx_slot_view *views, size_t count)
     return list;
 }
 
+static json_t *finishing_json(const hx_finishing *how)
+{
+    return json_pack("{ss so sb}",                                           //
+                     "finish", hx_finish_names[how->function],               //
+                     "labels", hx_json_texts(how->labels, how->label_count), //
+                     "text_labels", how->has_text);
+}
+
 static json_t *port_json(const hx_port *port)
 {
     size_t named = port->column_names ? hx_column_count(port) : 0;
@@ -52,7 +60,7 @@ static json_t *ports_json(const hx_port *ports, size_t count, bool in_full)
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++) {
         const hx_port *port = &ports[i];
-        json_t *record = port_json(port);
+        json_t *record = hx_json_merged(port_json(port), finishing_json(&port->finishing));
         if (in_full)
             record = hx_json_merged(
                 record, json_pack("{so so so}",                                             //
@@ -77,9 +85,10 @@ static json_t *keys_json(const hx_contract *contract)
 static json_t *contract_json(const hx_client *client, bool in_full)
 {
     const hx_contract *contract = &client->contract;
-    return json_pack("{ss sI so so so}",                                                        //
+    return json_pack("{ss sI sb so so so}",                                                     //
                      "digest", client->digest_text,                                             //
                      "lanes", (json_int_t)contract->lanes,                                      //
+                     "calibrated", contract->is_calibrated,                                     //
                      "inputs", ports_json(contract->inputs, contract->input_count, in_full),    //
                      "outputs", ports_json(contract->outputs, contract->output_count, in_full), //
                      "keys", keys_json(contract));
@@ -136,6 +145,18 @@ static bool names_every_column(const hx_port *port, size_t names)
     return names == columns;
 }
 
+static void read_finishing(hx_fields *fields, hx_finishing *how)
+{
+    const char *function = hx_field_text(fields, "finish");
+    while (function && how->function < HX_FINISH_ARGMAX &&
+           strcmp(function, hx_finish_names[how->function]) != 0)
+        how->function++;
+    hx_require_field(fields, "finish",
+                     function && strcmp(function, hx_finish_names[how->function]) == 0);
+    how->labels = hx_field_texts(fields, "labels", &how->label_count);
+    how->has_text = hx_field_flag(fields, "text_labels");
+}
+
 static void read_port(hx_fields *fields, void *item)
 {
     hx_port *port = item;
@@ -147,6 +168,7 @@ static void read_port(hx_fields *fields, void *item)
     port->shape.rank = hx_field_numbers(fields, "shape", port->shape.shape, HX_MAX_TENSOR_RANK);
     port->column_names = hx_field_texts(fields, "columns", &names);
     hx_require_field(fields, "columns", names == 0 || names_every_column(port, names));
+    read_finishing(fields, &port->finishing);
     port->lows = hx_field_all_doubles(fields, "lows", &port->range_count);
     port->highs = hx_field_all_doubles(fields, "highs", &highs);
     hx_require_field(fields, "highs", highs == port->range_count);
@@ -173,6 +195,7 @@ hx_client *hx_read_contract_record(const hx_container *file, const hx_params *pa
     contract.width = hx_field_count(&fields, "width");
     contract.lanes = hx_field_count(&fields, "lanes");
     contract.max_error = hx_field_double(&fields, "max_error");
+    contract.is_calibrated = hx_field_flag(&fields, "calibrated");
     contract.inputs =
         hx_field_records(&fields, "inputs", sizeof(hx_port), read_port, &contract.input_count);
     contract.outputs =

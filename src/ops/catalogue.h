@@ -63,7 +63,9 @@ extern const hx_op_def hx_op_semantic_input, hx_op_semantic_output, hx_op_semant
     hx_op_semantic_polynomial, hx_op_semantic_chebyshev, hx_op_semantic_divide,
     hx_op_semantic_power, hx_op_semantic_dot, hx_op_semantic_apply, hx_op_semantic_max,
     hx_op_semantic_sign, hx_op_semantic_greater, hx_op_semantic_custom, hx_op_semantic_assert_range,
-    hx_op_semantic_for, hx_op_semantic_carry, hx_op_semantic_from_ciphertext,
+    hx_op_semantic_take, hx_op_semantic_swap_axes, hx_op_semantic_convolve,
+    hx_op_semantic_average_pool, hx_op_semantic_max_pool, hx_op_semantic_calibrated_range,
+    hx_op_semantic_finish, hx_op_semantic_for, hx_op_semantic_carry, hx_op_semantic_from_ciphertext,
     hx_op_semantic_to_ciphertext;
 
 /* See ops/bootstrap.h. */

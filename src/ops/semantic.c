@@ -12,6 +12,20 @@
         .name = (its_name), .type = (its_type) \
     }
 
+#define WINDOW_ATTRIBUTES                                                 \
+    ATTRIBUTE("strides", HX_EXTENTS), ATTRIBUTE("dilations", HX_EXTENTS), \
+        ATTRIBUTE("pads", HX_DENSE)
+
+const char *const hx_finish_names[] = {
+    [HX_FINISH_NONE] = "none",
+    [HX_FINISH_SOFTMAX] = "softmax",
+    [HX_FINISH_LOG_SOFTMAX] = "log_softmax",
+    [HX_FINISH_SIGMOID] = "sigmoid",
+    [HX_FINISH_SIGMOID_SHARES] = "sigmoid_shares",
+    [HX_FINISH_ARGMAX] = "argmax",
+    NULL,
+};
+
 const char *const hx_semantic_function_names[] = {
     [HX_FN_EXP] = "exp",
     [HX_FN_SIGMOID] = "sigmoid",
@@ -318,6 +332,85 @@ const hx_op_def hx_op_semantic_assert_range = {
     ON_TENSORS,
 };
 
+const hx_op_def hx_op_semantic_take = {
+    .name = "semantic.take",
+    .summary = "The entries of an axis that the indices list.",
+    .operands = {ANY},
+    .attributes = {ATTRIBUTE("axis", HX_INTEGER), ATTRIBUTE("indices", HX_DENSE)},
+    .effects = HX_PURE,
+    .dependency = hx_moves_entries,
+    .infer = hx_infer_take,
+    ON_TENSORS,
+};
+
+const hx_op_def hx_op_semantic_swap_axes = {
+    .name = "semantic.swap_axes",
+    .summary = "Exchange two axes.",
+    .operands = {ANY},
+    .attributes = {ATTRIBUTE("axis", HX_INTEGER), ATTRIBUTE("other", HX_INTEGER)},
+    .effects = HX_PURE,
+    .dependency = hx_moves_entries,
+    .infer = hx_infer_swap_axes,
+    ON_TENSORS,
+};
+
+const hx_op_def hx_op_semantic_convolve = {
+    .name = "semantic.convolve",
+    .summary = "A network's convolution of channels with constant weights, in groups.",
+    .operands = {ANY, ANY},
+    .attributes = {WINDOW_ATTRIBUTES},
+    .effects = HX_PURE,
+    .dependency = hx_mixes_entries,
+    .infer = hx_infer_window,
+    ON_TENSORS,
+};
+
+const hx_op_def hx_op_semantic_average_pool = {
+    .name = "semantic.average_pool",
+    .summary = "The mean of each window, without its padding.",
+    .operands = {ANY},
+    .attributes = {WINDOW_ATTRIBUTES, ATTRIBUTE("window", HX_EXTENTS)},
+    .effects = HX_PURE,
+    .dependency = hx_mixes_entries,
+    .infer = hx_infer_window,
+    ON_TENSORS,
+};
+
+const hx_op_def hx_op_semantic_max_pool = {
+    .name = "semantic.max_pool",
+    .summary = "The greatest entry of each window.",
+    .operands = {ANY},
+    .attributes = {WINDOW_ATTRIBUTES, ATTRIBUTE("window", HX_EXTENTS)},
+    .effects = HX_PURE,
+    .dependency = hx_mixes_entries,
+    .infer = hx_infer_window,
+    ON_TENSORS,
+};
+
+const hx_op_def hx_op_semantic_calibrated_range = {
+    .name = "semantic.calibrated_range",
+    .summary = "x, with a range that samples have kept. It counts as an assertion.",
+    .operands = {ANY},
+    .attributes = {ATTRIBUTE("low", HX_DENSE), ATTRIBUTE("high", HX_DENSE)},
+    .effects = HX_PURE,
+    .dependency = hx_entry_by_entry,
+    .infer = hx_infer_assertion,
+    ON_TENSORS,
+};
+
+const hx_op_def hx_op_semantic_finish = {
+    .name = "semantic.finish",
+    .summary = "An output's scores, which the client finishes after decryption.",
+    .operands = {ANY},
+    .attributes = {{.name = "function", .type = HX_INTEGER, .names = hx_finish_names},
+                   ATTRIBUTE("labels", HX_STRINGS),
+                   ATTRIBUTE("text", HX_INTEGER)},
+    .effects = HX_PURE,
+    .dependency = hx_entry_by_entry,
+    .infer = hx_infer_finish,
+    ON_TENSORS,
+};
+
 const hx_op_def hx_op_semantic_for = {
     .name = "semantic.for",
     .summary = "Run a body `trips` times, on the carried values and further operands.",
@@ -370,6 +463,13 @@ const hx_op_def *const hx_semantic_ops[HX_SEM_CODES] = {
     [HX_SEM_GREATER] = &hx_op_semantic_greater,
     [HX_SEM_CUSTOM] = &hx_op_semantic_custom,
     [HX_SEM_ASSERT_RANGE] = &hx_op_semantic_assert_range,
+    [HX_SEM_TAKE] = &hx_op_semantic_take,
+    [HX_SEM_SWAP_AXES] = &hx_op_semantic_swap_axes,
+    [HX_SEM_CONVOLVE] = &hx_op_semantic_convolve,
+    [HX_SEM_AVERAGE_POOL] = &hx_op_semantic_average_pool,
+    [HX_SEM_MAX_POOL] = &hx_op_semantic_max_pool,
+    [HX_SEM_CALIBRATED_RANGE] = &hx_op_semantic_calibrated_range,
+    [HX_SEM_FINISH] = &hx_op_semantic_finish,
     [HX_SEM_FOR] = &hx_op_semantic_for,
 };
 

@@ -21,11 +21,15 @@ typedef enum hx_semantic_code {
     HX_SEM_RESHAPE,        /* shape */
     HX_SEM_SLICE,          /* axis, start, count, step */
     HX_SEM_CONCATENATE,    /* axis */
+    HX_SEM_TAKE,           /* axis, indices */
+    HX_SEM_SWAP_AXES,      /* axis, other */
     HX_SEM_ROLL,           /* axis, shift */
     HX_SEM_SUM,            /* axis */
     HX_SEM_CUMULATIVE_SUM, /* axis */
     HX_SEM_MEAN,           /* axis */
     HX_SEM_MATMUL,
+    HX_SEM_CONVOLVE,   /* strides, dilations, pads */
+    HX_SEM_FINISH,     /* function, labels, text */
     HX_SEM_CARRY,      /* gain, trip, loop */
     HX_SEM_POLYNOMIAL, /* coefficients */
     HX_SEM_CHEBYSHEV,  /* coefficients, low, high */
@@ -36,11 +40,14 @@ typedef enum hx_semantic_code {
     HX_SEM_DOT,
     HX_SEM_APPLY, /* function */
     HX_SEM_MAX,
-    HX_SEM_SIGN,         /* gap */
-    HX_SEM_GREATER,      /* gap */
-    HX_SEM_CUSTOM,       /* coefficients, low, high, error */
-    HX_SEM_ASSERT_RANGE, /* low, high */
-    HX_SEM_FOR,          /* gain, trips */
+    HX_SEM_SIGN,             /* gap */
+    HX_SEM_GREATER,          /* gap */
+    HX_SEM_CUSTOM,           /* coefficients, low, high, error */
+    HX_SEM_ASSERT_RANGE,     /* low, high */
+    HX_SEM_CALIBRATED_RANGE, /* low, high */
+    HX_SEM_AVERAGE_POOL,     /* strides, dilations, pads, window */
+    HX_SEM_MAX_POOL,         /* the same */
+    HX_SEM_FOR,              /* gain, trips */
     HX_SEM_CODES
 } hx_semantic_code;
 
@@ -52,16 +59,23 @@ enum { HX_SEM_SHIFT = HX_SEM_AXIS + 1 };                               /* roll *
 enum { HX_SEM_COEFFICIENTS, HX_SEM_LOW, HX_SEM_HIGH, HX_SEM_ERROR };   /* series */
 enum { HX_SEM_ASSERTED_LOW, HX_SEM_ASSERTED_HIGH };                    /* assert_range */
 enum { HX_SEM_GAIN, HX_SEM_TRIPS, HX_SEM_LOOP };                       /* for, carry */
+enum { HX_SEM_INDICES = HX_SEM_AXIS + 1 };                             /* take */
+enum { HX_SEM_OTHER_AXIS = HX_SEM_AXIS + 1 };                          /* swap_axes */
+enum { HX_SEM_STRIDES, HX_SEM_DILATIONS, HX_SEM_PADS, HX_SEM_WINDOW }; /* convolve, poolings */
+enum { HX_SEM_FUNCTION, HX_SEM_LABELS, HX_SEM_TEXT };                  /* finish */
 // clang-format on
 
 extern const hx_op_def *const hx_semantic_ops[HX_SEM_CODES];
 
 extern const char *const hx_semantic_function_names[]; /* by hx_semantic_function, to a NULL */
 
+extern const char *const hx_finish_names[]; /* by hx_finish, likewise */
+
 /* HX_SEM_CODES for any other operation. */
 hx_semantic_code hx_semantic_code_of(const hx_op_def *def);
 
 bool hx_is_semantic_name(const char *name);
+bool hx_is_whole_label(const char *label); /* as printf writes it, and at most 2^53 */
 HX_CHECKED hx_status hx_check_semantic_size(const char *call, const hx_state *type);
 
 /* The `axis` attribute of an operation on a tensor of this rank, counted from the first. */

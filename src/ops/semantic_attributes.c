@@ -6,6 +6,8 @@
 #include <heliox/semantic.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define MAX_EXPONENT 1024
@@ -18,6 +20,14 @@ bool hx_is_semantic_name(const char *name)
             return false;
     HX_JSON json_t *as_utf8 = json_string(name);
     return length > 0 && length <= HX_MAX_SEMANTIC_NAME && as_utf8;
+}
+
+bool hx_is_whole_label(const char *label)
+{
+    char again[sizeof "-9223372036854775808"];
+    long long number = strtoll(label, NULL, 10), most = 1LL << 53;
+    (void)snprintf(again, sizeof again, "%lld", number);
+    return number >= -most && number <= most && strcmp(again, label) == 0;
 }
 
 /* The message does not show it, since a terminal might act on it. */
@@ -62,22 +72,24 @@ static hx_status check_bounds(const hx_invocation *call, const hx_attribute boun
     return HX_OK;
 }
 
-static hx_status check_columns(const hx_invocation *call, const hx_attribute *columns)
+/* `what` is "columns" or "classes". There must be no names, or as many as `wanted`. */
+static hx_status check_names(const hx_invocation *call, const hx_attribute *names, const char *what,
+                             size_t wanted)
 {
     HX_CLEANUP(hx_interner_clear) hx_interner seen = {0};
     size_t count = 0;
-    for (size_t at = 0; at < columns->bytes; at += strlen(columns->string + at) + 1, count++) {
-        const char *name = columns->string + at;
+    for (size_t at = 0; at < names->bytes; at += strlen(names->string + at) + 1, count++) {
+        const char *name = names->string + at;
         HX_TRY(check_name(call, name));
         if (!hx_intern_text(&seen, name, strlen(name)))
             return hx_failure();
         if (seen.entries.count == count)
-            return hx_refuse(call, HX_ERROR_ARGUMENT, "two columns are named \"%s\"", name);
+            return hx_refuse(call, HX_ERROR_ARGUMENT, "two %s are named \"%s\"", what, name);
     }
-    if (count > 0 && count != hx_entry_count(call->operands[0]))
+    if (count > 0 && count != wanted)
         return hx_refuse(call, HX_ERROR_ARGUMENT,
-                         "%zu columns are named; name none, or each of the %zu entries", count,
-                         hx_entry_count(call->operands[0]));
+                         "%zu %s are named; name none, or each of the %zu entries", count, what,
+                         wanted);
     return HX_OK;
 }
 
@@ -89,7 +101,8 @@ hx_status hx_infer_input(const hx_invocation *call, hx_state *result)
     HX_TRY(hx_require(call, !hx_per_sample(result) || !hx_has_rows(result),
                       "a sample or a table, and not both"));
     if (check_bounds(call, &call->attributes[HX_SEM_LOWS], false) != HX_OK ||
-        check_columns(call, &call->attributes[HX_SEM_COLUMNS]) != HX_OK)
+        check_names(call, &call->attributes[HX_SEM_COLUMNS], "columns", hx_entry_count(result)) !=
+            HX_OK)
         return hx_fail(hx_failure(), "%s (in \"%s\")", hx_error_message(), name);
     return HX_OK;
 }
@@ -170,4 +183,24 @@ hx_status hx_infer_assertion(const hx_invocation *call, hx_state *result)
 {
     HX_TRY(hx_semantic_operands(call, result));
     return check_bounds(call, &call->attributes[HX_SEM_ASSERTED_LOW], true);
+}
+
+hx_status hx_infer_finish(const hx_invocation *call, hx_state *result)
+{
+    HX_TRY(hx_semantic_operands(call, result));
+    const hx_attribute *labels = &call->attributes[HX_SEM_LABELS];
+    int64_t text = call->attributes[HX_SEM_TEXT].integer;
+    HX_TRY(hx_require(call, hx_word_for(hx_finish_names, call->attributes[HX_SEM_FUNCTION].integer),
+                      "an hx_finish"));
+    HX_TRY(hx_require(call, result->batch.rank > hx_has_rows(result),
+                      "scores with a last axis, other than a table's rows"));
+    HX_TRY(hx_require(call, text == 0 || (text == 1 && labels->bytes > 0),
+                      "text = 0; or 1, with labels"));
+    HX_TRY(check_names(call, labels, "classes", result->batch.shape[result->batch.rank - 1]));
+    for (size_t at = 0; !text && at < labels->bytes; at += strlen(labels->string + at) + 1)
+        if (!hx_is_whole_label(labels->string + at))
+            return hx_refuse(call, HX_ERROR_ARGUMENT,
+                             "the label \"%s\" is no whole number up to 2^53; make the labels text",
+                             labels->string + at);
+    return HX_OK;
 }

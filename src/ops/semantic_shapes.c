@@ -2,6 +2,7 @@
 #include "ops/semantic_rules.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #define SHAPE(type) hx_batch_text(&(type)->batch).chars
@@ -169,6 +170,37 @@ hx_status hx_infer_concatenate(const hx_invocation *call, hx_state *result)
         result->batch.shape[axis] += part->batch.shape[axis];
     }
     return check_size(call, result);
+}
+
+hx_status hx_infer_take(const hx_invocation *call, hx_state *result)
+{
+    size_t axis;
+    HX_TRY(begin_across_rows(call, result, &axis));
+    const hx_dense *indices = call->attributes[HX_SEM_INDICES].dense;
+    HX_TRY(hx_require(call, indices->shape.rank == 1, "a list of indices"));
+    for (size_t i = 0; i < indices->shape.shape[0]; i++) {
+        double index = indices->numbers[i];
+        if (index != rint(index) || index < 0 || index >= (double)result->batch.shape[axis])
+            return hx_refuse(call, HX_ERROR_ARGUMENT,
+                             "an index is %g, and axis %zu has the entries 0 to %zu", index, axis,
+                             result->batch.shape[axis] - 1);
+    }
+    result->batch.shape[axis] = indices->shape.shape[0];
+    return check_size(call, result);
+}
+
+hx_status hx_infer_swap_axes(const hx_invocation *call, hx_state *result)
+{
+    size_t axis;
+    HX_TRY(begin_across_rows(call, result, &axis));
+    int64_t other = call->attributes[HX_SEM_OTHER_AXIS].integer;
+    if (other <= (int64_t)axis || other >= (int64_t)result->batch.rank)
+        return hx_refuse(call, HX_ERROR_ARGUMENT,
+                         "the other axis is %" PRId64 ", and must be one of %s after axis %zu",
+                         other, SHAPE(result), axis);
+    result->batch.shape[axis] = result->batch.shape[other];
+    result->batch.shape[other] = call->operands[0]->batch.shape[axis];
+    return HX_OK;
 }
 
 hx_status hx_infer_roll(const hx_invocation *call, hx_state *result)

@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "base/digest.h"
 #include "compile/plan.h"
+#include "semantic/finish.h"
 #include "values/keys.h"
 
 #include <heliox/automatic.h>
@@ -49,6 +50,8 @@ struct hx_port {
     /* An input has any number, all of HX_VIEW_NUMBERS. An output has one, with each number once. */
     const hx_slot_view *views;
     size_t view_count;
+
+    hx_finishing finishing; /* only an output has any */
 };
 
 typedef struct hx_needed_key {
@@ -61,6 +64,7 @@ typedef struct hx_contract {
     const hx_params *params;
     size_t width, lanes; /* powers of two, whose product is at most the slots */
     double max_error;    /* as first compiled; imaginary parts are measured against it */
+    bool is_calibrated;
 
     const hx_port *inputs, *outputs;
     size_t input_count, output_count;

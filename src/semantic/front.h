@@ -14,14 +14,13 @@
  * - Only sum, mean and cumulative_sum act along a table's rows, and broadcast may add them. A mean
  *   is always along them: it divides by the rows of the run.
  * - The operands of matmul have one or two axes. Only the first may have rows, and then has two.
+ * - The weights of convolve are a constant.
  * - A polynomial has a degree of 2 or more, and a Chebyshev series is on [-1, 1], so a slot that
  *   holds 0 is safe in it. */
 #ifndef HX_SEMANTIC_FRONT_H
 #define HX_SEMANTIC_FRONT_H
 
-#include "ops/semantic.h"
-
-#include <heliox/semantic.h>
+#include "semantic/finish.h"
 
 typedef struct hx_range {
     double low, high;
@@ -44,6 +43,7 @@ typedef struct hx_front_port {
     const char *name;
     hx_id id;                   /* the result of its semantic.input or semantic.output */
     const char *const *columns; /* an input's: one for each entry, or NULL */
+    hx_finishing finishing;     /* an output's */
 } hx_front_port;
 
 typedef struct hx_front {
@@ -56,6 +56,8 @@ typedef struct hx_front {
     size_t max_rows; /* of the tables; 0 if there are none */
     double max_error;
     double approximation_error; /* what the worst output has without any noise */
+    bool is_calibrated;         /* some range was only seen in samples */
+    hx_arena labels;
     struct hx_front_model *model;
 } hx_front;
 

@@ -32,6 +32,12 @@ static void close_table(void *state)
     hx_free(from);
 }
 
+const char *hx_csv_column_name(const hx_data_reader *reader, size_t column)
+{
+    const table *from = reader->state;
+    return hx_csv_name(&from->layout.header, from->layout.columns.items[column]);
+}
+
 HX_PRINTF(3, 4)
 static hx_status refuse_cell(const hx_data_reader *reader, size_t index, const char *format, ...)
 {

@@ -153,6 +153,15 @@ hx_data_reader *hx_data_open_ids(const char *path, const char *column,
 
 /* ---- Reading ---- */
 
+const char *hx_data_column_name(const hx_data_reader *reader, size_t column)
+{
+    if (!hx_check("data_column_name", reader, &reader_class) ||
+        !hx_check_index("data_column_name", "column", column, reader->columns))
+        return NULL;
+    const char *name = reader->format == &hx_csv_reader ? hx_csv_column_name(reader, column) : "";
+    return *name ? name : NULL;
+}
+
 size_t hx_data_columns(const hx_data_reader *reader)
 {
     return hx_check("data_columns", reader, &reader_class) ? reader->columns : 0;

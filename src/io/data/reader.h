@@ -41,6 +41,7 @@ HX_CHECKED hx_status hx_data_set_ranges(hx_data_reader *reader, const double *lo
                                         const double *high, size_t count);
 
 HX_CHECKED hx_status hx_csv_read_id(hx_data_reader *reader, const char **id);
+const char *hx_csv_column_name(const hx_data_reader *reader, size_t column); /* "" for none */
 
 typedef struct hx_objection {
     char chars[192];

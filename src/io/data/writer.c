@@ -13,12 +13,18 @@
 
 #define BUFFER_BYTES ((size_t)64 << 10)
 
+typedef struct column_kind {
+    bool is_label;
+    const char *const *texts;
+} column_kind;
+
 struct hx_data_writer {
     hx_object object;
     hx_file_draft *draft;
     hx_data_format format;
     size_t columns, rows;
     unsigned digits;
+    column_kind *kinds; /* NULL if no column has labels */
     bool has_ids, one_row, ended;
     size_t rank, shape[HX_NPY_MAX_RANK]; /* the rows are the first axis */
     hx_status status;                    /* sticky, so that a row is checked once */
@@ -28,7 +34,9 @@ struct hx_data_writer {
 
 static void destroy_writer(void *object)
 {
-    hx_release(((hx_data_writer *)object)->draft);
+    hx_data_writer *writer = object;
+    hx_release(writer->draft);
+    hx_free(writer->kinds);
 }
 
 static const hx_class writer_class = {.name = "hx_data_writer", .destroy = destroy_writer};
@@ -49,11 +57,13 @@ static void put(hx_data_writer *writer, const void *data, size_t bytes)
     writer->buffered += bytes;
 }
 
-/* A cell, and then `end`. It is quoted if any reader might split or trim it. */
-static void put_text(hx_data_writer *writer, const char *text, char end)
+/* A cell, and then `end`. It is quoted if any reader might split or trim it, and a label if it
+ * might pass for a number. */
+static void put_text(hx_data_writer *writer, const char *text, bool is_label, char end)
 {
     bool guarded = hx_csv_needs_guard(text);
-    bool quoted = guarded || strpbrk(text, ",;|\t \"#\r\n");
+    bool quoted =
+        guarded || (is_label && hx_looks_like_data(text)) || strpbrk(text, ",;|\t \"#\r\n");
     put(writer, "\"'", (size_t)quoted + guarded);
     for (; *text; text++)
         put(writer, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
@@ -110,9 +120,9 @@ static void begin_table(hx_data_writer *writer, const hx_write_options *options)
     writer->digits = options->digits;
     writer->has_ids = options->id_name != NULL;
     if (options->id_name)
-        put_text(writer, options->id_name, ',');
+        put_text(writer, options->id_name, false, ',');
     for (size_t i = 0; options->names && i < writer->columns; i++)
-        put_text(writer, options->names[i], i + 1 < writer->columns ? ',' : '\n');
+        put_text(writer, options->names[i], false, i + 1 < writer->columns ? ',' : '\n');
 }
 
 hx_data_writer *hx_data_create_for(const char *call, hx_file_draft *draft, size_t columns,
@@ -143,6 +153,16 @@ hx_data_writer *hx_data_create(hx_file_draft *draft, size_t columns,
                                const hx_write_options *options)
 {
     return hx_data_create_for("data_create", draft, columns, options);
+}
+
+hx_status hx_data_mark_labels(hx_data_writer *writer, size_t first, size_t count,
+                              const char *const *texts)
+{
+    if (!writer->kinds)
+        writer->kinds = hx_allocate(writer->columns, sizeof *writer->kinds);
+    for (size_t i = first; writer->kinds && i < first + count; i++)
+        writer->kinds[i] = (column_kind){true, texts};
+    return writer->kinds ? HX_OK : hx_failure();
 }
 
 /* ---- Rows ---- */
@@ -180,9 +200,16 @@ static hx_status put_rows(hx_data_writer *writer, const double *values, size_t r
             put(writer, &values[i], sizeof *values);
             continue;
         }
-        hx_numeral number = hx_write_number(values[i], writer->digits);
+        column_kind kind = writer->kinds ? writer->kinds[i % writer->columns] : (column_kind){0};
+        char end = (i + 1) % writer->columns ? ',' : '\n';
+        if (kind.texts) {
+            put_text(writer, kind.texts[(size_t)values[i]], true, end);
+            continue;
+        }
+        hx_numeral number =
+            hx_write_number(values[i], kind.is_label ? DBL_DECIMAL_DIG : writer->digits);
         put(writer, number.chars, strlen(number.chars));
-        put(writer, (i + 1) % writer->columns ? "," : "\n", 1);
+        put(writer, &end, 1);
     }
     writer->rows += rows;
     return writer->status;
@@ -199,7 +226,7 @@ hx_status hx_data_write_with_id(hx_data_writer *writer, const char *id, const do
     HX_TRY(check_rows("data_write_with_id", writer, row, 1, true));
     if (!hx_check_pointer("data_write_with_id", "the id", id))
         return hx_failure();
-    put_text(writer, id, ',');
+    put_text(writer, id, false, ',');
     return put_rows(writer, row, 1);
 }
 

@@ -67,7 +67,8 @@ static const hx_port *list_ports(const char *call, const hx_program *function, b
                 HX_ERROR_STATE, "%s: %s %zu has no name; pass it through semantic.%s", call,
                 are_outputs ? "output" : "input", i, are_outputs ? "output" : "input");
         ports[i] = port_of(function, op);
-        if (!are_outputs && describe_columns(op, &ports[i], arena) != HX_OK)
+        if ((are_outputs ? hx_finishing_of(function, op, arena, &ports[i].finishing)
+                         : describe_columns(op, &ports[i], arena)) != HX_OK)
             return NULL;
     }
     return ports ? hx_arena_copy(arena, ports, ids->count * sizeof *ports) : NULL;

@@ -139,18 +139,36 @@ static share share_of(const hx_results *results, const hx_result_sink *sink, siz
     return part;
 }
 
-/* Such as y, or y[2][0]. */
+/* Such as y, y[2][0], or y[setosa]. */
 static const char *name_column(const share *part, size_t column, hx_arena *arena)
 {
     if (part->port->column_names && part->width == hx_column_count(part->port))
         return part->port->column_names[column];
+    const hx_finishing *how = &part->port->finishing;
     HX_AUTO hx_text *name = hx_text_create();
     hx_print(name, "%s", part->port->name);
     for (size_t axis = 0, inner = part->width; axis < part->rank; axis++) {
         inner /= part->shape[axis];
-        hx_print(name, "[%zu]", column / inner % part->shape[axis]);
+        size_t index = column / inner % part->shape[axis];
+        if (how->labels && how->function != HX_FINISH_ARGMAX && axis + 1 == part->rank)
+            hx_print(name, "[%s]", how->labels[index]);
+        else
+            hx_print(name, "[%zu]", index);
     }
     return name && !name->failed ? hx_arena_copy(arena, name->chars, name->length + 1) : NULL;
+}
+
+static hx_status mark_labels(const hx_results *results, hx_result_sink *sink)
+{
+    for (size_t i = 0, first = 0; i < sink->outputs.count; i++) {
+        share part = share_of(results, sink, i);
+        const hx_finishing *how = &part.port->finishing;
+        if (how->function == HX_FINISH_ARGMAX)
+            HX_TRY(hx_data_mark_labels(sink->writer, first, part.width,
+                                       how->has_text ? how->labels : NULL));
+        first += part.width;
+    }
+    return HX_OK;
 }
 
 static hx_status begin_file(const hx_results *results, hx_result_sink *sink)
@@ -178,7 +196,7 @@ static hx_status begin_file(const hx_results *results, hx_result_sink *sink)
                          .id_name = sink->ids ? flow->options.ids_column : NULL,
                          .digits = flow->options.digits, .shape = only.shape, .rank = only.rank,
                          .one_row = sink->meaning == HX_ONE_ROW));
-    return sink->writer ? HX_OK : hx_failure();
+    return sink->writer ? mark_labels(results, sink) : hx_failure();
 }
 
 static hx_status refuse_ids(const hx_result_sink *sink, const char *which)

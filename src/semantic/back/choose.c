@@ -63,7 +63,7 @@ static hx_status try_bootstraps(search *s, hx_slot_circuit *circuit)
 }
 
 /* From the widest, which is quickest to lay out and so gives an early cost to beat. */
-static hx_status try_widths(search *s, bool by_columns, size_t largest)
+static hx_status try_widths(search *s, hx_slot_order order, size_t largest)
 {
     size_t widest = hx_slots_of(s->design->last_ring), batch = HX_MAX(s->design->options.batch, 1);
     for (size_t width = widest; width > 0; width /= 2) {
@@ -73,7 +73,7 @@ static hx_status try_widths(search *s, bool by_columns, size_t largest)
         if (width < widest && largest / width > (is_filled ? MOST_BLOCKS : FEW_BLOCKS))
             break;
         HX_AUTO hx_slot_circuit *circuit =
-            hx_lay_out(s->design->graph, (hx_layout_choice){width, by_columns});
+            hx_lay_out(s->design->graph, (hx_layout_choice){width, order});
         if (!circuit)
             return hx_failure();
         width = circuit->choice.width;
@@ -92,16 +92,19 @@ static hx_status try_layouts(search *s)
 {
     const hx_tensor_graph *graph = s->design->graph;
     size_t largest = 1;
-    bool has_matrices = false;
+    bool has_matrices = false, has_images = false;
     for (size_t i = 0; i < graph->vertices.count; i++) {
         const hx_vertex *vertex = &graph->vertices.items[i];
         if (vertex->readers > 0) {
             largest = HX_MAX(largest, hx_batch_size(&vertex->frame.shape));
             has_matrices |= vertex->frame.shape.rank > 1;
+            has_images |= vertex->frame.lattice.channels > 0;
         }
     }
-    HX_TRY(try_widths(s, false, largest));
-    return has_matrices ? try_widths(s, true, largest) : HX_OK;
+    if (has_images)
+        HX_TRY(try_widths(s, HX_ON_LATTICES, largest));
+    HX_TRY(try_widths(s, HX_BY_ROWS, largest));
+    return has_matrices ? try_widths(s, HX_BY_COLUMNS, largest) : HX_OK;
 }
 
 hx_status hx_choose_layout(hx_design *design, unsigned *log_n)

@@ -81,9 +81,16 @@ typedef struct hx_slot_vertex {
     const hx_bootstrapper *bootstrapper; /* the circuit's, once there are parameters */
 } hx_slot_vertex;
 
+typedef enum hx_slot_order {
+    HX_BY_ROWS,     /* the last axis is innermost */
+    HX_BY_COLUMNS,  /* the first is */
+    HX_ON_LATTICES, /* by rows, but for the frames that have a lattice */
+    HX_SLOT_ORDERS
+} hx_slot_order;
+
 typedef struct hx_layout_choice {
     size_t width;
-    bool by_columns; /* the first axis is innermost, and not the last */
+    hx_slot_order order;
 } hx_layout_choice;
 
 typedef struct hx_slot_circuit {

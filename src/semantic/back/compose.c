@@ -166,7 +166,7 @@ static uint32_t factor_in(composer *c, const hx_frame *frame, hx_walk walk, pend
         int64_t along_taps = walk.strides[frame->shape.rank - 1];
         memmove(walk.strides + 1, walk.strides, (frame->shape.rank - 1) * sizeof along_taps);
         walk.strides[0] = along_taps;
-    } else if (!may_be_plaintext && hx_batch_equal(&frame->shape, &factor->like.frame.shape)) {
+    } else if (!may_be_plaintext && hx_same_frame(frame, &factor->like.frame)) {
         return vertex_of(c, factor);
     }
     hx_map *map = hx_map_strided(&(hx_strided){.shape = frame->shape, .reads = walk});
@@ -190,7 +190,8 @@ static hx_status contract(composer *c, pending *result, const hx_contraction *ho
     hx_frame frame = result->like.frame;
     if (how->taps > 1)
         frame = (hx_frame){
-            hx_batch_of((size_t[]){how->taps, how->shape.shape[0], how->shape.shape[1]}, 3), true};
+            hx_batch_of((size_t[]){how->taps, how->shape.shape[0], how->shape.shape[1]}, 3),
+            .sums_first_axis = true};
     else
         frame.shape = how->shape;
     HX_CLEANUP(clear_pending)
@@ -218,7 +219,7 @@ static hx_status mask_rows(composer *c, pending *masked, pending *table, hx_view
     const hx_batch *shape = &table->like.frame.shape;
     HX_CLEANUP(clear_pending)
     pending mask =
-        pending_in((hx_frame){hx_batch_of(shape->shape, 1), false}, masked->like.blame, 1);
+        pending_in((hx_frame){.shape = hx_batch_of(shape->shape, 1)}, masked->like.blame, 1);
     mask.like.blame.factor *= table->like.magnitude;
     HX_TRY(become(c, &mask, (hx_vertex){.source = source, .is_public = true}));
     hx_contraction how = {.shape = *shape, .taps = 1, .walks[1].strides = {1}};
@@ -340,6 +341,15 @@ static hx_status compose_carry(composer *c, hx_id id)
     return is_last ? end_trip(c, own[HX_SEM_LOOP].integer) : HX_OK;
 }
 
+/* An image's owner packs it as the lattice expects, whatever shape and order its input has. */
+static hx_status compose_image(composer *c, hx_id id)
+{
+    pending *result = &c->values[id], *operand = operand_of(c, id, 0);
+    if (result->like.frame.lattice.channels > 0)
+        HX_TRY(hx_read_as_views(c->graph, &operand->form, &operand->like.frame.shape));
+    return apply(c, result, hx_map_of_operand(c->front, id, 0), operand);
+}
+
 static hx_status compose_value(composer *c, hx_id id)
 {
     const hx_front_value *value = &c->front->values[id];
@@ -360,6 +370,9 @@ static hx_status compose_value(composer *c, hx_id id)
     case HX_SEM_MEAN:
     case HX_SEM_CUMULATIVE_SUM:
         return compose_sum(c, id);
+    case HX_SEM_CONVOLVE:
+    case HX_SEM_TAKE:
+        return compose_image(c, id);
     case HX_SEM_CARRY:
         return compose_carry(c, id);
     case HX_SEM_POLYNOMIAL:
@@ -375,10 +388,15 @@ static hx_status compose_value(composer *c, hx_id id)
 static hx_status start(composer *c)
 {
     const hx_front *front = c->front;
+    HX_LOCAL hx_lattice *lattices = hx_allocate(front->value_count, sizeof *lattices);
+    if (!lattices)
+        return hx_failure();
     for (hx_id id = 0; id < front->value_count; id++) {
         const hx_front_value *value = &front->values[id];
-        c->values[id] = pending_in((hx_frame){value->type->batch, false}, (hx_blame){id, 1, 1},
-                                   fmax(-value->range.low, value->range.high));
+        lattices[id] = hx_lattice_of(front, id, lattices);
+        c->values[id] =
+            pending_in((hx_frame){value->type->batch, false, lattices[id]}, (hx_blame){id, 1, 1},
+                       fmax(-value->range.low, value->range.high));
         for (size_t i = 0; value->op && i < value->op->operand_count; i++)
             c->values[value->op->operands[i]].readers++;
     }

@@ -66,7 +66,8 @@ static hx_port port_like(const hx_front *front, const hx_front_port *port)
                      .per_sample = hx_per_sample(type),
                      .has_rows = hx_has_rows(type),
                      .shape = type->batch,
-                     .range_count = 1};
+                     .range_count = 1,
+                     .finishing = port->finishing};
 }
 
 static hx_port input_port(draft *d, size_t index)
@@ -192,6 +193,7 @@ hx_client *hx_draft_contract(const hx_design *design)
                             .width = design->circuit->choice.width,
                             .lanes = design->lanes,
                             .max_error = front->max_error,
+                            .is_calibrated = front->is_calibrated,
                             .inputs = ports,
                             .input_count = front->input_count,
                             .outputs = ports + front->input_count,

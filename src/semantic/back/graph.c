@@ -130,8 +130,9 @@ static hx_status add_through_view(hx_tensor_graph *graph, hx_vertex *sum, const 
     if (read->kind != HX_VERTEX_SOURCE)
         return hx_add_term(graph, &sum->sum, term->vertex, identity, map);
     hx_vertex wanted = {.frame = sum->frame};
-    if (!hx_map_is_walk(map, &sum->frame.shape, &wanted.walk)) {
-        bool is_dense = map->count >= DENSE_TERMS * map->rows && !map->is_uniform;
+    bool is_image = sum->frame.lattice.channels > 0;
+    if (is_image || !hx_map_is_walk(map, &sum->frame.shape, &wanted.walk)) {
+        bool is_dense = !is_image && map->count >= DENSE_TERMS * map->rows && !map->is_uniform;
         return hx_add_term(graph, &sum->sum, whole_view(graph, term->vertex, is_dense), identity,
                            map);
     }
@@ -140,9 +141,28 @@ static hx_status add_through_view(hx_tensor_graph *graph, hx_vertex *sum, const 
     return hx_add_term(graph, &sum->sum, view_of(graph, term->vertex, &wanted), identity, weights);
 }
 
+hx_status hx_read_as_views(hx_tensor_graph *graph, hx_affine *form, const hx_batch *shape)
+{
+    HX_CLEANUP(clear_vertex) hx_vertex sum = {.frame.shape = *shape, .sum.size = form->size};
+    HX_AUTO hx_map *identity = hx_map_diagonal(form->size, NULL, 1);
+    for (size_t i = 0; i < form->terms.count; i++) {
+        const hx_term *term = &form->terms.items[i];
+        hx_walk walk;
+        HX_TRY(hx_map_is_walk(term->map, shape, &walk)
+                   ? add_through_view(graph, &sum, term, false)
+                   : hx_add_term(graph, &sum.sum, term->vertex, identity, term->map));
+    }
+    hx_affine old = *form;
+    *form = sum.sum;
+    form->constant = hx_take(&old.constant);
+    sum.sum = old;
+    return HX_OK;
+}
+
 bool hx_same_frame(const hx_frame *a, const hx_frame *b)
 {
-    return hx_batch_equal(&a->shape, &b->shape) && a->sums_first_axis == b->sums_first_axis;
+    return hx_batch_equal(&a->shape, &b->shape) && a->sums_first_axis == b->sums_first_axis &&
+           memcmp(&a->lattice, &b->lattice, sizeof a->lattice) == 0;
 }
 
 uint32_t hx_vertex_for(hx_tensor_graph *graph, const hx_affine *form, const hx_vertex *like)

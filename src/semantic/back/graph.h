@@ -4,6 +4,7 @@
 #define HX_SEMANTIC_BACK_GRAPH_H
 
 #include "semantic/back/cuts.h"
+#include "semantic/back/lattice.h"
 #include "semantic/back/map.h"
 #include "semantic/contract.h"
 #include "semantic/front.h"
@@ -22,6 +23,7 @@ typedef enum hx_vertex_kind {
 typedef struct hx_frame {
     hx_batch shape;
     bool sums_first_axis; /* so that axis is best outermost */
+    hx_lattice lattice;   /* never that of a view or an output */
 } hx_frame;
 
 bool hx_same_frame(const hx_frame *a, const hx_frame *b);
@@ -94,6 +96,10 @@ uint32_t hx_add_vertex(hx_tensor_graph *graph, hx_vertex vertex);
 /* The vertex that has the form's value, as `like` describes it: a view or another vertex where the
  * form is no more than that, and otherwise a new sum. `like->is_plaintext` allows a plaintext. */
 uint32_t hx_vertex_for(hx_tensor_graph *graph, const hx_affine *form, const hx_vertex *like);
+
+/* Where a term of the form is a walk through a source, makes it read a view of this shape. */
+HX_CHECKED hx_status hx_read_as_views(hx_tensor_graph *graph, hx_affine *form,
+                                      const hx_batch *shape);
 
 /* Counts the readers, once the outputs are set. */
 HX_CHECKED hx_status hx_close_graph(hx_tensor_graph *graph);

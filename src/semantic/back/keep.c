@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define WAYS (2 * HX_SLOT_ORDERS) /* each with all its keys, or with fewer */
+
 #define differ(...) hx_fail(HX_ERROR_STATE, __VA_ARGS__)
 
 static const hx_port *namesake(const hx_port *ports, size_t count, const char *name)
@@ -23,6 +25,9 @@ static hx_status compare_kinds(const hx_port *old, const hx_port *new)
     if (old->is_public != new->is_public || old->per_sample != new->per_sample ||
         old->has_rows != new->has_rows)
         return differ("\"%s\" has another role", old->name);
+    if (!hx_same_finishing(&old->finishing, &new->finishing))
+        return differ("the client now finishes \"%s\" in another way, or with other labels",
+                      old->name);
     for (size_t i = 0; new->column_names &&i < hx_column_count(new); i++)
         if (!old->column_names || strcmp(old->column_names[i], new->column_names[i]) != 0)
             return differ("column %zu of \"%s\" is now named \"%s\"", i + 1, old->name,
@@ -112,15 +117,16 @@ static hx_status compare_numbers(const hx_design *design)
 /* `passed` counts the comparisons that it gets through. */
 static hx_status attempt(hx_design *design, unsigned way, unsigned *passed)
 {
-    bool by_columns = way & 1, fewer_keys = way & 2;
+    hx_slot_order order = way % HX_SLOT_ORDERS;
+    bool fewer_keys = way / HX_SLOT_ORDERS % 2;
     const hx_contract *old = &design->options.client->contract;
     hx_release(design->circuit);
     design->precision = hx_precision_of(old->params, fewer_keys);
-    design->circuit = hx_lay_out(design->graph, (hx_layout_choice){old->width, by_columns});
+    design->circuit = hx_lay_out(design->graph, (hx_layout_choice){old->width, order});
     if (!design->circuit)
         return hx_failure();
     if (design->has_bootstraps)
-        HX_TRY(hx_keep_bootstraps(design, old, hx_refinement_at(way / 4)));
+        HX_TRY(hx_keep_bootstraps(design, old, hx_refinement_at(way / WAYS)));
     if (design->circuit->depth > old->params->depth)
         return differ("the function needs depth %u, and it has %u", design->circuit->depth,
                       old->params->depth);
@@ -133,6 +139,8 @@ static hx_status attempt(hx_design *design, unsigned way, unsigned *passed)
     HX_TRY(compare_ports("input", old->inputs, old->input_count, new->inputs, new->input_count));
     HX_TRY(
         compare_ports("output", old->outputs, old->output_count, new->outputs, new->output_count));
+    if (new->is_calibrated && !old->is_calibrated)
+        return differ("its ranges were guaranteed, and are now calibrated");
     HX_TRY(compare_ranges(old, design->graph->front));
     HX_TRY(compare_layouts(old, new));
     HX_TRY(hx_bind_views(design->circuit, design->options.client));
@@ -151,7 +159,7 @@ hx_status hx_keep_contract(hx_design *design)
     design->lanes = client->contract.lanes;
     design->has_bootstraps = hx_find_needed_key(&client->contract, HX_RAISING_KEY, 0);
     hx_saved_error before = hx_error_save(), nearest = before;
-    for (unsigned way = 0, most = 0; way < (design->has_bootstraps ? 4 * HX_REFINEMENTS : 4);
+    for (unsigned way = 0, most = 0; way < (design->has_bootstraps ? WAYS * HX_REFINEMENTS : WAYS);
          way++) {
         unsigned passed = 1;
         hx_status status = attempt(design, way, &passed);

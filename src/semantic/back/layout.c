@@ -44,6 +44,12 @@ static size_t axis_at(const hx_frame *frame, bool by_columns, size_t inner)
     return frame->sums_first_axis ? (inner + 1) % rank : inner;
 }
 
+static const hx_lattice *lattice_of(const hx_slot_vertex *v, hx_layout_choice choice)
+{
+    const hx_lattice *lattice = &v->vertex->frame.lattice;
+    return choice.order == HX_ON_LATTICES && lattice->channels > 0 ? lattice : NULL;
+}
+
 /* Sets the view and the grid, and gives the step in places along each axis of the frame. */
 static void arrange(hx_slot_vertex *v, hx_layout_choice choice, int64_t *steps)
 {
@@ -56,7 +62,7 @@ static void arrange(hx_slot_vertex *v, hx_layout_choice choice, int64_t *steps)
         view.extents[view.rank++] = v->spread;
     size_t position[HX_MAX_RANK];
     for (size_t inner = 0; inner < frame->shape.rank; inner++) {
-        size_t axis = axis_at(frame, choice.by_columns, inner);
+        size_t axis = axis_at(frame, choice.order == HX_BY_COLUMNS, inner);
         position[axis] = view.rank;
         if (frame->shape.shape[axis] == 1)
             continue;
@@ -66,8 +72,13 @@ static void arrange(hx_slot_vertex *v, hx_layout_choice choice, int64_t *steps)
     v->view = view;
     v->grid = hx_grid_of(&view, choice.width);
     for (size_t inner = 0; inner < frame->shape.rank; inner++) {
-        size_t axis = axis_at(frame, choice.by_columns, inner);
+        size_t axis = axis_at(frame, choice.order == HX_BY_COLUMNS, inner);
         steps[axis] = v->grid.steps[position[axis]];
+    }
+    if (lattice_of(v, choice)) {
+        hx_slot_view all = {.rank = 1, .extents = {hx_lattice_span(&frame->lattice)}};
+        v->grid = hx_grid_of(&all, choice.width);
+        v->grid.entries = hx_batch_size(&frame->shape);
     }
 }
 
@@ -99,7 +110,9 @@ static hx_status find_places(hx_slot_circuit *circuit, hx_slot_vertex *v)
                        "compile: a tensor shaped %s is too large; use smaller ones, or make their "
                        "rows samples",
                        hx_batch_text(shape).chars);
-    v->places = hx_affine_indices(shape->shape, steps, shape->rank, 0);
+    const hx_lattice *lattice = lattice_of(v, circuit->choice);
+    v->places = lattice ? hx_lattice_places(lattice)
+                        : hx_affine_indices(shape->shape, steps, shape->rank, 0);
     v->occupied = hx_allocate(v->grid.blocks, sizeof *v->occupied);
     if (!v->places || !v->occupied)
         return hx_failure();

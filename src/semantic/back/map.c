@@ -110,6 +110,25 @@ hx_map *hx_map_band(const hx_band *band)
     return finish(map);
 }
 
+hx_map *hx_map_picking(const uint32_t *columns, size_t rows)
+{
+    hx_map *map = create(rows, rows);
+    for (size_t row = 0; map && row < rows; end_row(map, row++))
+        put(map, columns[row], 1);
+    return map ? finish(map) : NULL;
+}
+
+hx_map *hx_map_convolution(const hx_window *window, const double *weights)
+{
+    size_t rows = hx_window_results(window);
+    HX_LOCAL hx_tap *taps = hx_allocate(hx_most_taps(window), sizeof *taps);
+    hx_map *map = taps ? create(rows, rows * hx_most_taps(window)) : NULL;
+    for (size_t row = 0; map && row < rows; end_row(map, row++))
+        for (size_t k = 0, count = hx_list_taps(window, row, taps); k < count; k++)
+            put(map, taps[k].entry, weights[taps[k].weight]);
+    return map ? finish(map) : NULL;
+}
+
 hx_map *hx_map_diagonal(size_t size, const double *weights, double factor)
 {
     return hx_map_strided(&(hx_strided){.shape = hx_batch_of(&size, 1),

@@ -3,7 +3,7 @@
 #ifndef HX_SEMANTIC_BACK_MAP_H
 #define HX_SEMANTIC_BACK_MAP_H
 
-#include "values/state.h"
+#include "ops/semantic_windows.h"
 
 /* y[r] is the sum of weights[k] * x[columns[k]], for k from starts[r] up to starts[r + 1]. A weight
  * of 0 keeps its place, so that the pattern does not depend on a model's numbers. */
@@ -48,6 +48,11 @@ typedef struct hx_band {
 } hx_band;
 
 HX_CHECKED hx_map *hx_map_band(const hx_band *band);
+
+/* y[r] is x[columns[r]]. */
+HX_CHECKED hx_map *hx_map_picking(const uint32_t *columns, size_t rows);
+
+HX_CHECKED hx_map *hx_map_convolution(const hx_window *window, const double *weights);
 
 /* The diagonal factor * weights[r], or factor alone if `weights` is NULL. */
 HX_CHECKED hx_map *hx_map_diagonal(size_t size, const double *weights, double factor);

@@ -1,6 +1,7 @@
 #include "semantic/back/operations.h"
 
 #include "semantic/client/packing.h"
+#include "semantic/front/arrays.h"
 
 static const hx_batch *shape_of(const hx_front *front, hx_id id)
 {
@@ -67,6 +68,21 @@ static hx_map *shift_map(const hx_front *front, hx_id result, size_t operand)
     return hx_map_band(&band);
 }
 
+/* Arranging the operand's indices says where each entry comes from. */
+static hx_map *arrangement_map(const hx_front *front, hx_id result)
+{
+    const hx_op *op = front->values[result].op;
+    size_t size = hx_batch_size(shape_of(front, op->operands[0]));
+    size_t rows = hx_batch_size(shape_of(front, result));
+    HX_LOCAL uint32_t *indices = hx_affine_indices(&size, (int64_t[]){1}, 1, 0);
+    HX_LOCAL uint32_t *columns = hx_allocate(rows, sizeof *columns);
+    if (!indices || !columns)
+        return NULL;
+    hx_arrange(front->program, op, front->max_rows, (const void *[]){indices}, sizeof *columns,
+               columns);
+    return hx_map_picking(columns, rows);
+}
+
 hx_map *hx_map_of_operand(const hx_front *front, hx_id result, size_t operand)
 {
     const hx_front_value *value = &front->values[result];
@@ -82,6 +98,7 @@ hx_map *hx_map_of_operand(const hx_front *front, hx_id result, size_t operand)
                           .factor = value->code == HX_SEM_SUBTRACT && operand == 1 ? -1 : 1});
     case HX_SEM_NEGATE:
     case HX_SEM_RESHAPE:
+    case HX_SEM_FINISH:
     case HX_SEM_OUTPUT:
         return hx_map_diagonal(hx_batch_size(to), NULL, value->code == HX_SEM_NEGATE ? -1 : 1);
     case HX_SEM_SLICE:
@@ -89,6 +106,13 @@ hx_map *hx_map_of_operand(const hx_front *front, hx_id result, size_t operand)
     case HX_SEM_ROLL:
     case HX_SEM_CONCATENATE:
         return shift_map(front, result, operand);
+    case HX_SEM_TAKE:
+    case HX_SEM_SWAP_AXES:
+        return arrangement_map(front, result);
+    case HX_SEM_CONVOLVE: {
+        hx_window window = hx_window_of(front->program, value->op);
+        return hx_map_convolution(&window, front->values[value->op->operands[1]].numbers);
+    }
     case HX_SEM_SUM:
     case HX_SEM_MEAN:
         return sum_map(from, hx_semantic_axis(value->op->attributes, from->rank));

@@ -82,6 +82,24 @@ static hx_status check_columns(const hx_port *port)
     return HX_OK;
 }
 
+static hx_status check_finishing(const hx_port *port, bool is_output)
+{
+    const hx_finishing *how = &port->finishing;
+    if (how->function == HX_FINISH_NONE && how->label_count == 0 && !how->has_text)
+        return HX_OK;
+    HX_TRY(
+        require(is_output && how->function <= HX_FINISH_ARGMAX && port->shape.rank > port->has_rows,
+                "a port has a bad last step"));
+    HX_TRY(require(how->label_count == port->shape.shape[port->shape.rank - 1] ||
+                       (how->label_count == 0 && !how->has_text),
+                   "a port does not label each class"));
+    for (size_t i = 0; i < how->label_count; i++)
+        HX_TRY(require(how->has_text ? hx_is_semantic_name(how->labels[i])
+                                     : hx_is_whole_label(how->labels[i]),
+                       "a class has a bad label"));
+    return HX_OK;
+}
+
 static hx_status check_port(const hx_contract *contract, const hx_port *port, bool is_output)
 {
     HX_TRY(require(is_name(port->name), "a port has a bad name"));
@@ -90,6 +108,7 @@ static hx_status check_port(const hx_contract *contract, const hx_port *port, bo
                        (port->shape.rank > 0 || !port->has_rows),
                    "a port has a bad shape"));
     HX_TRY(check_columns(port));
+    HX_TRY(check_finishing(port, is_output));
     size_t size = hx_batch_size(&port->shape);
     for (size_t i = 0; i < port->view_count; i++) {
         HX_TRY(require(port->views[i].source == HX_VIEW_NUMBERS, "a port views other numbers"));

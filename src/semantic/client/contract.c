@@ -47,6 +47,15 @@ static const char *copy_name(copier *c, const char *name)
     return copy_hashed(c, name, strlen(name) + 1);
 }
 
+static const char *const *copy_names(copier *c, const char *const *names, size_t count)
+{
+    hash_number(c, count);
+    const char **own = count > 0 ? copy(c, names, count * sizeof *names) : NULL;
+    for (size_t i = 0; own && i < count; i++)
+        own[i] = copy_name(c, own[i]);
+    return own;
+}
+
 static const hx_slot_view *copy_views(copier *c, const hx_slot_view *views, size_t count)
 {
     hash_number(c, count);
@@ -77,11 +86,10 @@ static void adopt_port(copier *c, hx_port *port)
     port->views = copy_views(c, port->views, port->view_count);
 
     size_t named = port->column_names ? hx_column_count(port) : 0;
-    hash_number(c, named);
-    const char **names = named > 0 ? copy(c, port->column_names, named * sizeof *names) : NULL;
-    for (size_t i = 0; names && i < named; i++)
-        names[i] = copy_name(c, names[i]);
-    port->column_names = names;
+    port->column_names = copy_names(c, port->column_names, named);
+    hx_finishing *how = &port->finishing;
+    hash_number(c, 2U * how->function + how->has_text);
+    how->labels = copy_names(c, how->labels, how->label_count);
 }
 
 static const hx_port *copy_ports(copier *c, const hx_port *ports, size_t count)
@@ -109,6 +117,7 @@ hx_client *hx_client_create(const hx_contract *contract)
     hash_number(&c, own->width);
     hash_number(&c, own->lanes);
     client->digest = hx_digest_extend(client->digest, &own->max_error, sizeof own->max_error);
+    hash_number(&c, own->is_calibrated);
     own->inputs = copy_ports(&c, own->inputs, own->input_count);
     own->outputs = copy_ports(&c, own->outputs, own->output_count);
     own->row_views = copy_views(&c, own->row_views, own->row_view_count);

@@ -177,11 +177,13 @@ static hx_status check_result(const hx_contract *contract, const hx_port *port, 
     if (is_real && real >= low - contract->max_error && real <= high + contract->max_error)
         return HX_OK;
     HX_AUTO hx_text *place = locate(port, index, 0);
-    return hx_fail(HX_ERROR_STATE,
-                   "decrypt: the result shows overflow: in this chunk, %s %s. A value left a range "
-                   "or a gap that the function asserts; a dry run on the inputs says where",
+    return hx_fail(HX_ERROR_STATE, "decrypt: the result shows overflow: in this chunk, %s %s. %s",
                    hx_text_so_far(place),
-                   is_real ? "is outside its range" : "has an imaginary part");
+                   is_real ? "is outside its range" : "has an imaginary part",
+                   contract->is_calibrated ? "A value left a range that was calibrated; compile "
+                                             "with more samples, or with a wider margin"
+                                           : "A value left a range or a gap that the function "
+                                             "asserts; a dry run on the inputs says where");
 }
 
 static hx_values *decrypt_blocks(const hx_client *client, const hx_chunk *chunk,
@@ -201,14 +203,13 @@ static hx_values *decrypt_blocks(const hx_client *client, const hx_chunk *chunk,
     return hx_take(&plaintexts);
 }
 
-static hx_tensor *result_tensor(const hx_port *port, const hx_chunk_label *label,
-                                const double *numbers)
+static hx_tensor *result_tensor(const hx_port *port, const hx_chunk_label *label, double *numbers)
 {
     size_t shape[HX_MAX_RANK] = {label->samples}, first = port->per_sample;
     memcpy(shape + first, port->shape.shape, port->shape.rank * sizeof *shape);
     if (port->has_rows)
         shape[first] = label->rows;
-    return hx_tensor_create(HX_FLOAT64, numbers, shape, first + port->shape.rank);
+    return hx_finish_scores(&port->finishing, numbers, shape, first + port->shape.rank);
 }
 
 hx_tensor *hx_client_decrypt(const hx_client *client, const hx_chunk *output,

@@ -3,6 +3,9 @@
 #include "semantic/client/summary.h"
 
 #include <math.h>
+#include <string.h>
+
+#define LABELS_SHOWN 12
 
 static double number(const json_t *object, const char *name)
 {
@@ -47,6 +50,25 @@ static void print_params(hx_text *text, const json_t *summary)
     hx_print(text, " of each ciphertext for a sample\n");
 }
 
+static void print_finishing(hx_text *text, const json_t *port)
+{
+    const char *function = json_string_value(json_object_get(port, "finish"));
+    const json_t *labels = json_object_get(port, "labels");
+    size_t count = json_array_size(labels);
+    if (strcmp(function, hx_finish_names[HX_FINISH_NONE]) == 0)
+        return;
+    hx_print(text, "            the client decrypts those scores, and takes their %s", function);
+    for (size_t i = 0; i < HX_MIN(count, LABELS_SHOWN); i++) {
+        const json_t *label = json_array_get(labels, i);
+        hx_print(text, "%s", i == 0 ? "; classes " : ", ");
+        if (json_is_string(label))
+            hx_print(text, "\"%s\"", json_string_value(label));
+        else
+            hx_print(text, "%.0f", json_number_value(label));
+    }
+    hx_print(text, "%s\n", count > LABELS_SHOWN ? " and more" : "");
+}
+
 static void print_ports(hx_text *text, const char *label, const json_t *ports)
 {
     for (size_t i = 0; i < json_array_size(ports); i++) {
@@ -62,6 +84,7 @@ static void print_ports(hx_text *text, const char *label, const json_t *ports)
                       flag(port, "public") ? "plaintext" : "ciphertext");
         hx_print(text, ", ");
         print_bytes(text, number(port, "bytes"), "\n");
+        print_finishing(text, port);
     }
 }
 
@@ -120,6 +143,10 @@ static void print_summary(hx_text *text, const json_t *summary)
     print_ports(text, "Output", json_object_get(summary, "outputs"));
     print_keys(text, json_object_get(summary, "keys"));
     hx_print(text, "Max error   %g\n", number(summary, "max_error"));
+    if (flag(summary, "calibrated"))
+        hx_print(text, "Ranges      calibrated on samples, which is not a guarantee: an input "
+                       "unlike them may\n"
+                       "            exceed max error, and spoil the other samples of its chunk\n");
     if (json_object_get(summary, "bootstrap_failure_bits"))
         print_bootstraps(text, summary, json_object_get(summary, "plan"));
     if (json_object_get(summary, "plan"))

@@ -19,6 +19,12 @@ size_t hx_client_chunk_samples(const hx_client *client)
     return hx_check("client_chunk_samples", client, &hx_client_class) ? client->contract.lanes : 0;
 }
 
+bool hx_client_is_calibrated(const hx_client *client)
+{
+    return hx_check("client_is_calibrated", client, &hx_client_class) &&
+           client->contract.is_calibrated;
+}
+
 size_t hx_client_input_count(const hx_client *client)
 {
     return hx_check("client_input_count", client, &hx_client_class) ? client->contract.input_count
@@ -140,4 +146,28 @@ double hx_port_low(const hx_port *port, size_t column)
 double hx_port_high(const hx_port *port, size_t column)
 {
     return has_column("port_high", port, column) ? port->highs[column % port->range_count] : 0;
+}
+
+hx_finish hx_port_finish(const hx_port *port)
+{
+    return hx_check("port_finish", port, &hx_port_class) ? port->finishing.function
+                                                         : HX_FINISH_NONE;
+}
+
+size_t hx_port_label_count(const hx_port *port)
+{
+    return hx_check("port_label_count", port, &hx_port_class) ? port->finishing.label_count : 0;
+}
+
+const char *hx_port_label(const hx_port *port, size_t index)
+{
+    if (!hx_check("port_label", port, &hx_port_class) ||
+        !hx_check_index("port_label", "label", index, port->finishing.label_count))
+        return NULL;
+    return port->finishing.labels[index];
+}
+
+bool hx_port_has_text_labels(const hx_port *port)
+{
+    return hx_check("port_has_text_labels", port, &hx_port_class) && port->finishing.has_text;
 }

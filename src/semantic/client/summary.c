@@ -6,6 +6,7 @@
 #include "semantic/client/packing.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static json_int_t bytes_of(const hx_params *params, const hx_state *state)
 {
@@ -22,6 +23,15 @@ static json_t *of_params(const hx_params *params)
                      "digits", params->digit_count, "modulus_bits", hx_params_modulus_bits(params));
 }
 
+static json_t *of_labels(const hx_finishing *how)
+{
+    json_t *labels = json_array();
+    for (size_t i = 0; i < how->label_count; i++)
+        hx_json_append(&labels, how->has_text ? json_string(how->labels[i])
+                                              : json_integer(strtoll(how->labels[i], NULL, 10)));
+    return labels;
+}
+
 static json_t *of_port(const hx_contract *contract, const hx_port *port)
 {
     json_int_t bytes = 0;
@@ -36,11 +46,12 @@ static json_t *of_port(const hx_contract *contract, const hx_port *port)
         low = fmin(low, port->lows[i]);
         high = fmax(high, port->highs[i]);
     }
-    return json_pack("{s:s, s:o, s:b, s:b, s:b, s:f, s:f, s:I, s:I}", "name", port->name, "shape",
-                     hx_json_numbers(port->shape.shape, port->shape.rank), "public",
+    return json_pack("{s:s, s:o, s:b, s:b, s:b, s:f, s:f, s:I, s:I, s:s, s:o}", "name", port->name,
+                     "shape", hx_json_numbers(port->shape.shape, port->shape.rank), "public",
                      port->is_public, "per_sample", port->per_sample, "has_rows", port->has_rows,
                      "low", low, "high", high, "blocks", (json_int_t)hx_port_blocks(contract, port),
-                     "bytes", bytes);
+                     "bytes", bytes, "finish", hx_finish_names[port->finishing.function], "labels",
+                     of_labels(&port->finishing));
 }
 
 static json_t *of_ports(const hx_contract *contract, const hx_port *ports, size_t count)
@@ -153,10 +164,11 @@ json_t *hx_summarize(const hx_client *client, const hx_terms *terms)
 {
     const hx_contract *contract = &client->contract;
     HX_JSON json_t *summary = json_pack(
-        "{s:s, s:i, s:o, s:I, s:I, s:f, s:o, s:o, s:o}", "contract", client->digest_text,
+        "{s:s, s:i, s:o, s:I, s:I, s:f, s:b, s:o, s:o, s:o}", "contract", client->digest_text,
         "security_bits", hx_params_security_bits(contract->params), "parameters",
         of_params(contract->params), "chunk_samples", (json_int_t)contract->lanes, "width",
-        (json_int_t)contract->width, "max_error", contract->max_error, "inputs",
+        (json_int_t)contract->width, "max_error", contract->max_error, "calibrated",
+        contract->is_calibrated, "inputs",
         of_ports(contract, contract->inputs, contract->input_count), "outputs",
         of_ports(contract, contract->outputs, contract->output_count), "keys", of_keys(contract));
     if (hx_find_needed_key(contract, HX_RAISING_KEY, 0) &&

@@ -74,7 +74,8 @@ void *hx_spread(const void *entries, size_t size, const hx_batch *from, const hx
 bool hx_only_arranges(hx_semantic_code code)
 {
     return code == HX_SEM_INPUT || code == HX_SEM_OUTPUT || code == HX_SEM_ASSERT_RANGE ||
-           code == HX_SEM_CARRY || (code >= HX_SEM_BROADCAST && code <= HX_SEM_ROLL);
+           code == HX_SEM_CALIBRATED_RANGE || code == HX_SEM_FINISH || code == HX_SEM_CARRY ||
+           (code >= HX_SEM_BROADCAST && code <= HX_SEM_ROLL);
 }
 
 /* `count` entries of the axis, from `start` in steps, and around its end. */
@@ -87,6 +88,32 @@ static void pick(const char *entries, size_t size, hx_axis_view view, int64_t st
             size_t source = (size_t)(start + (int64_t)i * step) % view.extent;
             memcpy(out, entries + (o * view.extent + source) * bytes, bytes);
         }
+}
+
+static void take(const char *entries, size_t size, hx_axis_view view, const hx_dense *indices,
+                 char *out)
+{
+    size_t bytes = view.inner * size;
+    for (size_t o = 0; o < view.outer; o++)
+        for (size_t i = 0; i < indices->shape.shape[0]; i++, out += bytes)
+            memcpy(out, entries + (o * view.extent + (size_t)indices->numbers[i]) * bytes, bytes);
+}
+
+/* From [outer, first, between, second, rest] to [outer, second, between, first, rest]. */
+static void swap_axes(const char *entries, size_t size, hx_axis_view first, const hx_batch *shape,
+                      size_t other, char *out)
+{
+    size_t second = shape->shape[other], rest = 1;
+    for (size_t axis = other + 1; axis < shape->rank; axis++)
+        rest *= shape->shape[axis];
+    size_t between = first.inner / second / rest, bytes = rest * size;
+    for (size_t o = 0; o < first.outer; o++)
+        for (size_t j = 0; j < second; j++)
+            for (size_t b = 0; b < between; b++)
+                for (size_t i = 0; i < first.extent; i++, out += bytes)
+                    memcpy(out,
+                           entries + (((o * first.extent + i) * between + b) * second + j) * bytes,
+                           bytes);
 }
 
 static void concatenate(const hx_program *program, const hx_op *op, size_t rows,
@@ -116,6 +143,12 @@ void hx_arrange(const hx_program *program, const hx_op *op, size_t rows,
         int64_t extent = (int64_t)view.extent;
         pick(entries, size, view, extent - given[HX_SEM_SHIFT].integer % extent, view.extent, 1,
              out);
+    } else if (code == HX_SEM_TAKE) {
+        take(entries, size, hx_view_along(program, op, rows), given[HX_SEM_INDICES].dense, out);
+    } else if (code == HX_SEM_SWAP_AXES) {
+        hx_batch from = hx_shape_of(program, op->operands[0], rows);
+        swap_axes(entries, size, hx_view_along(program, op, rows), &from,
+                  (size_t)given[HX_SEM_OTHER_AXIS].integer, out);
     } else if (code == HX_SEM_CONCATENATE) {
         concatenate(program, op, rows, operands, size, out);
     } else {

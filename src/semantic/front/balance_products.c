@@ -43,7 +43,7 @@ static unsigned own_depth(const hx_op *op)
         return (unsigned)ceil(log2((double)hx_series_of(op).count));
     if (code == HX_SEM_MULTIPLY || code == HX_SEM_MATMUL || code == HX_SEM_MEAN)
         return 1;
-    return code > HX_SEM_CHEBYSHEV && code != HX_SEM_ASSERT_RANGE ? FUNCTION_DEPTH : 0;
+    return code > HX_SEM_CHEBYSHEV && !hx_is_assertion(code) ? FUNCTION_DEPTH : 0;
 }
 
 /* A square stays whole, since its range is not negative. */

@@ -18,6 +18,10 @@ hx_program *hx_home_of(const char *call, const hx_value *const *operands, size_t
 HX_CHECKED hx_value *hx_build(hx_semantic_code code, const hx_value *const *operands, size_t count,
                               const hx_attribute *attributes);
 
+/* A caller's names, each with its NUL, one after another. Free with hx_free. */
+HX_CHECKED char *hx_join_names(const char *call, const char *const *names, size_t count,
+                               size_t *bytes);
+
 /* A caller's shape. */
 bool hx_read_shape(const char *call, const size_t *shape, size_t rank, hx_batch *out);
 

@@ -1,12 +1,14 @@
 /* Leaves one way to write each thing, so that later passes have few cases. Inputs come first, bound
  * materials become constants, and constants are folded. What is left beside the primitives is
- * apply, max, sign, custom and assert_range; front.h lists what then holds of the primitives. */
+ * apply, max, sign, custom and the two kinds of assertion; front.h lists what then holds of the
+ * primitives. */
 #include "ops/catalogue.h"
 #include "semantic/front/arrays.h"
 #include "semantic/front/build.h"
 #include "semantic/front/emit.h"
 #include "semantic/front/passes.h"
 #include "semantic/front/series.h"
+#include "semantic/front/windows.h"
 
 #include <string.h>
 
@@ -159,6 +161,8 @@ static hx_id canonical(void *context, const hx_emitter *e, const hx_op *op)
     hx_semantic_code code = hx_semantic_code_of(op->def);
     if (code >= HX_SEM_SLICE && code <= HX_SEM_MEAN)
         return along_axis(e, op, code);
+    if (hx_has_window(code))
+        return hx_emit_windows(e, op);
     if (op->operand_count == 2)
         return of_two(e, op, code, &hx_type_of(rewriter->from, op->first_result)->batch);
     if (code == HX_SEM_POLYNOMIAL || code == HX_SEM_CHEBYSHEV)

@@ -2,6 +2,7 @@
 
 #include "semantic/front/arrays.h"
 #include "semantic/front/series.h"
+#include "semantic/front/windows.h"
 
 #include <heliox/semantic.h>
 #include <math.h>
@@ -112,7 +113,7 @@ double *hx_compute(const hx_program *program, const hx_op *op, size_t rows,
     hx_semantic_code code = hx_semantic_code_of(op->def);
     hx_batch shape = hx_shape_of(program, op->first_result, rows);
     size_t count = hx_batch_size(&shape);
-    double *out = hx_allocate(count, sizeof *out);
+    HX_LOCAL double *out = hx_allocate(count, sizeof *out);
     if (!out)
         return NULL;
     if (code == HX_SEM_CONSTANT) {
@@ -121,6 +122,9 @@ double *hx_compute(const hx_program *program, const hx_op *op, size_t rows,
         hx_arrange(program, op, rows, (const void *const *)operands, sizeof *out, out);
     } else if (code >= HX_SEM_SUM && code <= HX_SEM_MEAN) {
         add_along(code, hx_view_along(program, op, rows), operands[0], out);
+    } else if (hx_has_window(code)) {
+        if (hx_compute_windows(program, op, operands, out) != HX_OK)
+            return NULL;
     } else if (op->operand_count == 1) {
         for (size_t i = 0; i < count; i++)
             out[i] = of_one(code, op, operands[0][i]);
@@ -132,5 +136,5 @@ double *hx_compute(const hx_program *program, const hx_op *op, size_t rows,
         else
             pair_entries(code, &a, &b, out);
     }
-    return out;
+    return hx_take(&out);
 }

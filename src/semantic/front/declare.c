@@ -61,17 +61,17 @@ static hx_dense *bound_of(const hx_state *type, const double *each, double all)
                 : hx_dense_create(&(hx_batch){0}, &all);
 }
 
-static char *join_columns(const char *const *columns, size_t count, size_t *bytes)
+char *hx_join_names(const char *call, const char *const *names, size_t count, size_t *bytes)
 {
     *bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!hx_check_pointer("input", "a column's name", columns[i]))
+        if (!hx_check_pointer(call, "a name in the list", names[i]))
             return NULL;
-        *bytes += strlen(columns[i]) + 1;
+        *bytes += strlen(names[i]) + 1;
     }
     char *joined = hx_allocate(*bytes, 1), *end = joined;
     for (size_t i = 0; joined && i < count; i++)
-        end = stpcpy(end, columns[i]) + 1;
+        end = stpcpy(end, names[i]) + 1;
     return joined;
 }
 
@@ -86,7 +86,7 @@ hx_value *hx_semantic_input(hx_program *program, const char *name,
         return NULL;
     size_t bytes;
     HX_LOCAL char *columns =
-        join_columns(read.columns, read.columns ? hx_entry_count(&type) : 0, &bytes);
+        hx_join_names("input", read.columns, read.columns ? hx_entry_count(&type) : 0, &bytes);
     HX_LOCAL hx_dense *lows = bound_of(&type, read.lows, read.low);
     HX_LOCAL hx_dense *highs = bound_of(&type, read.highs, read.high);
     if (!columns || !lows || !highs)

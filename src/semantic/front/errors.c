@@ -1,7 +1,7 @@
 /* How errors travel through each primitive. model.h says what the three numbers of an error bound.
  * Products of two errors count as bias, so no step is only a first-order estimate. */
 #include "semantic/front/arrays.h"
-#include "semantic/front/model.h"
+#include "semantic/front/windows.h"
 
 #include <math.h>
 
@@ -236,6 +236,17 @@ static hx_status through_matmul(const step *s)
 
 /* ---- Whole Programs ---- */
 
+/* The most that one entry is taken. */
+static hx_status count_copies(const step *s, double *copies)
+{
+    const hx_dense *indices = s->node->op->attributes[HX_SEM_INDICES].dense;
+    HX_LOCAL double *counts =
+        hx_allocate(hx_view_along(s->model->program, s->node->op, 1).extent, sizeof *counts);
+    for (size_t i = 0; counts && i < indices->shape.shape[0]; i++)
+        *copies = fmax(*copies, ++counts[(size_t)indices->numbers[i]]);
+    return counts ? HX_OK : hx_failure();
+}
+
 static hx_status through_arrangement(const step *s)
 {
     const hx_op *op = s->node->op;
@@ -255,6 +266,8 @@ static hx_status through_arrangement(const step *s)
                         ? size_of(s, op->first_result) / size_of(s, op->operands[0])
                     : overlap ? (double)op->operand_count
                               : 1;
+    if (s->node->code == HX_SEM_TAKE)
+        HX_TRY(count_copies(s, &copies));
     for (size_t i = 0; i < s->node->count; i++)
         s->out[i].joint *= sqrt(copies);
     return HX_OK;
@@ -267,6 +280,10 @@ static hx_status carry_errors(const step *s)
         return through_arrangement(s);
     if (node->code == HX_SEM_MATMUL)
         return through_matmul(s);
+    if (node->code == HX_SEM_CONVOLVE) /* whose weights are exact */
+        return operand_errors(s, 0)
+                   ? hx_convolve_errors(s->model->program, node->op, operand_errors(s, 0), s->out)
+                   : HX_OK;
     if (node->op->operand_count == 2)
         return through_pair(s);
     if (node->curve)

@@ -1,10 +1,12 @@
 /* Whole Programs in the clear: as written, with every promise checked; and as expanded. */
+#include "semantic/front/evaluate.h"
+
 #include "base/text.h"
 #include "ops/catalogue.h"
 #include "semantic/front/arrays.h"
 #include "semantic/front/build.h"
 #include "semantic/front/clear.h"
-#include "semantic/front/function.h"
+#include "semantic/front/curve.h"
 #include "semantic/front/passes.h"
 
 #include <math.h>
@@ -76,11 +78,13 @@ hx_status hx_front_evaluate(const hx_front *front, const double *const *inputs, 
 /* ---- As written ---- */
 
 typedef struct evaluation {
+    const char *call;
     const hx_program *program;
     size_t max_rows, rows, samples; /* the last two are 0 until an input gives them */
     size_t sample;
     hx_clear_values given; /* of the inputs, by id: all samples */
     hx_clear_values values;
+    hx_range *seen; /* by id; may be NULL */
 } evaluation;
 
 static void clear_evaluation(evaluation *e)
@@ -93,7 +97,7 @@ static hx_status read_input(evaluation *e, size_t index, const hx_tensor *tensor
 {
     hx_id id = e->program->inputs.items[index];
     const hx_state *type = hx_type_of(e->program, id);
-    HX_TRY(store(&e->given, id, hx_read_reals(CALL, tensor)));
+    HX_TRY(store(&e->given, id, hx_read_reals(e->call, tensor)));
     size_t skipped = hx_per_sample(type);
     if (tensor->rank > 0 && hx_per_sample(type) && e->samples == 0)
         e->samples = tensor->shape[0];
@@ -103,7 +107,7 @@ static hx_status read_input(evaluation *e, size_t index, const hx_tensor *tensor
     if (tensor->rank == wanted.rank + skipped && (!skipped || tensor->shape[0] == e->samples) &&
         memcmp(tensor->shape + skipped, wanted.shape, wanted.rank * sizeof(size_t)) == 0)
         return HX_OK;
-    return hx_fail(HX_ERROR_ARGUMENT, CALL ": %s must have the shape %s%s",
+    return hx_fail(HX_ERROR_ARGUMENT, "%s: %s must have the shape %s%s", e->call,
                    hx_label_of(e->program, hx_declaration(e->program, index)).chars,
                    hx_batch_text(&type->batch).chars,
                    skipped ? ", after an axis of as many samples as the other inputs have"
@@ -122,7 +126,7 @@ static hx_status fail_at(const evaluation *e, const hx_op *op, size_t index)
         hx_print(place, ", row %zu", index / hx_entry_count(type) + 1);
     if (hx_entry_count(type) > 1)
         hx_print(place, ", entry %zu", index % hx_entry_count(type) + 1);
-    return hx_fail(HX_ERROR_STATE, CALL ": %s%s: %s", hx_label_of(e->program, op).chars,
+    return hx_fail(HX_ERROR_STATE, "%s: %s%s: %s", e->call, hx_label_of(e->program, op).chars,
                    hx_text_so_far(place), hx_error_message());
 }
 
@@ -155,6 +159,7 @@ static bool keeps_promise(const evaluation *e, const hx_op *op, hx_semantic_code
     switch (code) {
     case HX_SEM_INPUT:
     case HX_SEM_ASSERT_RANGE:
+    case HX_SEM_CALIBRATED_RANGE:
         return check_within(
             result,
             hx_stated_range(op, index % hx_entry_count(hx_type_of(e->program, op->first_result))),
@@ -196,11 +201,26 @@ static hx_status evaluate_sample(evaluation *e)
         hx_semantic_code code = hx_semantic_code_of(op->def);
         const double *results = e->values.numbers[op->first_result];
         for (size_t k = 0, size = size_of(program, op->first_result, e->rows); results && k < size;
-             k++)
+             k++) {
             if (!keeps_promise(e, op, code, k, results[k]))
                 return fail_at(e, op, k);
+            if (e->seen)
+                e->seen[op->first_result] =
+                    hx_hull(e->seen[op->first_result], (hx_range){results[k], results[k]});
+        }
     }
     return HX_OK;
+}
+
+static hx_value *as_value(const hx_tensor *tensor)
+{
+    if (!tensor)
+        return NULL;
+    hx_state state = {.kind = HX_TENSOR,
+                      .dtype = HX_FLOAT64,
+                      .params = hx_no_params.id,
+                      .batch = hx_batch_of(tensor->shape, tensor->rank)};
+    return hx_value_wrap(&hx_no_params, &state, tensor);
 }
 
 static hx_value *create_output(const evaluation *e, hx_id id)
@@ -217,18 +237,47 @@ static hx_value *create_output(const evaluation *e, hx_id id)
     }
     HX_AUTO hx_tensor *tensor =
         hx_tensor_allocate(hx_host(), HX_FLOAT64, shape.shape, shape.rank, HX_PUBLIC);
-    hx_state state = {
-        .kind = HX_TENSOR, .dtype = HX_FLOAT64, .params = hx_no_params.id, .batch = shape};
-    return hx_value_wrap(&hx_no_params, &state, tensor);
+    return as_value(tensor);
+}
+
+static hx_status finish_output(const hx_program *program, size_t index, hx_value **output)
+{
+    HX_CLEANUP(hx_arena_clear) hx_arena arena = {0};
+    hx_finishing how;
+    HX_TRY(
+        hx_finishing_of(program, hx_definer(program, program->outputs.items[index]), &arena, &how));
+    if (how.function == HX_FINISH_NONE)
+        return HX_OK;
+    HX_AUTO hx_value *scores = *output;
+    const hx_tensor *all = scores->tensor;
+    HX_AUTO hx_tensor *result = hx_finish_scores(&how, all->data, all->shape, all->rank);
+    *output = as_value(result);
+    return *output ? HX_OK : hx_failure();
+}
+
+static hx_status start_evaluation(evaluation *e, const hx_tensor *const *inputs, size_t count)
+{
+    const hx_program *program = e->program;
+    HX_TRY(hx_check_function(e->call, program, &e->max_rows));
+    if (!hx_check_pointer(e->call, "the list of inputs", inputs))
+        return hx_failure();
+    if (count != program->inputs.count)
+        return hx_fail(HX_ERROR_ARGUMENT, "%s: the Program has %zu inputs, not %zu", e->call,
+                       program->inputs.count, count);
+    HX_TRY(make_room(program, &e->given));
+    HX_TRY(make_room(program, &e->values));
+    for (size_t i = 0; i < count; i++)
+        HX_TRY(read_input(e, i, inputs[i]));
+    for (size_t i = 0; i < program->materials.count; i++) {
+        const hx_material *material = &program->materials.items[i];
+        HX_TRY(store(&e->values, material->id, hx_read_reals(e->call, material->value->tensor)));
+    }
+    return HX_OK;
 }
 
 static hx_status evaluate_all(evaluation *e, hx_values *outputs)
 {
     const hx_program *program = e->program;
-    for (size_t i = 0; i < program->materials.count; i++) {
-        const hx_material *material = &program->materials.items[i];
-        HX_TRY(store(&e->values, material->id, hx_read_reals(CALL, material->value->tensor)));
-    }
     for (size_t i = 0; i < outputs->count; i++) {
         outputs->items[i] = create_output(e, program->outputs.items[i]);
         if (!outputs->items[i])
@@ -244,28 +293,36 @@ static hx_status evaluate_all(evaluation *e, hx_values *outputs)
                 memcpy(all + e->sample * size, e->values.numbers[id], size * sizeof *all);
         }
     }
+    for (size_t i = 0; i < outputs->count; i++)
+        HX_TRY(finish_output(program, i, &outputs->items[i]));
     return HX_OK;
 }
 
 hx_values *hx_semantic_evaluate(const hx_program *program, const hx_tensor *const *inputs,
                                 size_t count)
 {
-    HX_CLEANUP(clear_evaluation) evaluation e = {.program = program};
-    if (hx_check_function(CALL, program, &e.max_rows) != HX_OK ||
-        !hx_check_pointer(CALL, "the list of inputs", inputs))
+    HX_CLEANUP(clear_evaluation) evaluation e = {.call = CALL};
+    if (hx_check_function(CALL, program, &e.max_rows) != HX_OK)
         return NULL;
-    if (count != program->inputs.count)
-        return hx_fail_null(HX_ERROR_ARGUMENT, CALL ": the Program has %zu inputs, not %zu",
-                            program->inputs.count, count);
     HX_AUTO hx_program *unrolled = hx_after_passes(program, "unroll-loops");
-    if (!unrolled || hx_check_function(CALL, unrolled, &e.max_rows) != HX_OK)
+    e.program = unrolled;
+    if (!unrolled || start_evaluation(&e, inputs, count) != HX_OK)
         return NULL;
-    e.program = program = unrolled;
-    if (make_room(program, &e.given) != HX_OK || make_room(program, &e.values) != HX_OK)
-        return NULL;
-    for (size_t i = 0; i < count; i++)
-        if (read_input(&e, i, inputs[i]) != HX_OK)
-            return NULL;
-    HX_AUTO hx_values *outputs = hx_values_create(program->outputs.count);
+    HX_AUTO hx_values *outputs = hx_values_create(unrolled->outputs.count);
     return outputs && evaluate_all(&e, outputs) == HX_OK ? hx_take(&outputs) : NULL;
+}
+
+hx_range *hx_observe_ranges(const char *call, const hx_program *program,
+                            const hx_tensor *const *inputs, size_t count)
+{
+    HX_LOCAL hx_range *seen = hx_allocate(program->values.count, sizeof *seen);
+    HX_CLEANUP(clear_evaluation) evaluation e = {.call = call, .program = program, .seen = seen};
+    if (!seen || start_evaluation(&e, inputs, count) != HX_OK)
+        return NULL;
+    for (size_t id = 0; id < program->values.count; id++)
+        seen[id] = (hx_range){INFINITY, -INFINITY};
+    for (; e.sample < HX_MAX(e.samples, 1); e.sample++)
+        if (evaluate_sample(&e) != HX_OK)
+            return NULL;
+    return hx_take(&seen);
 }

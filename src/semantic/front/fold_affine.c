@@ -98,10 +98,13 @@ static bool absorbs(const folder *f, hx_id id, factor by, bool owned, unsigned r
                absorbs(f, x, by, owned, reach - 1);
     case HX_SEM_NEGATE:
     case HX_SEM_ASSERT_RANGE:
+    case HX_SEM_CALIBRATED_RANGE:
         return absorbs(f, x, by, owned, reach - 1);
     case HX_SEM_BROADCAST:
     case HX_SEM_RESHAPE:
     case HX_SEM_SLICE:
+    case HX_SEM_TAKE:
+    case HX_SEM_SWAP_AXES:
     case HX_SEM_ROLL:
     case HX_SEM_SUM:
     case HX_SEM_CUMULATIVE_SUM:
@@ -138,7 +141,7 @@ static hx_id scaled_assertion(const folder *f, const hx_op *op, hx_id x, factor 
         lows->numbers[i] = times(by, number < 0 ? range.high : range.low, number);
         highs->numbers[i] = times(by, number < 0 ? range.low : range.high, number);
     }
-    return hx_emit_unary(f->e, HX_SEM_ASSERT_RANGE, x,
+    return hx_emit_unary(f->e, hx_semantic_code_of(op->def), x,
                          (hx_attribute[]){hx_dense_attribute(lows), hx_dense_attribute(highs)});
 }
 
@@ -181,7 +184,7 @@ static hx_id scaled_op(folder *f, const hx_op *op, factor by, unsigned reach)
     if (op->def == &hx_op_curve)
         return hx_emit_curve(f->e, op->attributes[HX_CURVE_INDEX].integer,
                              op->attributes[HX_CURVE_FACTOR].real * number, op->operands, 1);
-    if (code == HX_SEM_ASSERT_RANGE)
+    if (hx_is_assertion(code))
         return scaled_assertion(f, op, scaled(f, x, by, reach), by);
     if (op->operand_count == 1)
         return hx_emit_unary(f->e, code, scaled(f, x, by, reach), op->attributes);

@@ -34,6 +34,7 @@ static void destroy_front(void *object)
         destroy_model(front->model);
     for (size_t i = 0; i < front->input_count; i++)
         hx_free((const void *)front->inputs[i].columns);
+    hx_arena_clear(&front->labels);
     hx_free(front->inputs);
     hx_free(front->outputs);
     hx_free(front->values);
@@ -174,14 +175,17 @@ static hx_status describe_ports(hx_front *front)
     front->output_count = program->outputs.count;
     for (size_t i = 0; i < front->input_count; i++) {
         const hx_op *op = hx_declaration(program, i);
-        inputs[i] = (hx_front_port){op->attributes[HX_SEM_NAME].string, op->first_result, NULL};
+        inputs[i] = (hx_front_port){op->attributes[HX_SEM_NAME].string, .id = op->first_result};
         HX_TRY(list_columns(front, op, &inputs[i]));
     }
     for (size_t i = 0; i < front->output_count; i++) {
         hx_id id = program->outputs.items[i];
-        outputs[i] =
-            (hx_front_port){front->values[id].op->attributes[HX_SEM_NAME].string, id, NULL};
+        const hx_op *op = front->values[id].op;
+        outputs[i] = (hx_front_port){op->attributes[HX_SEM_NAME].string, .id = id};
+        HX_TRY(hx_finishing_of(program, op, &front->labels, &outputs[i].finishing));
     }
+    for (size_t id = 0; id < front->model->model.count; id++)
+        front->is_calibrated |= front->model->model.nodes[id].code == HX_SEM_CALIBRATED_RANGE;
     return HX_OK;
 }
 

@@ -40,6 +40,12 @@ hx_range hx_stated_range(const hx_op *op, size_t entry)
     return (hx_range){bounds[0].dense->numbers[at], bounds[1].dense->numbers[at]};
 }
 
+bool hx_is_open_range(const hx_op *input)
+{
+    hx_range range = hx_stated_range(input, 0);
+    return range.low == -HX_OPEN_RANGE && range.high == HX_OPEN_RANGE;
+}
+
 hx_label hx_label_of(const hx_program *program, const hx_op *op)
 {
     hx_label label;
@@ -92,6 +98,17 @@ static hx_status check_port(checker *c, const hx_op *op, hx_interner *names)
                            : "be yielded once, and read by nothing else");
 }
 
+static hx_status check_unfinished(const checker *c, const hx_op *reader)
+{
+    for (size_t k = 0; k < reader->operand_count; k++) {
+        const hx_op *op = hx_definer(c->program, reader->operands[k]);
+        if (op && op->def == &hx_op_semantic_finish)
+            return refuse(c, "%s reads what only the client computes; give that to an output alone",
+                          hx_label_of(c->program, reader).chars);
+    }
+    return HX_OK;
+}
+
 static hx_status check_operations(checker *c)
 {
     const hx_program *program = c->program;
@@ -102,8 +119,8 @@ static hx_status check_operations(checker *c)
                           i + 1);
         if (op->def == &hx_op_semantic_input)
             HX_TRY(check_port(c, op, &c->input_names));
-        if (op->def == &hx_op_semantic_output)
-            HX_TRY(check_port(c, op, &c->output_names));
+        HX_TRY(op->def == &hx_op_semantic_output ? check_port(c, op, &c->output_names)
+                                                 : check_unfinished(c, op));
     }
     if (c->input_names.entries.count != program->inputs.count)
         return refuse(c, "%zu of the Program's %zu arguments have a semantic.input; give each one",

@@ -21,6 +21,14 @@ const hx_op *hx_declaration(const hx_program *program, size_t input);
 /* The bounds of an input or an assertion, for one entry of a sample or a row. */
 hx_range hx_stated_range(const hx_op *op, size_t entry);
 
+static inline bool hx_is_assertion(hx_semantic_code code)
+{
+    return code == HX_SEM_ASSERT_RANGE || code == HX_SEM_CALIBRATED_RANGE;
+}
+
+/* Whether an input's range is left to calibration. */
+bool hx_is_open_range(const hx_op *input);
+
 /* An operation's origin; or, if it has none, such as "sigmoid (operation 7)". */
 typedef struct hx_label {
     char chars[HX_MAX_SEMANTIC_NAME + 64];

@@ -1,7 +1,7 @@
 /* Interval arithmetic, entry by entry. A range holds for any number of a table's rows. */
 #include "ops/catalogue.h"
 #include "semantic/front/arrays.h"
-#include "semantic/front/model.h"
+#include "semantic/front/windows.h"
 
 #include <math.h>
 #include <string.h>
@@ -160,6 +160,9 @@ static hx_status follow_curve(const hx_model *model, hx_model_node *node)
 /* Ranges that only touch may miss each other by rounding. */
 static hx_status take_stated_ranges(const hx_model *model, hx_model_node *node)
 {
+    if (node->code == HX_SEM_INPUT && hx_is_open_range(node->op))
+        return hx_fail(HX_ERROR_STATE, "%s has no range; state one, or calibrate on samples",
+                       hx_label_of(model->program, node->op).chars);
     for (size_t i = 0; i < node->count; i++) {
         hx_range stated = hx_stated_range(node->op, i);
         hx_range found =
@@ -191,8 +194,11 @@ static hx_status arrange_ranges(const hx_model *model, hx_model_node *node)
 static hx_status find_ranges(const hx_model *model, hx_model_node *node)
 {
     const hx_op *op = node->op;
-    if (node->code == HX_SEM_INPUT || node->code == HX_SEM_ASSERT_RANGE)
+    if (node->code == HX_SEM_INPUT || hx_is_assertion(node->code))
         return take_stated_ranges(model, node);
+    if (node->code == HX_SEM_CONVOLVE)
+        return hx_convolve_ranges(model->program, op, model->nodes[op->operands[0]].ranges,
+                                  node->ranges);
     if (node->code == HX_SEM_MATMUL)
         return multiply_ranges(model, node);
     if (hx_only_arranges(node->code))

@@ -144,7 +144,7 @@ static hx_id write_op(void *context, const hx_emitter *e, const hx_op *op)
         id = write_maximum(w, node->curve, id, op->operands[1]);
     else if (node->curve)
         id = write_curve(w, node->curve, id, op->attributes[HX_CURVE_FACTOR].real);
-    else if (node->code != HX_SEM_ASSERT_RANGE)
+    else if (!hx_is_assertion(node->code))
         id = hx_emit(e, op);
     return take_ranges(w, record(w, id, node->range, 1, INFINITY));
 }

@@ -29,6 +29,34 @@ static void results_come_back_with_their_ids(void **state)
     assert_null(memmem(sent, (size_t)status_of("in.hx").st_size, "row-", 4));
 }
 
+static void labels_come_back_as_they_are(void **state)
+{
+    (void)state;
+    const hx_label_options *texts = HX_LABELS(.texts = (const char *[]){"007", "a, b"}, .count = 2);
+    const hx_label_options *numbers = HX_LABELS(.numbers = (int64_t[]){-1, 123456789}, .count = 2);
+    HX_AUTO hx_program *f = hx_semantic_create();
+    HX_AUTO hx_value *x =
+        hx_semantic_input(f, "x", HX_SEMANTIC_INPUT(.shape = (size_t[]){2}, .rank = 1, .high = 2));
+    HX_AUTO hx_value *name = hx_semantic_finish(x, HX_FINISH_ARGMAX, texts);
+    HX_AUTO hx_value *code = hx_semantic_finish(x, HX_FINISH_ARGMAX, numbers);
+    HX_AUTO hx_value *p = hx_semantic_finish(x, HX_FINISH_SOFTMAX, texts);
+    assert_made(hx_semantic_output(hx_semantic_output(f, "name", name), "code", code));
+    assert_ok(hx_save(hx_semantic_output(f, "p", p), "labels.hx", HX_SAVE_OPTIONS()));
+    write_text("scores.csv", "2,0.5\n0.5,2\n");
+    const char *expected = "name,code,p[007],\"p[a, b]\"\n"
+                           "\"007\",-1,0.82,0.18\n"
+                           "\"a, b\",123456789,0.18,0.82\n";
+    succeeds("compile labels.hx --insecure-log-n 10 -o l.plan");
+    succeeds("keygen l.client --insecure --secret l.key --keys l.keys");
+    succeeds("encrypt l.client --insecure --secret l.key scores.csv -o l.in");
+    succeeds("run l.plan --insecure --keys l.keys l.in -o l.out");
+    assert_string_equal(succeeds("decrypt l.client --insecure --secret l.key l.out --digits 2"),
+                        expected);
+    assert_string_equal(succeeds("eval l.plan --insecure scores.csv --digits 2"), expected);
+    assert_string_equal(run_program("eval labels.hx --dry-run scores.csv --digits 2")->out,
+                        expected);
+}
+
 static void owners_encrypt_apart(void **state)
 {
     (void)state;
@@ -274,6 +302,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_come_back_with_their_ids),
+        cmocka_unit_test(labels_come_back_as_they_are),
         cmocka_unit_test(owners_encrypt_apart),
         cmocka_unit_test(commands_join_by_pipes),
         cmocka_unit_test(keys_and_ciphertexts_outlive_a_model),

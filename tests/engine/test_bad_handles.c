@@ -550,6 +550,7 @@ static void of_drafts_and_data(void **state)
     check_maker(hx_data_open(pointer(path), pointer(HX_COLUMNS()), pointer(csv)));
     check_maker(hx_data_open_ids(pointer(path), pointer("x"), pointer(csv)));
     check_query(hx_data_columns(handle(reader)));
+    check_query(hx_data_column_name(handle(reader), 0));
     check_status(hx_data_read(handle(reader), pointer(&row), 1, pointer(&rows)));
     check_status(hx_data_read_id(handle(ids), pointer(&id)));
 
@@ -885,6 +886,39 @@ static void of_semantic_programs(void **state)
     check_query(hx_semantic_output(handle(f), pointer(fresh_name()), handle(input)));
 }
 
+static void of_networks(void **state)
+{
+    (void)state;
+    hx_program *f = kept(hx_semantic_create());
+    hx_value *v = unit_input(f, "v", HX_ROLE_SAMPLE, EXTENTS(1, 1));
+    hx_value *w = random_weights(f, 1, EXTENTS(1, 1, 1));
+    const hx_window_options *pooling = HX_WINDOW_OPTIONS(.window = {1});
+    check_maker(hx_semantic_transpose(handle(v), pointer(((int[]){1, 0})), 2));
+    check_maker(hx_semantic_take(handle(v), pointer((size_t[]){0}), 1, 0));
+    check_maker(hx_semantic_convolve(handle(v), handle(w), pointer(HX_WINDOW_OPTIONS())));
+    check_maker(hx_semantic_average_pool(handle(v), pointer(pooling)));
+    check_maker(hx_semantic_max_pool(handle(v), pointer(pooling)));
+    check_maker(hx_semantic_finish(
+        handle(v), HX_FINISH_ARGMAX,
+        pointer(HX_LABELS(.texts = (const char *[]){pointer("a")}, .count = 1))));
+
+    hx_value *sum = kept(hx_semantic_add(v, v));
+    with_output(f, "y",
+                kept(hx_semantic_finish(kept(hx_semantic_power(sum, 2)), HX_FINISH_ARGMAX,
+                                        HX_LABELS(.texts = (const char *[]){"a"}, .count = 1))));
+    const hx_tensor *samples = random_tensor(1, EXTENTS(2, 1, 1));
+    check_maker(hx_semantic_calibrate(handle(f), pointer((const hx_tensor *[]){handle(samples)}), 1,
+                                      pointer(HX_CALIBRATE_OPTIONS())));
+    hx_program *g = kept(hx_semantic_calibrate(f, &samples, 1, HX_CALIBRATE_OPTIONS()));
+    const hx_client *client = hx_plan_client(kept(hx_compile_automatic(g, TINY_OPTIONS())));
+    const hx_port *y = hx_client_output(client, 0);
+    check_query(hx_client_is_calibrated(handle(client)));
+    check_query(hx_port_finish(handle(y)));
+    check_query(hx_port_label_count(handle(y)));
+    check_query(hx_port_label(handle(y), 0));
+    check_query(hx_port_has_text_labels(handle(y)));
+}
+
 static void of_contracts(void **state)
 {
     (void)state;
@@ -969,6 +1003,7 @@ int main(void)
         cmocka_unit_test(of_operations),
         cmocka_unit_test(of_the_compiler),
         cmocka_unit_test(of_files),
+        test_keeping(of_networks),
         test_keeping(of_contracts),
         cmocka_unit_test(of_drafts_and_data),
         cmocka_unit_test(of_streams),

@@ -180,6 +180,38 @@ LAYOUT_TEST(public_inputs)
 LAYOUT_TEST(variances)
 LAYOUT_TEST(running_scores)
 
+/* Strides of 2 and 3, groups, a residual connection, a join of channels, and a pooling. */
+static hx_value *convolutions(hx_program *f)
+{
+    hx_value *x =
+        kept(hx_semantic_transpose(sample(f, "x", EXTENTS(7, 6, 2)), (int[]){2, 0, 1}, 3));
+    hx_value *a =
+        kept(hx_semantic_convolve(x, random_weights(f, 0.3, EXTENTS(3, 2, 2, 3)),
+                                  HX_WINDOW_OPTIONS(.strides = {3, 2}, .before = {0, 1})));
+    a = kept(hx_semantic_polynomial(a, (double[]){0.5, 0.25, 0.5}, 3));
+    hx_value *b = kept(hx_semantic_convolve(a, random_weights(f, 0.3, EXTENTS(3, 1, 1, 3)),
+                                            HX_WINDOW_OPTIONS(.before = {0, 1}, .after = {0, 1})));
+    const hx_value *parts[] = {kept(hx_semantic_add(a, b)), kept(hx_semantic_multiply(a, b))};
+    return hx_semantic_average_pool(
+        kept(hx_semantic_concatenate(parts, 2, 0)),
+        HX_WINDOW_OPTIONS(.window = {2, 2}, .strides = {2, 2}, .after = {0, 1}));
+}
+
+static void convolutions_in_any_layout(void **state)
+{
+    (void)state;
+    const hx_layout_choice choices[] = {{4, HX_ON_LATTICES},  {32, HX_ON_LATTICES},
+                                        {64, HX_ON_LATTICES}, {512, HX_ON_LATTICES},
+                                        {1, HX_BY_ROWS},      {64, HX_BY_COLUMNS}};
+    hx_program *f = kept(hx_semantic_create());
+    with_output(f, "y", kept(convolutions(f)));
+    for (size_t i = 0; i < HX_COUNT(choices); i++) {
+        hx_plan *plan = plan_under(f, choices[i], 1e-4);
+        check_plan(plan, f, SAMPLES, 0);
+        check_unused_slots(plan);
+    }
+}
+
 static void random_functions_in_random_layouts(void **state)
 {
     size_t count = seed_count(20);
@@ -200,6 +232,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         test_keeping(random_functions_in_random_layouts),
         test_keeping(dense_layers_in_any_layout),
+        test_keeping(convolutions_in_any_layout),
         test_keeping(rolls_in_any_layout),
         test_keeping(slices_in_any_layout),
         test_keeping(centring_in_any_layout),

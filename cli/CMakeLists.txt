@@ -5,7 +5,7 @@ target_sources(heliox_cli PRIVATE devices.c inspect.c json.c params.c params_rep
 target_sources(heliox_cli PRIVATE opt.c output.c source.c bench/arguments.c bench/variant.c
                                   bench/variant_report.c)
 target_sources(heliox_cli PRIVATE compile.c keygen.c encrypt.c run.c decrypt.c eval.c explain.c
-                                  files.c function.c progress.c)
+                                  files.c function.c importer.c progress.c)
 target_include_directories(heliox_cli PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(heliox_cli PUBLIC PkgConfig::jansson PRIVATE m $<LINK_ONLY:heliox_static>)
 

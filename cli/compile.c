@@ -11,6 +11,7 @@
 
 typedef struct settings {
     function function;
+    tables tables;
     const char *output, *client;
     bool insecure;
 } settings;
@@ -18,6 +19,8 @@ typedef struct settings {
 static const option options[] = {
     {"-o", "FILE.plan", "the plan; the contract goes to FILE.client", TEXT(output)},
     FUNCTION_OPTIONS,
+    NUMBER_OPTIONS,
+    CSV_OPTIONS,
     {"--client", "FILE", "keep this contract, so that its keys still serve, or fail", TEXT(client)},
     INSECURE_OPTION,
     {0},
@@ -28,12 +31,15 @@ static void print_help(void)
     puts(
         "Usage: heliox compile FILE -o FILE.plan [OPTIONS]\n"
         "       heliox compile --formula TEXT --range X=LOW:HIGH... -o FILE.plan [OPTIONS]\n\n"
-        "Chooses parameters, layouts and keys for a function. FILE is semantic IR text or a saved\n"
-        "Program, and - is stdin. The plan is for the server. The client file has no weights.\n\n"
+        "Chooses parameters, layouts and keys for a function. FILE is an .onnx model, semantic IR\n"
+        "text or a saved Program, and - is stdin. The plan is for the server. The client file has "
+        "no\n"
+        "weights.\n\n"
         "Options:");
     print_options(options);
     puts("\nExamples:\n"
          "  heliox compile model.mlir --max-error 1e-3 --batch 1000 -o model.plan\n"
+         "  heliox compile model.onnx --calibrate samples.csv -o model.plan\n"
          "  heliox compile --formula 'y = a*b + sigmoid(c)' \\\n"
          "      --range a=-1:1 --range b=0:9 --range c=-8:8 -o f.plan");
 }
@@ -70,7 +76,8 @@ static int run(char **arguments)
         !expect_operands("compile", &paths, 0, 1, "one file"))
         return EXIT_USAGE;
     asked.function.path = paths.items[0];
-    if (!parse_function("compile", &asked.function) ||
+    if (!parse_tables("compile", NULL, 0, &asked.tables) ||
+        !parse_function("compile", &asked.function, &asked.tables.options) ||
         !expect_option("compile", asked.output, "-o FILE.plan"))
         return EXIT_USAGE;
     return compile(&asked) ? EXIT_SUCCESS : EXIT_FAILURE;

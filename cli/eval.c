@@ -97,7 +97,7 @@ static int run(char **arguments)
     hx_file_kind kind = has_path ? hx_file_kind_of(asked.function.path) : HX_PROGRAM_FILE;
     bool is_plan = kind != 0 && kind != HX_PROGRAM_FILE; /* or is refused as no plan */
     hx_error_clear();
-    if (!parse_function("eval", &asked.function) ||
+    if (!parse_function("eval", &asked.function, &asked.tables.options) ||
         !parse_tables("eval", paths.items + has_path, paths.count - has_path, &asked.tables) ||
         !check(&asked, is_plan))
         return EXIT_USAGE;

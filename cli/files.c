@@ -98,6 +98,14 @@ static const char *cut_column(char *path)
     return NULL;
 }
 
+hx_data_file data_file_of(char *argument)
+{
+    const char *input = cut_name(&argument);
+    const char *column = cut_column(argument);
+    spare_input(argument);
+    return (hx_data_file){input, argument, column};
+}
+
 bool parse_tables(const char *command_name, char *const *data, size_t count, tables *all)
 {
     if (!parse_csv(command_name, all))
@@ -110,13 +118,8 @@ bool parse_tables(const char *command_name, char *const *data, size_t count, tab
         *HX_STREAM_OPTIONS(.progress = terminal_progress(), .csv = &all->csv, .digits = all->digits,
                            .ids_path = all->ids, .ids_column = ids_column);
     all->file_count = count;
-    for (size_t i = 0; i < count; i++) {
-        char *path = data[i];
-        all->files[i].input = cut_name(&path);
-        all->files[i].column = cut_column(path);
-        all->files[i].path = path;
-        spare_input(path);
-    }
+    for (size_t i = 0; i < count; i++)
+        all->files[i] = data_file_of(data[i]);
     return true;
 }
 

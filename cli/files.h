@@ -54,6 +54,9 @@ typedef struct tables {
     "  INPUT=FILE          for that input\n"                                                    \
     "  INPUT=FILE:COLUMN   for an input of one number, from a column of another name\n"
 
+/* Of one such argument, which it cuts where it lies. */
+hx_data_file data_file_of(char *argument);
+
 /* Fills in `csv`, `options` and `files`. It cuts the arguments where they lie. */
 bool parse_tables(const char *command_name, char *const *data, size_t count, tables *all);
 

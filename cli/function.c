@@ -1,6 +1,7 @@
 #include "function.h"
 
 #include "command.h"
+#include "importer.h"
 #include "output.h"
 #include "progress.h"
 #include "source.h"
@@ -69,17 +70,37 @@ static bool parse_variables(const char *command_name, function *given)
     return true;
 }
 
-bool parse_function(const char *command_name, function *given)
+static bool check_options(const char *command_name, const function *given)
 {
+    bool is_model = is_onnx(given->path);
     if (!given->path == !given->formula)
         return complain("%s: give a file or --formula%s; see `heliox %s --help`", command_name,
                         given->path ? ", not both" : "", command_name);
-    if (given->path && (given->ranges.count || given->lengths.count || given->publics.count ||
-                        given->shareds.count || given->rows || given->gap > 0))
-        return complain("%s: %s states its own ranges, shapes, rows and gaps; those options go "
+    if (given->path &&
+        ((given->ranges.count && !is_model) || given->lengths.count || given->publics.count ||
+         given->shareds.count || given->rows || given->gap > 0))
+        return complain("%s: %s states its own %sshapes, rows and gaps; those options go "
                         "only with --formula",
-                        command_name, given->path);
+                        command_name, given->path, is_model ? "" : "ranges, ");
+    if (given->shapes.count && !is_model)
+        return complain("%s: --shape goes only with an .onnx file", command_name);
+    if (given->margin > 0 && !given->calibration.count)
+        return complain("%s: --margin goes only with --calibrate", command_name);
+    if (is_model && !given->calibration.count && !given->ranges.count)
+        return complain("%s: an ONNX model states no ranges; give samples with --calibrate "
+                        "FILE.csv, or each input's --range",
+                        command_name);
+    return true;
+}
+
+bool parse_function(const char *command_name, function *given, const hx_stream_options *reading)
+{
+    if (!check_options(command_name, given))
+        return false;
     spare_input(given->path);
+    given->reading = reading;
+    for (size_t i = 0; i < given->calibration.count; i++)
+        given->samples[i] = data_file_of(given->calibration.items[i]);
     return parse_variables(command_name, given);
 }
 
@@ -87,7 +108,7 @@ bool has_compiler_options(const function *given)
 {
     return given->max_error > 0 || given->batch || given->security || given->word_bits ||
            given->insecure_log_n || given->fewer_keys || given->no_bootstraps ||
-           given->bootstrap_depth;
+           given->bootstrap_depth || given->calibration.count;
 }
 
 hx_automatic_options compiler_options(const function *given)
@@ -101,8 +122,10 @@ hx_automatic_options compiler_options(const function *given)
                                  .progress = terminal_progress());
 }
 
-hx_program *read_function(const function *given)
+static hx_program *read_as_written(const function *given)
 {
+    if (is_onnx(given->path))
+        return import_onnx(given->path, given->variables, given->ranges.count, &given->shapes);
     if (given->path)
         return read_semantic_program(given->path);
     hx_program *program = hx_semantic_formula(
@@ -112,6 +135,19 @@ hx_program *read_function(const function *given)
     if (!program)
         complain_of_library();
     return program;
+}
+
+hx_program *read_function(const function *given)
+{
+    HX_AUTO hx_program *written = read_as_written(given);
+    if (!written || given->calibration.count == 0)
+        return hx_take(&written);
+    hx_program *calibrated =
+        hx_semantic_calibrate_files(written, given->samples, given->calibration.count,
+                                    HX_CALIBRATE_OPTIONS(.margin = given->margin), given->reading);
+    if (!calibrated)
+        complain_of_library();
+    return calibrated;
 }
 
 hx_plan *compile_function(const function *given, const hx_client *kept)

@@ -1,30 +1,39 @@
-/* The function that a command compiles: a file or a formula, and the compiler's options. */
+/* The function that a command compiles: a file or a formula, its samples, and the compiler's
+ * options. */
 #ifndef CLI_FUNCTION_H
 #define CLI_FUNCTION_H
 
-#include "options.h"
+#include "files.h"
 
 #include <heliox/heliox.h>
 
 typedef struct function {
     const char *path;
     const char *formula;
-    text_list ranges, lengths, publics, shareds;
+    text_list ranges, lengths, publics, shareds, shapes;
     unsigned rows;
     double gap;
+
+    text_list calibration;
+    double margin;
 
     double max_error;
     unsigned batch, security, word_bits, insecure_log_n, bootstrap_depth;
     bool fewer_keys, no_bootstraps;
 
     hx_formula_variable variables[MAX_LIST];
+    hx_data_file samples[MAX_LIST];
+    const hx_stream_options *reading; /* of the samples */
 } function;
 
 /* Rows for a command whose settings have a member `function`. */
 // clang-format off
 #define FUNCTION_OPTIONS \
     {"--formula", "TEXT", "the function, as in 'y = a*b + sigmoid(c)'", TEXT(function.formula)}, \
-    {"--range", "X=LOW:HIGH", "of a formula's variable; give one for each", LIST(function.ranges)}, \
+    {"--range", "X=LOW:HIGH", "of each variable of a formula; of a model's input", LIST(function.ranges)}, \
+    {"--calibrate", "[X=]FILE", "find ranges from these samples; may repeat", LIST(function.calibration)}, \
+    {"--margin", "SHARE", "added at each end of those ranges; 0.25 by default", REAL(function.margin)}, \
+    {"--shape", "X=N,N...", "of one sample, where a model leaves it open", LIST(function.shapes)}, \
     {"--length", "X=N", "that variable is a vector", LIST(function.lengths)}, \
     {"--shared", "X", "that variable is the same for all samples", LIST(function.shareds)}, \
     {"--unencrypted", "X", "that variable is public", LIST(function.publics)}, \
@@ -40,8 +49,8 @@ typedef struct function {
     {"--insecure-log-n", "N", "for tests: this ring, whatever its security", NUMBER(function.insecure_log_n, 1, 17)}
 // clang-format on
 
-/* Checks the command line, and fills in `variables`. It cuts the arguments where they lie. */
-bool parse_function(const char *command_name, function *given);
+/* Checks the command line, and fills in the rest. It cuts the arguments where they lie. */
+bool parse_function(const char *command_name, function *given, const hx_stream_options *reading);
 
 bool has_compiler_options(const function *given);
 hx_automatic_options compiler_options(const function *given);

@@ -11,6 +11,7 @@
 #define HELIOX_STREAM_H
 
 #include <heliox/data.h>
+#include <heliox/semantic.h>
 
 HX_BEGIN_DECLARATIONS
 
@@ -68,6 +69,12 @@ HX_API HX_CHECKED hx_status hx_semantic_evaluate_files(const hx_program *functio
                                                        const hx_result_file *results,
                                                        size_t result_count,
                                                        const hx_stream_options *options);
+
+/* hx_semantic_calibrate, on files. An input that names no columns takes the names of its header. */
+HX_API HX_CHECKED hx_program *hx_semantic_calibrate_files(const hx_program *function,
+                                                          const hx_data_file *files, size_t count,
+                                                          const hx_calibrate_options *calibration,
+                                                          const hx_stream_options *options);
 
 HX_END_DECLARATIONS
 #endif

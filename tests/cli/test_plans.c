@@ -57,6 +57,50 @@ static void labels_come_back_as_they_are(void **state)
                         expected);
 }
 
+static void calibration_names_the_columns(void **state)
+{
+    (void)state;
+    hx_program *f = hx_semantic_create();
+    HX_AUTO hx_value *x =
+        hx_semantic_input(f, "x",
+                          HX_SEMANTIC_INPUT(.shape = (size_t[]){2}, .rank = 1,
+                                            .low = -HX_OPEN_RANGE, .high = HX_OPEN_RANGE));
+    HX_AUTO hx_value *y = hx_semantic_power(x, 2);
+    assert_ok(hx_save(hx_semantic_output(f, "y", y), "open.hx", HX_SAVE_OPTIONS()));
+    hx_release(f);
+
+    /* More rows than are read at once, with the greatest number last. */
+    FILE *samples = fopen("samples.csv", "we");
+    (void)fputs("a;class;b\n", samples);
+    for (int row = 0; row <= 40000; row++)
+        (void)fprintf(samples, "0;yes;%d\n", row == 40000 ? 4 : 1);
+    assert_int_equal(fclose(samples), 0);
+    succeeds("compile open.hx --calibrate samples.csv --ignore class --margin 0.5 "
+             "--insecure-log-n 10 -o c.plan");
+    write_text("other.csv", "b,a\n5.5,-1.5\n");
+    assert_contains(succeeds("eval c.plan --insecure other.csv --digits 3"), "\n2.25,30.");
+    write_text("far.csv", "b,a\n7,0\n");
+    assert_complaint(run_program("eval c.plan --insecure far.csv"), 1, "range, -2 to 6");
+
+    write_text("twice.csv", "a,a\n1,2\n");
+    assert_complaint(run_program("compile open.hx --calibrate twice.csv -o d.plan"), 1,
+                     "the header of twice.csv: two columns are named \"a\"");
+    assert_complaint(run_program("compile open.hx -o d.plan"), 1, "has no range");
+    assert_complaint(run_program("compile open.hx --margin 1 -o d.plan"), 2, "--calibrate");
+    assert_complaint(run_program("compile open.hx --calibrate twice.csv -o twice.csv"), 1,
+                     "twice.csv");
+}
+
+static void onnx_needs_its_importer(void **state)
+{
+    (void)state;
+    assert_int_equal(setenv("HELIOX_PYTHON", "./no-python", 1), 0);
+    assert_complaint(run_program("compile m.onnx --range x=0:1 -o m.plan"), 1,
+                     "./no-python does not run; run `pip install 'heliox[onnx]'`");
+    assert_complaint(run_program("compile m.onnx -o m.plan"), 2, "--calibrate");
+    assert_int_equal(unsetenv("HELIOX_PYTHON"), 0);
+}
+
 static void owners_encrypt_apart(void **state)
 {
     (void)state;
@@ -303,6 +347,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_come_back_with_their_ids),
         cmocka_unit_test(labels_come_back_as_they_are),
+        cmocka_unit_test(calibration_names_the_columns),
+        cmocka_unit_test(onnx_needs_its_importer),
         cmocka_unit_test(owners_encrypt_apart),
         cmocka_unit_test(commands_join_by_pipes),
         cmocka_unit_test(keys_and_ciphertexts_outlive_a_model),

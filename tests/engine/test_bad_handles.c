@@ -598,6 +598,8 @@ static void of_streams(void **state)
     check_status(hx_semantic_evaluate_files(handle(f), &(hx_data_file){.path = pointer(data.path)},
                                             1, &(hx_result_file){.draft = new_draft()}, 1,
                                             pointer(options)));
+    check_maker(hx_semantic_calibrate_files(handle(f), pointer(&data), 1,
+                                            pointer(HX_CALIBRATE_OPTIONS()), pointer(options)));
     const hx_load_options *load = HX_LOAD_OPTIONS(.insecure = true);
     assert_ok(hx_save(plan, in, HX_SAVE_OPTIONS()));
     assert_ok(hx_save(keys, out, HX_SAVE_OPTIONS()));

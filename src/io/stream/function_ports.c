@@ -91,7 +91,8 @@ hx_status hx_flow_take_ports(hx_flow *flow, const hx_program *function, hx_arena
     for (size_t i = 0; i < flow->input_count + flow->output_count; i++) {
         const hx_port *port =
             i < flow->input_count ? &flow->inputs[i] : &flow->outputs[i - flow->input_count];
-        widest = HX_MAX(widest, port->per_sample ? hx_batch_size(&port->shape) : 0);
+        size_t numbers = port->per_sample ? hx_batch_size(&port->shape) : 0;
+        widest = HX_MAX(widest, numbers);
     }
     flow->lanes = hx_divide_up(CHUNK_NUMBERS, widest);
     return HX_OK;

@@ -1,5 +1,7 @@
 /* Ranges from samples. Intervals grow with every layer of a network, far past what its data reach,
  * so each operand of a non-linear operation gets the range that it was seen in, and a margin. */
+#include "semantic/front/calibrate.h"
+
 #include "ops/catalogue.h"
 #include "semantic/front/curve.h"
 #include "semantic/front/evaluate.h"
@@ -10,17 +12,9 @@
 #define CALL "calibrate"
 #define DEFAULT_MARGIN 0.25
 
-typedef struct calibration {
-    const hx_program *from;
-    double margin;
-    hx_range *seen;    /* by id */
-    bool *varies;      /* by id: it depends on an input */
-    bool *keeps_sign;  /* by id: it goes into a function that has a pole at 0 */
-    bool *needs_range; /* by id */
-} calibration;
-
-static void clear_calibration(calibration *c)
+void hx_calibration_clear(hx_calibration *c)
 {
+    hx_release(c->from);
     hx_free(c->seen);
     hx_free(c->varies);
     hx_free(c->keeps_sign);
@@ -35,7 +29,7 @@ static bool has_pole(const hx_op *op, hx_semantic_code code, size_t operand)
            function == HX_FN_SQRT || function == HX_FN_INVERSE_SQRT;
 }
 
-static bool is_linear(const calibration *c, const hx_op *op, hx_semantic_code code)
+static bool is_linear(const hx_calibration *c, const hx_op *op, hx_semantic_code code)
 {
     if (code == HX_SEM_MULTIPLY || code == HX_SEM_MATMUL || code == HX_SEM_DOT)
         return !c->varies[op->operands[0]] || !c->varies[op->operands[1]];
@@ -46,7 +40,7 @@ static bool is_linear(const calibration *c, const hx_op *op, hx_semantic_code co
 }
 
 /* An input's range is checked when it is encrypted, so it needs no second one. */
-static void mark_operands(calibration *c, const hx_op *op)
+static void mark_operands(hx_calibration *c, const hx_op *op)
 {
     hx_semantic_code code = hx_semantic_code_of(op->def);
     c->varies[op->first_result] = code == HX_SEM_INPUT;
@@ -61,7 +55,7 @@ static void mark_operands(calibration *c, const hx_op *op)
 }
 
 /* Samples that are all alike give no width to go by. */
-static hx_range with_margin(const calibration *c, hx_id id)
+static hx_range with_margin(const hx_calibration *c, hx_id id)
 {
     hx_range seen = c->seen[id];
     double width = seen.high > seen.low ? seen.high - seen.low : fmax(hx_magnitude(seen), 1);
@@ -76,7 +70,7 @@ static hx_range with_margin(const calibration *c, hx_id id)
 
 static hx_id add_range(void *context, const hx_emitter *e, const hx_op *op)
 {
-    const calibration *c = context;
+    const hx_calibration *c = context;
     hx_id old = op->first_result;
     bool is_open = op->def == &hx_op_semantic_input && hx_is_open_range(op);
     if (!is_open && !c->needs_range[old])
@@ -95,32 +89,51 @@ static hx_id add_range(void *context, const hx_emitter *e, const hx_op *op)
                          (hx_attribute[]){hx_dense_attribute(low), hx_dense_attribute(high)});
 }
 
-hx_program *hx_semantic_calibrate(const hx_program *program, const hx_tensor *const *inputs,
-                                  size_t count, const hx_calibrate_options *options)
+hx_status hx_calibration_begin(hx_calibration *c, const hx_program *program,
+                               const hx_calibrate_options *options)
 {
     hx_calibrate_options read;
     size_t max_rows;
-    if (hx_check_function(CALL, program, &max_rows) != HX_OK ||
-        hx_read_options(CALL, options, &read, sizeof read) != HX_OK)
-        return NULL;
+    HX_TRY(hx_check_function(CALL, program, &max_rows));
+    HX_TRY(hx_read_options(CALL, options, &read, sizeof read));
     if (!isfinite(read.margin) || read.margin < 0)
-        return hx_fail_null(HX_ERROR_ARGUMENT,
-                            CALL ": the margin is %g; give a positive one, such as %g", read.margin,
-                            DEFAULT_MARGIN);
-    HX_AUTO hx_program *flat = hx_after_passes(program, "unroll-loops");
-    if (!flat)
+        return hx_fail(HX_ERROR_ARGUMENT,
+                       CALL ": the margin is %g; give a positive one, such as %g", read.margin,
+                       DEFAULT_MARGIN);
+    c->margin = read.margin > 0 ? read.margin : DEFAULT_MARGIN;
+    c->from = hx_after_passes(program, "unroll-loops");
+    if (!c->from)
+        return hx_failure();
+    size_t values = c->from->values.count;
+    c->seen = hx_allocate(values, sizeof *c->seen);
+    c->varies = hx_allocate(values, sizeof(bool));
+    c->keeps_sign = hx_allocate(values, sizeof(bool));
+    c->needs_range = hx_allocate(values, sizeof(bool));
+    if (!c->seen || !c->varies || !c->keeps_sign || !c->needs_range)
+        return hx_failure();
+    for (size_t id = 0; id < values; id++)
+        c->seen[id] = (hx_range){INFINITY, -INFINITY};
+    for (size_t i = 0; i < c->from->ops.count; i++)
+        mark_operands(c, &c->from->ops.items[i]);
+    return HX_OK;
+}
+
+hx_status hx_calibration_observe(hx_calibration *c, const hx_tensor *const *inputs, size_t count)
+{
+    return hx_observe_ranges(CALL, c->from, inputs, count, c->seen);
+}
+
+hx_program *hx_calibration_finish(hx_calibration *c)
+{
+    return hx_rewrite_with(c->from, add_range, c);
+}
+
+hx_program *hx_semantic_calibrate(const hx_program *program, const hx_tensor *const *inputs,
+                                  size_t count, const hx_calibrate_options *options)
+{
+    HX_CLEANUP(hx_calibration_clear) hx_calibration c = {0};
+    if (hx_calibration_begin(&c, program, options) != HX_OK ||
+        hx_calibration_observe(&c, inputs, count) != HX_OK)
         return NULL;
-    size_t values = flat->values.count;
-    HX_CLEANUP(clear_calibration)
-    calibration c = {.from = flat,
-                     .margin = read.margin > 0 ? read.margin : DEFAULT_MARGIN,
-                     .seen = hx_observe_ranges(CALL, flat, inputs, count),
-                     .varies = hx_allocate(values, sizeof(bool)),
-                     .keeps_sign = hx_allocate(values, sizeof(bool)),
-                     .needs_range = hx_allocate(values, sizeof(bool))};
-    if (!c.seen || !c.varies || !c.keeps_sign || !c.needs_range)
-        return NULL;
-    for (size_t i = 0; i < flat->ops.count; i++)
-        mark_operands(&c, &flat->ops.items[i]);
-    return hx_rewrite_with(flat, add_range, &c);
+    return hx_calibration_finish(&c);
 }

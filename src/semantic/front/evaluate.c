@@ -312,17 +312,12 @@ hx_values *hx_semantic_evaluate(const hx_program *program, const hx_tensor *cons
     return outputs && evaluate_all(&e, outputs) == HX_OK ? hx_take(&outputs) : NULL;
 }
 
-hx_range *hx_observe_ranges(const char *call, const hx_program *program,
-                            const hx_tensor *const *inputs, size_t count)
+hx_status hx_observe_ranges(const char *call, const hx_program *program,
+                            const hx_tensor *const *inputs, size_t count, hx_range *seen)
 {
-    HX_LOCAL hx_range *seen = hx_allocate(program->values.count, sizeof *seen);
     HX_CLEANUP(clear_evaluation) evaluation e = {.call = call, .program = program, .seen = seen};
-    if (!seen || start_evaluation(&e, inputs, count) != HX_OK)
-        return NULL;
-    for (size_t id = 0; id < program->values.count; id++)
-        seen[id] = (hx_range){INFINITY, -INFINITY};
+    HX_TRY(start_evaluation(&e, inputs, count));
     for (; e.sample < HX_MAX(e.samples, 1); e.sample++)
-        if (evaluate_sample(&e) != HX_OK)
-            return NULL;
-    return hx_take(&seen);
+        HX_TRY(evaluate_sample(&e));
+    return HX_OK;
 }

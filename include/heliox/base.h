@@ -37,7 +37,7 @@ typedef enum hx_status {
     HX_ERROR_MEMORY = 6,
     HX_ERROR_SYSTEM = 7,   /* the operating system refused a file, a thread or randomness */
     HX_ERROR_FORMAT = 8,   /* a file that is damaged, of another kind, or of a newer version */
-    HX_ERROR_CANCELLED = 9 /* a progress callback said to stop */
+    HX_ERROR_CANCELLED = 9 /* a callback said to stop */
 } hx_status;
 
 /* This thread's latest error. A call that succeeds leaves it as it was. */
@@ -71,6 +71,13 @@ typedef struct hx_progress {
     bool (*report)(const char *step, size_t done, size_t total, void *context); /* or NULL */
     void *context;
 } hx_progress;
+
+/* From now on this thread's calls ask `go_on`, about every 50 ms and before each pass, and end with
+ * HX_ERROR_CANCELLED if it answers false. They ask between kernels, so neither one kernel nor a
+ * wait for a GPU is cut short. Every object stays usable. From within the check, a call that
+ * computes is refused. NULL removes it. */
+typedef bool hx_interrupt_check(void);
+HX_API void hx_set_interrupt_check(hx_interrupt_check *go_on);
 
 HX_API const char *hx_version(void);
 

@@ -28,6 +28,9 @@ HX_API unsigned hx_gpu_count(void);
 HX_API unsigned hx_gpu_architecture(const hx_device *gpu); /* 90 for sm_90 */
 HX_API unsigned hx_gpu_multiprocessors(const hx_device *gpu);
 
+/* The CUstream of Eager calls, which another library can make wait for its own work. */
+HX_API void *hx_gpu_stream(const hx_device *gpu);
+
 /* GPU work is asynchronous: its faults surface here, or when words are read. */
 HX_API HX_CHECKED hx_status hx_synchronize(hx_device *device);
 

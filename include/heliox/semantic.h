@@ -57,6 +57,9 @@ typedef struct hx_semantic_input_options {
 HX_API HX_CHECKED hx_value *hx_semantic_input(hx_program *program, const char *name,
                                               const hx_semantic_input_options *options);
 
+/* Whether axis 0 of a value is a table's rows. Its extent there is then only the most rows. */
+HX_API bool hx_semantic_has_rows(const hx_value *value);
+
 /* Public and finite numbers, which are copied, and stand in the Program's text. */
 HX_API HX_CHECKED hx_value *hx_semantic_number(hx_program *program, double number);
 HX_API HX_CHECKED hx_value *hx_semantic_constant(hx_program *program, const hx_tensor *numbers);

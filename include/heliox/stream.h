@@ -76,5 +76,19 @@ HX_API HX_CHECKED hx_program *hx_semantic_calibrate_files(const hx_program *func
                                                           const hx_calibrate_options *calibration,
                                                           const hx_stream_options *options);
 
+/* ---- The same files, with all their chunks in memory ---- */
+
+/* Some inputs, or all outputs: first those that are not per sample, and then the others for each
+ * round of samples, in the contract's order. All rounds but the last are full. */
+HX_API HX_CHECKED hx_status hx_save_chunks(const hx_client *client, const hx_chunk *const *chunks,
+                                           size_t count, hx_file_draft *out);
+
+typedef struct hx_chunks hx_chunks;
+
+/* Inputs or outputs, in that order. */
+HX_API HX_CHECKED hx_chunks *hx_load_chunks(const hx_client *client, const char *path);
+HX_API size_t hx_chunks_count(const hx_chunks *chunks);
+HX_API const hx_chunk *hx_chunks_at(const hx_chunks *chunks, size_t index); /* borrowed */
+
 HX_END_DECLARATIONS
 #endif

@@ -64,6 +64,10 @@ HX_API size_t hx_value_batch_extent(const hx_value *value, size_t axis);
 HX_API bool hx_value_is_symbolic(const hx_value *value);
 HX_API hx_device *hx_value_device(const hx_value *value);
 
+/* A digest of the state, the batch shape and the device, without the key set. One plan and runner
+ * serve all concrete values with one signature. */
+HX_API uint64_t hx_value_signature(const hx_value *value);
+
 /* A view of the residues, shaped [batch..., component, row, N/gap]. */
 HX_API HX_CHECKED hx_tensor *hx_value_words(const hx_value *value);
 

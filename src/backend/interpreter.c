@@ -1,5 +1,6 @@
 /* Running a routine: its segments from tapes, and its other steps one by one. */
 #include "backend/replay/replay.h"
+#include "base/progress.h"
 #include "ir/unknown.h"
 
 #include <string.h>
@@ -21,6 +22,7 @@ static hx_status interpret(const hx_frame *f, size_t index)
 static hx_status run_steps(const hx_frame *f, const hx_reel *reel)
 {
     for (size_t i = 0, next = 0; i < f->routine->program->ops.count;) {
+        HX_TRY(hx_poll_interrupt());
         bool declined = true;
         if (reel && next < reel->segments.count && reel->segments.items[next].first == i)
             HX_TRY(hx_replay_segment(f, reel, &reel->segments.items[next++], &declined));

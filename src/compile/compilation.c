@@ -1,5 +1,6 @@
 /* Running a pipeline, and reading its reports. */
 #include "base/clock.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "compile/plan.h"
 #include "compile/rewriter.h"
@@ -43,6 +44,8 @@ static double seconds_now(void)
 static hx_program *run_pass(hx_engine *engine, hx_pass_finder *find, const hx_pass_call *call,
                             const hx_program *program, hx_report *report)
 {
+    if (hx_check_interrupt() != HX_OK)
+        return NULL;
     double start = seconds_now();
     hx_count(report, "operations-before", program->ops.count);
     hx_pass_context context = {find(engine, call), call, engine, report};

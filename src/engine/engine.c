@@ -1,6 +1,7 @@
 #include "engine/engine.h"
 
 #include "backend/registry.h"
+#include "base/progress.h"
 #include "engine/capture.h"
 
 static void destroy_engine(void *object)
@@ -45,6 +46,7 @@ const hx_params *hx_engine_params(const hx_engine *engine)
 static hx_status record_or_run(hx_engine *engine, const hx_inference *inferred,
                                const hx_value *const *operands, hx_value **results)
 {
+    HX_TRY(hx_poll_interrupt());
     hx_program *program = hx_recording_program(operands, inferred->call.operand_count);
     if (program)
         return hx_record(program, inferred, operands, results);

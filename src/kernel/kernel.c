@@ -1,5 +1,6 @@
 #include "kernel/kernel.h"
 
+#include "base/progress.h"
 #include "kernel/executor.h"
 
 #include <string.h>
@@ -136,6 +137,7 @@ size_t hx_kernel_workspace(const hx_kernel *kernel, size_t batch, unsigned threa
 
 hx_status hx_kernel_run_stage(const hx_kernel *kernel, const hx_stage_call *call)
 {
+    HX_TRY(hx_poll_interrupt());
     return kernel->ring->executor->run(kernel->loaded, call);
 }
 

@@ -1,8 +1,10 @@
 /* What values and keys say of themselves. */
+#include "base/digest.h"
 #include "values/value.h"
 
 #include <limits.h>
 #include <math.h>
+#include <string.h>
 
 /* What a bad handle answers. */
 static const hx_state nothing;
@@ -124,6 +126,21 @@ bool hx_value_is_symbolic(const hx_value *value)
 hx_device *hx_value_device(const hx_value *value)
 {
     return hx_check_concrete("value_device", value) ? value->tensor->device : NULL;
+}
+
+uint64_t hx_value_signature(const hx_value *value)
+{
+    if (!hx_check_concrete("value_signature", value))
+        return 0;
+    struct {
+        hx_state state;
+        const hx_device *device;
+    } facts = {value->state, value->tensor->device};
+    facts.state.key_set = 0;
+    hx_digest digest = hx_digest_extend((hx_digest){0}, &facts, sizeof facts);
+    uint64_t signature;
+    memcpy(&signature, digest.bytes, sizeof signature);
+    return signature;
 }
 
 hx_tensor *hx_value_words(const hx_value *value)

@@ -251,6 +251,11 @@ unsigned hx_gpu_multiprocessors(const hx_device *gpu)
     return is_gpu("gpu_multiprocessors", gpu) ? hx_cuda_limits_of(gpu)->multiprocessors : 0;
 }
 
+void *hx_gpu_stream(const hx_device *gpu)
+{
+    return is_gpu("gpu_stream", gpu) ? ((const hx_gpu *)gpu)->lanes[0].stream : NULL;
+}
+
 size_t hx_gpu_kernels(const hx_device *gpu)
 {
     return is_gpu("gpu_kernels", gpu) ? ((const hx_gpu *)gpu)->loaded : 0;

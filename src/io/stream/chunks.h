@@ -41,6 +41,10 @@ void hx_chunk_reader_clear(hx_chunk_reader *reader);
 HX_CHECKED hx_status hx_chunk_reader_open(hx_chunk_reader *reader, const char *call,
                                           const char *path, const hx_client *client,
                                           bool is_output);
+HX_CHECKED hx_status hx_chunk_reader_open_either(hx_chunk_reader *reader, const char *call,
+                                                 const char *path, const hx_client *client);
+
+size_t hx_chunks_in_file(const hx_chunk_reader *reader);
 
 /* Chunks in the round that comes next. The first has those that are not per sample too. */
 size_t hx_chunks_in_round(const hx_chunk_reader *reader);

@@ -44,23 +44,42 @@ static bool fits_contract(const hx_contents *head, const hx_contract *contract)
            (stream->rows > 0 || most_rows == 0);
 }
 
-hx_status hx_chunk_reader_open(hx_chunk_reader *reader, const char *call, const char *path,
-                               const hx_client *client, bool is_output)
+static hx_status open_head(hx_contents *head, const char *call, const char *path,
+                           const hx_client *client, const char *wanted)
 {
-    hx_contents *head = &reader->head;
     HX_TRY(hx_contents_open(head, call, &(hx_source){.path = path, .may_be_pipe = true}));
     if (head->kind != HX_STREAM_FILE)
-        return hx_refuse_contents(head, is_output ? "encrypted outputs" : "encrypted inputs");
+        return hx_refuse_contents(head, wanted);
     HX_TRY(hx_check_contract_of(&head->file, &head->labels, client));
-    if (head->labels.stream.is_output != is_output)
-        return hx_refuse_contents(head, is_output ? "outputs; run the plan on it first"
-                                                  : "inputs; decrypt it instead");
     if (!fits_contract(head, &client->contract))
         return hx_bad_file(&head->file, "its head does not agree with its contract");
     /* The client's own have their tables already. */
     hx_release(head->params);
     head->params = hx_retain(client->contract.params);
     return HX_OK;
+}
+
+hx_status hx_chunk_reader_open(hx_chunk_reader *reader, const char *call, const char *path,
+                               const hx_client *client, bool is_output)
+{
+    hx_contents *head = &reader->head;
+    HX_TRY(
+        open_head(head, call, path, client, is_output ? "encrypted outputs" : "encrypted inputs"));
+    if (head->labels.stream.is_output != is_output)
+        return hx_refuse_contents(head, is_output ? "outputs; run the plan on it first"
+                                                  : "inputs; decrypt it instead");
+    return HX_OK;
+}
+
+hx_status hx_chunk_reader_open_either(hx_chunk_reader *reader, const char *call, const char *path,
+                                      const hx_client *client)
+{
+    return open_head(&reader->head, call, path, client, "encrypted inputs or outputs");
+}
+
+size_t hx_chunks_in_file(const hx_chunk_reader *reader)
+{
+    return count_chunks(&reader->head.labels.stream);
 }
 
 size_t hx_chunks_in_round(const hx_chunk_reader *reader)

@@ -18,6 +18,12 @@ bool hx_program_is_semantic(const hx_program *program)
            program->params == &hx_no_params;
 }
 
+bool hx_semantic_has_rows(const hx_value *value)
+{
+    return hx_check("semantic_has_rows", value, &hx_value_class) &&
+           hx_is_tensor(value->state.kind) && hx_has_rows(&value->state);
+}
+
 static bool check_new_name(const hx_program *program, const hx_op_def *def, const char *name)
 {
     const char *call = hx_op_short_name(def);

@@ -57,3 +57,8 @@ foreach(program export_all_ways export_source)
   target_compile_definitions(${program} PRIVATE COMPILER="${CMAKE_C_COMPILER}"
                              HEADERS="${PROJECT_SOURCE_DIR}/include" SCRATCH="${CMAKE_CURRENT_BINARY_DIR}")
 endforeach()
+
+# Python itself is not built with the sanitizers.
+if(NOT HELIOX_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(python)
+endif()

@@ -1,0 +1,228 @@
+"""The symbolic arrays of a circuit."""
+
+import inspect
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NoReturn, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _c
+from ._errors import ArgumentError, StateError
+from ._handle import Handle, Pointer
+from ._prototypes import ENUMS
+from ._recording import Symbol, this_thread
+from ._tensors import numbers_of, tensor_of
+
+Operand: TypeAlias = "Array | ArrayLike"
+Axes: TypeAlias = int | tuple[int, ...] | None
+
+# For each of NumPy's functions that has one, its meaning on Arrays. _arrangements.py and
+# _mathematics.py fill it.
+MEANINGS: dict[object, Callable[..., Any]] = {}
+
+
+def symbol_of(operand: object) -> Pointer:
+    """Of an Array; or of numbers, which become a constant of the circuit being recorded."""
+    if isinstance(operand, Array):
+        return operand._pointer
+    recording = this_thread.recording
+    if recording is None or recording.circuit is None:
+        raise StateError("this works only within a function that `circuit` decorates")
+    if isinstance(operand, list | tuple) and any(isinstance(entry, Array) for entry in operand):
+        return symbol_of(MEANINGS[np.stack](operand))
+    numbers = numbers_of(operand, "an operand")
+    if numbers.ndim == 0:
+        return _c.hx_semantic_number(recording.circuit, numbers.item())
+    return _c.hx_semantic_constant(recording.circuit, tensor_of(numbers))
+
+
+def as_array(operand: object) -> "Array":
+    return operand if isinstance(operand, Array) else Array._wrap(symbol_of(operand))
+
+
+def _unsupported(name: str) -> ArgumentError:
+    return ArgumentError(f"{name} has no meaning on secret arrays; docs/python.md lists what has")
+
+
+def _dispatch(function: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+    name = f"numpy.{function.__name__}"
+    if function not in MEANINGS:
+        raise _unsupported(name)
+    meaning = MEANINGS[function]
+    try:
+        inspect.signature(meaning).bind(*args, **kwargs)
+    except TypeError as error:
+        raise ArgumentError(f"{name} of a secret array: {error}") from None
+    return meaning(*args, **kwargs)
+
+
+def _operator(ufunc: np.ufunc) -> Callable[["Array", Operand], "Array"]:
+    return lambda self, other: MEANINGS[ufunc](self, other)
+
+
+def _reflected(ufunc: np.ufunc) -> Callable[["Array", Operand], "Array"]:
+    return lambda self, other: MEANINGS[ufunc](other, self)
+
+
+def needs_a_gap(*_: object) -> NoReturn:
+    raise ArgumentError(
+        "a comparison under encryption needs a gap between the numbers: "
+        "use hx.greater(a, b, gap=...) or hx.sign(x, gap=...)"
+    )
+
+
+class Array(Symbol, Handle):  # type: ignore[misc]
+    """What a circuit's function computes with: one sample's numbers, which are not known yet.
+    Operators, indexing and NumPy's functions mean what they do on an ndarray."""
+
+    _c_type = "hx_value"
+
+    @property
+    def _extents(self) -> tuple[int, ...]:
+        """A table's first is its most rows."""
+        axes = range(_c.hx_value_batch_rank(self._symbol))
+        return tuple(_c.hx_value_batch_extent(self._symbol, axis) for axis in axes)
+
+    @property
+    def _has_rows(self) -> bool:
+        return _c.hx_semantic_has_rows(self._symbol)
+
+    def _known_extents(self) -> tuple[int, ...]:
+        if self._has_rows:
+            raise StateError(
+                "a table's rows are counted only in a run; use np.mean or np.sum on it"
+            )
+        return self._extents
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        """A table's first extent is None, since each run has its own rows."""
+        return (None, *self._extents[1:]) if self._has_rows else self._extents
+
+    @property
+    def ndim(self) -> int:
+        return len(self._extents)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self._known_extents())
+
+    @property
+    def dtype(self) -> np.dtype[np.float64]:
+        return np.dtype(np.float64)
+
+    __add__, __radd__ = _operator(np.add), _reflected(np.add)
+    __sub__, __rsub__ = _operator(np.subtract), _reflected(np.subtract)
+    __mul__, __rmul__ = _operator(np.multiply), _reflected(np.multiply)
+    __truediv__, __rtruediv__ = _operator(np.divide), _reflected(np.divide)
+    __pow__, __rpow__ = _operator(np.power), _reflected(np.power)
+    __matmul__, __rmatmul__ = _operator(np.matmul), _reflected(np.matmul)
+    __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = needs_a_gap
+    __hash__ = Handle.__hash__
+
+    def _call(self, function: object, *args: object, **kwargs: object) -> "Array":
+        return as_array(MEANINGS[function](self, *args, **kwargs))
+
+    def __neg__(self) -> "Array":
+        return self._call(np.negative)
+
+    def __pos__(self) -> "Array":
+        return self
+
+    def __abs__(self) -> "Array":
+        return self._call(np.absolute)
+
+    def __getitem__(self, index: object) -> "Array":
+        return self._call(Array.__getitem__, index)
+
+    def __setitem__(self, index: object, entries: object) -> NoReturn:
+        raise ArgumentError(
+            "an Array never changes; build a new one with np.concatenate or np.stack"
+        )
+
+    def __len__(self) -> int:
+        if self.ndim == 0:
+            raise ArgumentError("an Array of one number has no length")
+        return self._known_extents()[0]
+
+    def __iter__(self) -> Iterator["Array"]:
+        return (self[index] for index in range(len(self)))
+
+    @property
+    def T(self) -> "Array":  # noqa: N802
+        return self.transpose()
+
+    def transpose(self, *axes: int | tuple[int, ...]) -> "Array":
+        return self._call(np.transpose, axes[0] if len(axes) == 1 else axes or None)
+
+    def reshape(self, *shape: int | tuple[int, ...]) -> "Array":
+        return self._call(np.reshape, shape[0] if len(shape) == 1 else shape)
+
+    def ravel(self) -> "Array":
+        return self.reshape(-1)
+
+    flatten = ravel
+
+    def squeeze(self, axis: Axes = None) -> "Array":
+        return self._call(np.squeeze, axis)
+
+    def dot(self, other: Operand) -> "Array":
+        return self._call(np.dot, other)
+
+    def clip(self, min: "Operand | None" = None, max: "Operand | None" = None) -> "Array":
+        return self._call(np.clip, min, max)
+
+    def cumsum(self, axis: int | None = None) -> "Array":
+        return self._call(np.cumsum, axis)
+
+    def sum(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
+        return self._call(np.sum, axis, keepdims=keepdims)
+
+    def mean(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
+        return self._call(np.mean, axis, keepdims=keepdims)
+
+    def var(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
+        return self._call(np.var, axis, keepdims=keepdims)
+
+    def std(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
+        return self._call(np.std, axis, keepdims=keepdims)
+
+    def prod(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
+        return self._call(np.prod, axis, keepdims=keepdims)
+
+    def max(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
+        return self._call(np.max, axis, keepdims=keepdims)
+
+    def min(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
+        return self._call(np.min, axis, keepdims=keepdims)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
+        if method != "__call__":
+            raise _unsupported(f"numpy.{ufunc.__name__}.{method}")
+        if "out" in kwargs:
+            raise ArgumentError(
+                "a secret cannot be stored in an ndarray: write a = a + x for a += x"
+            )
+        return _dispatch(ufunc, args, kwargs)
+
+    def __array_function__(
+        self, function: object, types: object, args: tuple[Any, ...], kwargs: Mapping[str, Any]
+    ) -> Any:
+        return _dispatch(function, args, kwargs)
+
+    def __bool__(self) -> NoReturn:
+        raise StateError("a circuit cannot branch on a secret; weigh both sides by hx.greater")
+
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        raise StateError(
+            "a secret has no numbers to convert; use NumPy's functions on it, not those of `math`, "
+            "and np.stack in place of np.array"
+        )
+
+    __float__ = __array__
+
+    def __repr__(self) -> str:
+        is_secret = _c.hx_value_kind(self._symbol) == ENUMS["hx_kind"]["HX_SECRET_TENSOR"]
+        return f"<Array {'secret' if is_secret else 'public'}, shape {self.shape}>"

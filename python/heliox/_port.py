@@ -1,0 +1,72 @@
+"""The inputs and outputs of a contract."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _c
+from ._arguments import Choices
+from ._errors import ArgumentError
+from ._tensors import numbers_of
+
+_FINISHES = Choices("hx_finish", "FINISH_")
+
+
+class Port(NamedTuple):
+    """An input or an output of a plan."""
+
+    name: str
+    shape: tuple[int, ...]  # of one sample; a table's first extent is its most rows
+    per_sample: bool
+    has_rows: bool
+    is_public: bool
+    range: tuple[float, float]  # over all its entries
+    columns: tuple[str, ...] | None
+    finish: str | None  # what decryption does last, such as "softmax"; the shape is that before it
+    labels: tuple[str, ...] | tuple[int, ...] | None  # of the last axis
+
+
+def port_at(address: int) -> Port:
+    columns = range(_c.hx_port_columns(address))
+    has_names = _c.hx_port_column_name(address, 0) is not None
+    labels = tuple(_c.hx_port_label(address, i) for i in range(_c.hx_port_label_count(address)))
+    finish = _c.hx_port_finish(address)
+    return Port(
+        _c.hx_port_name(address),
+        tuple(_c.hx_port_extent(address, axis) for axis in range(_c.hx_port_rank(address))),
+        _c.hx_port_per_sample(address),
+        _c.hx_port_has_rows(address),
+        _c.hx_port_is_public(address),
+        (
+            min(_c.hx_port_low(address, column) for column in columns),
+            max(_c.hx_port_high(address, column) for column in columns),
+        ),
+        tuple(_c.hx_port_column_name(address, i) for i in columns) if has_names else None,
+        _FINISHES.names[finish] if finish else None,
+        (labels if _c.hx_port_has_text_labels(address) else tuple(map(int, labels))) or None,
+    )
+
+
+def numbers_for(port: Port, given: Any) -> NDArray[np.float64]:
+    """Of a data frame, the columns that the port names are taken by name."""
+    if port.columns is not None and hasattr(type(given), "columns"):
+        if missing := [name for name in port.columns if name not in given.columns]:
+            raise ArgumentError(f"the data frame for {port.name!r} has no column {missing[0]!r}")
+        given = given[list(port.columns)]
+    return numbers_of(given, f"the input {port.name!r}")
+
+
+def is_one_sample(ports: dict[str, Port], arrays: dict[str, NDArray[np.float64]]) -> bool:
+    """Whether no input came with an axis of samples, so that no output gets one."""
+    shapes = [(ports[name], array.shape) for name, array in arrays.items()]
+    return all(shape == port.shape for port, shape in shapes if port.per_sample)
+
+
+def result_of(port: Port, numbers: NDArray[np.float64], is_single: bool) -> NDArray[Any]:
+    result: NDArray[Any] = numbers
+    if port.finish == "argmax":
+        result = numbers.astype(np.int64)
+        if port.labels and isinstance(port.labels[0], str):
+            result = np.asarray(np.array(port.labels)[result])
+    return result[0, ...] if is_single and port.per_sample else result

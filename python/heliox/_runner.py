@@ -1,0 +1,90 @@
+"""A linked Program on one device."""
+
+import json
+from typing import Any
+
+from . import _c
+from ._arguments import instance, positive
+from ._devices import device_name, device_of
+from ._errors import ArgumentError
+from ._handle import Handle, Pointer
+from ._keys import Keys
+from ._program import Program
+from ._tensors import values_of
+from ._value import Value, value_of
+
+_NO_KEYS = Keys()
+
+
+class Profile(Handle):
+    """Where a run's time and memory go. `str` gives a table."""
+
+    _c_type = "hx_profile"
+
+    def as_dict(self) -> dict[str, Any]:
+        """The fields of docs/runtime.md."""
+        return dict(json.loads(_c.hx_profile_describe(self)))
+
+    def trace(self) -> str:
+        """In Chrome's trace format, which Perfetto opens."""
+        return _c.hx_profile_trace(self)
+
+    def __repr__(self) -> str:
+        return _c.hx_profile_print(self)
+
+
+class Runner:
+    """Runs a Program as it is, so put it through a Pipeline first. Threads may share it."""
+
+    def __init__(self, program: Program, device: str = "cpu") -> None:
+        self._program = instance(program, Program, "program")
+        self._engine = engine = program._engine
+        self._device = device_of(device)
+        with_tables = _c.hx_program_bind_tables(engine, _c.hx_program_clone(program))
+        self._plan = _c.hx_link(engine, with_tables)
+        # The library's runner serves one thread at a time, so a call takes one out.
+        self._idle = [_c.hx_runner_create(self._plan, self._device)]
+
+    def _take(self) -> Pointer:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return _c.hx_runner_create(self._plan, self._device)
+
+    @property
+    def program(self) -> Program:
+        return self._program
+
+    @property
+    def device(self) -> str:
+        return device_name(self._device)
+
+    @property
+    def kernels(self) -> int:
+        """The passes over memory that one run makes."""
+        return _c.hx_plan_kernels(self._plan)
+
+    def run(self, *inputs: Value, keys: Keys | None = None) -> list[Value]:
+        """The outputs. Every missing key is named before anything runs."""
+        runner = self._take()
+        try:
+            results = _c.hx_run(runner, inputs, _NO_KEYS if keys is None else keys)
+        finally:
+            self._idle.append(runner)
+        return [value_of(result, self._engine) for result in values_of(results)]
+
+    def profile(self, *inputs: Value, keys: Keys | None = None, rounds: int = 5) -> Profile:
+        """Times whole runs, and then each step. The fastest round counts."""
+        options = _c.hx_profile_options(rounds=positive(rounds, "rounds"))
+        runner = self._take()
+        try:
+            given = _NO_KEYS if keys is None else keys
+            return Profile._wrap(_c.hx_runner_profile(runner, inputs, given, options))
+        finally:
+            self._idle.append(runner)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise ArgumentError("a Runner cannot be pickled; its Program can")
+
+    def __repr__(self) -> str:
+        return f"<Runner on {self.device}, kernels: {self.kernels}>"

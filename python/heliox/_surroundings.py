@@ -1,0 +1,155 @@
+"""What a function reads besides its arguments, so that a capture can tell when it is out of date."""
+
+import functools
+import numbers
+import sys
+import types
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from ._handle import Handle
+
+_ABSENT = object()
+_PLAIN = (numbers.Number, str, bytes)
+_LIBRARIES = sys.stdlib_module_names | {"heliox", "numpy"}
+
+
+def _is_library(module: object) -> bool:
+    return isinstance(module, str) and module.partition(".")[0] in _LIBRARIES
+
+
+def _names_in(code: types.CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _names_in(constant)
+        elif isinstance(constant, str):  # it may be for getattr
+            yield constant
+
+
+def _contents(cell: types.CellType) -> object:
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return _ABSENT
+
+
+def _slot(member: types.MemberDescriptorType, owner: object) -> object:
+    try:
+        return member.__get__(owner)
+    except AttributeError:
+        return _ABSENT
+
+
+def fingerprint(array: np.ndarray[Any, Any]) -> tuple[object, ...]:
+    return array.shape, array.dtype, array.tobytes()
+
+
+def _is_equal_number(now: object, then: object) -> bool:
+    return type(now) is type(then) and isinstance(then, _PLAIN) and now == then
+
+
+class Surroundings:
+    """Follows closures, defaults and the globals that code names; from there the entries of
+    containers, other functions, and those attributes that any of the code names. It runs none of
+    the user's code, and does not look into NumPy or the standard library."""
+
+    def __init__(self, *roots: object) -> None:
+        self._bindings: list[tuple[Callable[[], object], object]] = []
+        self._contents: list[tuple[Callable[[], object], object]] = []
+        self._names = {"__call__"}
+        self._seen: dict[int, object] = {}
+        self._owners: list[tuple[object, set[str]]] = []
+        self._waiting = list(roots)
+        while self._waiting:
+            while self._waiting:
+                self._visit(self._waiting.pop())
+            for owner, followed in self._owners:
+                self._follow_attributes(owner, self._names - followed)
+                followed |= self._names
+        del self._seen, self._owners
+
+    def are_unchanged(self) -> bool:
+        for read, then in self._bindings:
+            if (now := read()) is not then and not _is_equal_number(now, then):
+                return False
+        return not self._contents or all(read() == then for read, then in self._contents)
+
+    def _watch(self, read: Callable[..., object], *arguments: object) -> None:
+        bound = functools.partial(read, *arguments)
+        self._bindings.append((bound, found := bound()))
+        self._waiting.append(found)
+
+    def _watch_contents(self, read: Callable[[], object]) -> None:
+        self._contents.append((read, read()))
+
+    def _visit(self, found: Any) -> None:
+        if found is None or isinstance(found, (*_PLAIN, Handle)) or id(found) in self._seen:
+            return
+        self._seen[id(found)] = found
+        if isinstance(found, np.ndarray):
+            self._visit_array(found)
+        elif isinstance(found, types.FunctionType):
+            self._visit_function(found)
+        elif isinstance(found, types.MethodType):
+            self._waiting += found.__self__, found.__func__
+        elif isinstance(found, functools.partial):
+            self._waiting += found.func, found.args, found.keywords
+        elif isinstance(found, property):
+            self._waiting.append(found.fget)
+        elif isinstance(found, staticmethod | classmethod):
+            self._waiting.append(found.__func__)
+        else:
+            self._visit_object(found)
+
+    def _visit_array(self, array: np.ndarray[Any, Any]) -> None:
+        if array.dtype == object:
+            self._watch_entries(lambda: array.flat)
+        elif array.flags.writeable or not array.flags.owndata:
+            self._watch_contents(functools.partial(fingerprint, array))
+        else:
+            self._watch(lambda: array.flags.writeable)
+
+    def _watch_entries(self, entries: Callable[[], Any]) -> None:
+        held = tuple(entries())  # so that no other object can take one of their ids
+        self._contents.append((lambda: held is None or [*map(id, entries())], [*map(id, held)]))
+        self._waiting += held
+
+    def _visit_function(self, function: types.FunctionType) -> None:
+        for cell in function.__closure__ or ():
+            self._watch(_contents, cell)
+        if _is_library(function.__globals__.get("__name__")):
+            return
+        self._waiting += function.__defaults__, function.__kwdefaults__
+        names = set(_names_in(function.__code__))
+        self._names |= names
+        for name in names & function.__globals__.keys():
+            self._watch(function.__globals__.get, name, _ABSENT)
+
+    def _visit_object(self, found: Any) -> None:
+        if isinstance(found, dict):
+            self._watch_entries(lambda: (*found, *found.values()))
+        elif isinstance(found, tuple | frozenset):
+            self._waiting += found
+        elif isinstance(found, list | set):
+            self._watch_entries(lambda: found)
+        if isinstance(found, types.ModuleType | type):
+            home = found.__name__ if isinstance(found, types.ModuleType) else found.__module__
+            if not _is_library(home):
+                self._owners.append((found, set()))
+        elif type(found) is types.SimpleNamespace or not _is_library(type(found).__module__):
+            self._owners.append((found, set()))
+            self._waiting += type(found).__mro__
+        elif wrapped := getattr(found, "__dict__", {}).get("__wrapped__"):
+            self._waiting.append(wrapped)
+
+    def _follow_attributes(self, owner: object, names: set[str]) -> None:
+        own = getattr(owner, "__dict__", {})
+        for name in names:
+            of_class = next((vars(c)[name] for c in type(owner).__mro__ if name in vars(c)), None)
+            if isinstance(of_class, types.MemberDescriptorType):
+                self._watch(_slot, of_class, owner)
+            elif name in own or of_class is not None:
+                self._watch(own.get, name, _ABSENT)

@@ -1,0 +1,72 @@
+"""Between NumPy's arrays and the library's tensors."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _c
+from ._arguments import Choices
+from ._errors import ArgumentError, wrong_type
+from ._handle import Handle, Pointer
+
+DTYPES = Choices("hx_dtype")
+
+# What a view with repeating strides may grow to when it is copied.
+MAX_ENTRIES = 1 << 31
+
+
+def numbers_of(given: object, what: str, *, allow_complex: bool = False) -> NDArray[Any]:
+    """An array of float64, or of complex128 if that is allowed and needed."""
+    if isinstance(given, Handle):
+        raise wrong_type(what, "numbers", given)
+    if type(given) is not np.ndarray and getattr(given, "_mask", np.False_).any():
+        raise ArgumentError(f"{what} has masked entries; fill them in")
+    try:
+        array = np.asarray(given)
+        if array.dtype == object and all(type(x) in (int, float) for x in array.flat):
+            array = array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ArgumentError(f"{what} is no array of numbers: {error}") from None
+    if array.dtype.kind not in ("biufc" if allow_complex else "biuf"):
+        expected = "numbers" if allow_complex else "real numbers"
+        raise ArgumentError(f"{what} must be {expected}, not {array.dtype.name}")
+    if array.size > MAX_ENTRIES:
+        raise ArgumentError(f"{what} has {array.size} entries, and {MAX_ENTRIES} is the most")
+    return np.asarray(array, np.complex128 if array.dtype.kind == "c" else np.float64, order="C")
+
+
+def tensor_of(array: NDArray[Any]) -> Pointer:
+    """A copy on the CPU."""
+    array = np.asarray(array, order="C")
+    dtype = DTYPES.numbers[array.dtype.type.__name__]
+    return _c.hx_tensor_create(dtype, array.__array_interface__["data"][0], array.shape)
+
+
+class _Memory:
+    """Describes a tensor to NumPy, which then keeps it alive."""
+
+    def __init__(self, tensor: Pointer, writable: bool) -> None:
+        axes = range(_c.hx_tensor_rank(tensor))
+        dtype = np.dtype(DTYPES.names[_c.hx_tensor_dtype(tensor)])
+        self.tensor = tensor
+        self.__array_interface__ = {
+            "version": 3,
+            "typestr": dtype.str,
+            "shape": tuple(_c.hx_tensor_extent(tensor, axis) for axis in axes),
+            "strides": tuple(_c.hx_tensor_stride(tensor, axis) * dtype.itemsize for axis in axes),
+            "data": (_c.hx_tensor_data(tensor), not writable),
+        }
+
+
+def view_of(tensor: Pointer, *, writable: bool = True) -> NDArray[Any]:
+    """An array over the tensor's own memory. Do not touch the entries of one on a GPU."""
+    return np.asarray(_Memory(tensor, writable))
+
+
+def values_of(values: Pointer) -> list[Pointer]:
+    return [_c.hx_values_at(values, index) for index in range(_c.hx_values_count(values))]
+
+
+def arrays_of(values: Pointer) -> list[NDArray[np.float64]]:
+    return [view_of(_c.hx_value_tensor(value)) for value in values_of(values)]

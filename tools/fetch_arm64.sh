@@ -20,5 +20,11 @@ arm64_apt download libsodium-dev libsodium23 libjansson-dev libjansson4 libcmock
 for package in ./*.deb; do
     dpkg-deb --extract "$package" unpacked
 done
+
+# The cross compiler's C library lacks iconv's tables, which reading a CSV file may take.
+arm64_apt download libc6
+dpkg-deb --extract libc6_*.deb libc
+mv libc/usr/lib/aarch64-linux-gnu/gconv unpacked/usr/lib/aarch64-linux-gnu
+
 mv unpacked/usr usr
-rm -rf apt unpacked ./*.deb
+rm -rf apt libc unpacked ./*.deb

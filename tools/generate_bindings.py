@@ -141,7 +141,7 @@ class Headers:
         names = {"void": "None", "bool": "bool", "double": "float"}
         if is_result:
             return (names | {"text": "str"}).get(kind, "int")
-        return (names | {"text": "str | bytes", "address": "object"}).get(kind, "int")
+        return (names | {"text": "Text", "address": "object"}).get(kind, "int")
 
 
 def joined(pairs: list[tuple[str, str]]) -> str:
@@ -171,6 +171,7 @@ def stub(headers: Headers) -> str:
         "from collections.abc import Iterable",
         "from typing import Any",
         "",
+        "from ._arguments import Text",
         "from ._handle import Handle, Pointer",
         "from ._structs import Struct",
         "",

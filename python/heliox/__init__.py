@@ -1,7 +1,7 @@
-"""CKKS homomorphic encryption and its compiler, on CPUs and NVIDIA GPUs. docs/python.md is the guide.
+"""CKKS homomorphic encryption and its compiler, on CPUs and NVIDIA GPUs.
 
 `circuit` compiles plain NumPy into a plan for a client and a server. `Engine` has the operations
-one at a time, and `compile` fuses a function of those."""
+one at a time, and `compile` fuses a function of those. docs/python.md is the guide."""
 
 from . import _c
 from ._array import Array

@@ -4,7 +4,7 @@ import ctypes
 import numbers
 import operator
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ._handle import Handle, Pointer
 from ._prototypes import ENUMS
 
 T = TypeVar("T")
+Text: TypeAlias = str | bytes
 
 # Takes the argument, and what to call it in a message.
 Converter = Callable[[Any, str], Any]

@@ -73,7 +73,7 @@ def needs_a_gap(*_: object) -> NoReturn:
     )
 
 
-class Array(Symbol, Handle):  # type: ignore[misc]
+class Array(Symbol, Handle):
     """What a circuit's function computes with: one sample's numbers, which are not known yet.
     Operators, indexing and NumPy's functions mean what they do on an ndarray."""
 

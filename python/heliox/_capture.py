@@ -60,8 +60,9 @@ def record(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> C
     program = _c.hx_program_create(engine.params)
 
     def symbol_for(leaf: object) -> object:
-        is_input = isinstance(leaf, Value)
-        return value_of(_c.hx_program_input(program, leaf), engine) if is_input else leaf
+        if not isinstance(leaf, Value):
+            return leaf
+        return value_of(_c.hx_program_input(program, leaf), engine)
 
     def output_for(leaf: object) -> object:
         if isinstance(leaf, SymbolicValue):

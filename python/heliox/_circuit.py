@@ -135,8 +135,8 @@ class Circuit(Saved):
     ) -> Plan:
         """Chooses the parameters, layouts and keys; docs/automatic.md has the options.
 
-        `max_error` is absolute, and by default the circuit's own, or else 0.001. `batch` is how many
-        samples usually come together. With `client`, the plan keeps that contract, so that its
+        `max_error` is absolute, and by default the circuit's own, or else 0.001. `batch` is how
+        many samples usually come together. With `client`, the plan keeps that contract, so that its
         keys and ciphertexts still serve."""
         options = self._options(
             max_error,

@@ -49,7 +49,7 @@ class _Call:
         except RecursionError:
             raise ArgumentError("a list or a dict among the arguments holds itself") from None
 
-    def _sign(self, given: Any) -> Hashable:
+    def _sign(self, given: Any) -> object:
         kind = type(given)
         if kind is Value:
             self.inputs.append(given)
@@ -62,7 +62,7 @@ class _Call:
         if kind is dict:
             return kind, *((name, self._sign(entry)) for name, entry in given.items())
         if isinstance(given, np.ndarray | np.generic) and given.dtype != object:
-            return kind, fingerprint(np.asarray(given))
+            return kind, fingerprint(given)
         if given is None or kind in (bool, int, float, complex, str, bytes, range):
             return kind, given
         self.constants.append(given)

@@ -2,7 +2,7 @@
 so no Python code of ours runs when either side lets go."""
 
 import ctypes
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -15,6 +15,12 @@ from ._tensors import DTYPES, view_of
 CPU, CUDA, CUDA_HOST = 1, 2, 3
 _TYPE_CODES = {0: "int", 1: "uint", 2: "float", 5: "complex"}
 _MAX_RANK = 8
+
+
+class Producer(Protocol):
+    """An array of any library that has DLPack."""
+
+    def __dlpack_device__(self) -> tuple[Any, int]: ...
 
 
 class _Tensor(ctypes.Structure):

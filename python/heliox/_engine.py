@@ -97,7 +97,7 @@ class Engine(Handle):
 
     def encode(
         self,
-        message: ArrayLike,
+        message: ArrayLike | _dlpack.Producer,
         *,
         depth: int = 0,
         scale: float | None = None,
@@ -136,7 +136,7 @@ class Engine(Handle):
 
     def encrypt(
         self,
-        message: Value | ArrayLike,
+        message: Value | ArrayLike | _dlpack.Producer,
         key: Key,
         *,
         depth: int = 0,
@@ -165,7 +165,7 @@ class Engine(Handle):
 
     def from_words(
         self,
-        words: object,
+        words: _dlpack.Producer,
         *,
         key_set: int | None = None,
         depth: int = 0,

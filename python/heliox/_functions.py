@@ -99,7 +99,7 @@ def chebyshev(
 
 
 @overload
-def loop(
+def loop(  # type: ignore[overload-overlap]
     trips: int, body: Callable[[Array], Operand], start: Operand, /, *, gain: float | None = ...
 ) -> Array: ...
 @overload

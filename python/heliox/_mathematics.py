@@ -67,8 +67,8 @@ def _where(condition: Operand, x: Operand, y: Operand, /) -> Array:
     """A secret condition is 0 or 1, as hx.greater gives it."""
     if isinstance(condition, Array):
         return condition * (as_array(x) - y) + y
-    chosen = numbers_of(condition, "the condition") != 0
-    return as_array(x) * chosen + as_array(y) * ~chosen
+    chosen = np.where(numbers_of(condition, "the condition"), 1.0, 0.0)
+    return as_array(x) * chosen + as_array(y) * (1 - chosen)
 
 
 @means(np.polyval)
@@ -191,9 +191,11 @@ MEANINGS.update(
         np.mean: _summed("mean"),
         np.prod: _folded(_binary("multiply")),
     }
-    | dict.fromkeys((np.absolute, np.fabs), lambda x, /: applied("abs", x))
-    | dict.fromkeys((np.max, np.amax), _folded(_maximum))
-    | dict.fromkeys((np.min, np.amin), _folded(_minimum))
-    | dict.fromkeys((np.sign, np.less, np.less_equal, np.greater, np.greater_equal), needs_a_gap)
-    | ({np.vecdot: _vecdot} if hasattr(np, "vecdot") else {})
 )
+means(np.absolute, np.fabs)(lambda x, /: applied("abs", x))
+means(np.max, np.amax)(_folded(_maximum))
+means(np.min, np.amin)(_folded(_minimum))
+means(np.sign, np.less, np.less_equal, np.greater, np.greater_equal)(needs_a_gap)
+means(np.equal, np.not_equal)(needs_a_gap)
+if hasattr(np, "vecdot"):
+    means(np.vecdot)(_vecdot)

@@ -1,7 +1,7 @@
 """Parameter sets, and what the chain planner is asked for."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from . import _c
 from ._arguments import Choices, positive
@@ -40,7 +40,8 @@ def presets() -> list[str]:
 
 
 def _c_config(config: Config) -> _c.hx_config:
-    fields = config._asdict() | {"chain": _CHAINS.number(config.chain, "chain")}
+    fields: dict[str, Any] = config._asdict()
+    fields["chain"] = _CHAINS.number(config.chain, "chain")
     for name, default in Config._field_defaults.items():
         if default is None:
             positive(fields[name], name)

@@ -85,6 +85,8 @@ class Pipeline:
     """An immutable list of passes. Each argument is text, such as "lower, fuse", or a function of
     an Editor, or another Pipeline. A function `fold_sums` goes by the name "fold-sums"."""
 
+    _steps: tuple[str | PythonPass, ...]
+
     def __init__(self, *passes: Passes) -> None:
         steps: list[str | PythonPass] = []
         for given in passes:

@@ -16,7 +16,8 @@ class Struct(ctypes.Structure):
         converters = self._converters
         if "size" in converters:
             self.size = ctypes.sizeof(self)
-        self._kept = kept = []
+        kept: list[object] = []
+        self._kept = kept
         for name, given in fields.items():
             if given is not None:
                 kept.append(converters[name](given, name))

@@ -1,5 +1,8 @@
-"""What a function reads besides its arguments, so that a capture can tell when it is out of date."""
+"""What a function reads besides its arguments, so that a capture can tell when it is stale."""
 
+import array
+import collections
+import contextlib
 import functools
 import numbers
 import sys
@@ -12,7 +15,8 @@ import numpy as np
 from ._handle import Handle
 
 _ABSENT = object()
-_PLAIN = (numbers.Number, str, bytes)
+_PLAIN = (numbers.Number, np.generic, str, bytes)
+_BUFFERS = (array.array, bytearray, memoryview)
 _LIBRARIES = sys.stdlib_module_names | {"heliox", "numpy"}
 
 
@@ -43,8 +47,13 @@ def _slot(member: types.MemberDescriptorType, owner: object) -> object:
         return _ABSENT
 
 
-def fingerprint(array: np.ndarray[Any, Any]) -> tuple[object, ...]:
-    return array.shape, array.dtype, array.tobytes()
+def fingerprint(entries: Any) -> tuple[object, ...]:
+    held = np.asarray(entries)
+    return held.shape, held.dtype, repr(held.tolist()) if held.dtype == object else held.tobytes()
+
+
+def _is_like_an_array(found: object) -> bool:
+    return hasattr(type(found), "__array__") or isinstance(found, _BUFFERS)
 
 
 def _is_equal_number(now: object, then: object) -> bool:
@@ -53,13 +62,13 @@ def _is_equal_number(now: object, then: object) -> bool:
 
 class Surroundings:
     """Follows closures, defaults and the globals that code names; from there the entries of
-    containers, other functions, and those attributes that any of the code names. It runs none of
-    the user's code, and does not look into NumPy or the standard library."""
+    containers, other functions, and those attributes that any of the code names. It does not
+    look into the code of NumPy or the standard library."""
 
     def __init__(self, *roots: object) -> None:
         self._bindings: list[tuple[Callable[[], object], object]] = []
         self._contents: list[tuple[Callable[[], object], object]] = []
-        self._names = {"__call__"}
+        self._names = {"__call__", "__getitem__", "__iter__", "__wrapped__"}
         self._seen: dict[int, object] = {}
         self._owners: list[tuple[object, set[str]]] = []
         self._waiting = list(roots)
@@ -91,6 +100,10 @@ class Surroundings:
         self._seen[id(found)] = found
         if isinstance(found, np.ndarray):
             self._visit_array(found)
+        elif _is_like_an_array(found):
+            with contextlib.suppress(Exception):  # such as a tensor on a GPU
+                self._watch_contents(functools.partial(fingerprint, found))
+            self._owners.append((found, set()))
         elif isinstance(found, types.FunctionType):
             self._visit_function(found)
         elif isinstance(found, types.MethodType):
@@ -104,13 +117,13 @@ class Surroundings:
         else:
             self._visit_object(found)
 
-    def _visit_array(self, array: np.ndarray[Any, Any]) -> None:
-        if array.dtype == object:
-            self._watch_entries(lambda: array.flat)
-        elif array.flags.writeable or not array.flags.owndata:
-            self._watch_contents(functools.partial(fingerprint, array))
+    def _visit_array(self, found: np.ndarray[Any, Any]) -> None:
+        if found.dtype == object:
+            self._watch_entries(lambda: found.flat)
+        elif found.flags.writeable or not found.flags.owndata:
+            self._watch_contents(functools.partial(fingerprint, found))
         else:
-            self._watch(lambda: array.flags.writeable)
+            self._watch(lambda: found.flags.writeable)
 
     def _watch_entries(self, entries: Callable[[], Any]) -> None:
         held = tuple(entries())  # so that no other object can take one of their ids
@@ -122,6 +135,7 @@ class Surroundings:
             self._watch(_contents, cell)
         if _is_library(function.__globals__.get("__name__")):
             return
+        self._owners.append((function, set()))
         self._waiting += function.__defaults__, function.__kwdefaults__
         names = set(_names_in(function.__code__))
         self._names |= names
@@ -129,27 +143,28 @@ class Surroundings:
             self._watch(function.__globals__.get, name, _ABSENT)
 
     def _visit_object(self, found: Any) -> None:
-        if isinstance(found, dict):
+        if isinstance(found, dict | types.MappingProxyType):
             self._watch_entries(lambda: (*found, *found.values()))
         elif isinstance(found, tuple | frozenset):
             self._waiting += found
-        elif isinstance(found, list | set):
+        elif isinstance(found, list | set | collections.deque):
             self._watch_entries(lambda: found)
-        if isinstance(found, types.ModuleType | type):
-            home = found.__name__ if isinstance(found, types.ModuleType) else found.__module__
-            if not _is_library(home):
-                self._owners.append((found, set()))
-        elif type(found) is types.SimpleNamespace or not _is_library(type(found).__module__):
+        elif isinstance(found, collections.UserDict | collections.UserList):
+            self._watch(getattr, found, "data")
+        elif isinstance(found, collections.ChainMap):
+            self._watch(getattr, found, "maps")
+        if not isinstance(found, types.ModuleType | type):
             self._owners.append((found, set()))
             self._waiting += type(found).__mro__
-        elif wrapped := getattr(found, "__dict__", {}).get("__wrapped__"):
-            self._waiting.append(wrapped)
+        elif not _is_library(found.__module__ if isinstance(found, type) else found.__name__):
+            self._owners.append((found, set()))
 
     def _follow_attributes(self, owner: object, names: set[str]) -> None:
         own = getattr(owner, "__dict__", {})
+        is_users = not _is_library(type(owner).__module__)
         for name in names:
             of_class = next((vars(c)[name] for c in type(owner).__mro__ if name in vars(c)), None)
-            if isinstance(of_class, types.MemberDescriptorType):
+            if is_users and isinstance(of_class, types.MemberDescriptorType):
                 self._watch(_slot, of_class, owner)
-            elif name in own or of_class is not None:
+            elif name in own or (is_users and of_class is not None):
                 self._watch(own.get, name, _ABSENT)

@@ -54,7 +54,7 @@ class Value(HasWords, Saved):
 
     @property
     def kind(self) -> str:
-        """ "ciphertext", "plaintext" or "compressed_plaintext"; in a lowered Program also others."""
+        """ "ciphertext", "plaintext" or "compressed_plaintext"; a lowered Program has others."""
         return KINDS.names[_c.hx_value_kind(self)]
 
     @property
@@ -170,7 +170,7 @@ class Value(HasWords, Saved):
         return f"<Value {self._summary()}, {place}>"
 
 
-class SymbolicValue(Symbol, Value):  # type: ignore[misc]
+class SymbolicValue(Symbol, Value):
     def __repr__(self) -> str:
         return repr(Value._wrap(self._symbol))
 

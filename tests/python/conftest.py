@@ -1,4 +1,7 @@
 import faulthandler
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -42,6 +45,25 @@ def make_party():
 @pytest.fixture(scope="session")
 def party():
     return Party()
+
+
+@pytest.fixture
+def x(party):
+    return party.encrypt([1.0, -2.0, 0.5])
+
+
+@pytest.fixture
+def command():
+    def run(*arguments):
+        return subprocess.check_output([sys.executable, "-m", "heliox", *arguments], text=True)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def examples():
+    """How many Hypothesis tries. HELIOX_TEST_EFFORT=100 asks for a hundred times as many."""
+    return lambda usual: usual * int(os.environ.get("HELIOX_TEST_EFFORT", "1"))
 
 
 @pytest.fixture(autouse=True)

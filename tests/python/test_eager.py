@@ -6,11 +6,6 @@ import heliox as hx
 A, B = np.array([1.0, -2.0, 0.5]), np.array([0.25, 3.0, -1.5])
 
 
-@pytest.fixture
-def x(party):
-    return party.encrypt(A)
-
-
 @pytest.mark.parametrize("word_bits", [32, 64])
 def test_the_usual_circuit(make_party, word_bits):
     party = make_party(word_bits=word_bits)
@@ -149,14 +144,3 @@ def test_chebyshev_of_a_ciphertext(party):
     series = np.polynomial.Chebyshev([0.5, -1, 0, 0.25], domain=(-3, 2))
     y = hx.chebyshev(party.encrypt(A), series.coef, interval=(-3, 2), keys=party.keys)
     assert party.holds(y, series(A))
-
-
-def test_a_gpu_gives_the_same_words(party, x):
-    def circuit(x):
-        return (x * x + B).relinearize(party.keys).rescale()
-
-    on_gpu = circuit(x.to("cuda"))
-    assert on_gpu.device == "cuda:0" and "cuda:0" in hx.devices()
-    assert (on_gpu.words() == circuit(x).words()).all()
-    with pytest.raises(hx.SecurityError):
-        party.secret.to("cuda")

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-import heliox as hx
 import numpy as np
 from carried import assert_from_environment
+
+import heliox as hx
 
 engine = hx.Engine("n13-s40-d2")
 x = engine.encrypt(np.array([1.0, 2.0, 3.0]), engine.secret_key())

@@ -47,7 +47,8 @@ static bool is_in_order(const hx_stream_label *stream, const hx_chunk *const *ch
         return false;
     for (size_t i = 0; i < count; i++) {
         const hx_chunk_label *label = &chunks[i]->label;
-        if (strcmp(label->name, i < once ? stream->once[i] : stream->per_sample[(i - once) % each]))
+        if (strcmp(label->name,
+                   i < once ? stream->once[i] : stream->per_sample[(i - once) % each]) != 0)
             return false;
         size_t samples = i + each < count ? stream->lanes : chunks[count - 1]->label.samples;
         if (i >= once && label->samples != samples)

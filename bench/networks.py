@@ -35,8 +35,8 @@ def print_row(label: str, report: Report, rest: str = "") -> None:
     )
 
 
-def print_table(name: str, theirs: Report, ours: dict[float, Report]) -> None:
-    print(f"{name}, {'-'.join(map(str, WORKLOADS[name]))}")
+def print_table(title: str, theirs: Report, ours: dict[float, Report]) -> None:
+    print(title)
     print(f"  {'':26}{'Best (ms)':>10}{'Median (ms)':>13}{'Error':>10}")
     print_row(f"TenSEAL {theirs['version']}", theirs)
     for max_error, report in ours.items():
@@ -57,7 +57,7 @@ def compare(name: str, program: Path, python: Path, calls: int) -> None:
         files = peer("make", "--samples", max(SAMPLES, calls), "--widths", *WORKLOADS[name])
         theirs = peer("time", "--samples", calls, "--max-error", MAX_ERROR)
         ours = match_error(lambda error: run([str(program), str(error), *files]), theirs["error"])
-    print_table(name, theirs, ours)
+    print_table(f"{name}, {'-'.join(map(str, WORKLOADS[name]))}", theirs, ours)
 
 
 def main() -> int:

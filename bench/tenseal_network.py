@@ -63,10 +63,9 @@ def load(folder: Path, count: int) -> Workload:
     return Workload(samples[:count], expected[:count], layers)
 
 
-def widest_primes(workload: Workload, log_n: int) -> list[int]:
+def widest_primes(depth: int, results: Floats, log_n: int) -> list[int]:
     """The fewest primes, with just the headroom that the results need. Width costs no time."""
-    depth = 2 * len(workload.layers) - 1
-    headroom = math.ceil(math.log2(np.abs(workload.expected).max())) + 1
+    headroom = math.ceil(math.log2(np.abs(results).max())) + 1
     scale = min((MODULUS_BITS[log_n] - headroom) // (depth + 2), WIDEST_PRIME - headroom)
     bits = [scale + headroom, *[scale] * depth]
     return [*bits, min(MODULUS_BITS[log_n] - sum(bits), WIDEST_PRIME)]
@@ -75,7 +74,7 @@ def widest_primes(workload: Workload, log_n: int) -> list[int]:
 def measure(workload: Workload, log_n: int, max_error: float) -> dict[str, Any] | None:
     """None as soon as a sample misses the error."""
     ts = importlib.import_module("tenseal")
-    prime_bits = widest_primes(workload, log_n)
+    prime_bits = widest_primes(2 * len(workload.layers) - 1, workload.expected, log_n)
     context = ts.context(ts.SCHEME_TYPE.CKKS, 1 << log_n, -1, prime_bits, n_threads=1)
     context.global_scale = 2.0 ** prime_bits[1]
     context.generate_galois_keys()

@@ -29,6 +29,7 @@ from ._functions import apply, chebyshev, gelu, greater, loop, relu, sigmoid, si
 from ._inputs import Input, public, secret
 from ._ir import Operation, Variable
 from ._keys import Key, Keys
+from ._models import from_onnx
 from ._params import Config, Params, presets
 from ._pipeline import Compilation, Pipeline, Report, passes
 from ._plan import Plan, Server
@@ -83,6 +84,7 @@ __all__ = [
     "compile",
     "devices",
     "dumps",
+    "from_onnx",
     "gelu",
     "greater",
     "load",

@@ -19,12 +19,15 @@ from ._handle import Pointer
 from ._inputs import Input, Inputs, by_name, by_name_or_alone, options_of
 from ._ir import Variable
 from ._plan import Plan
+from ._port import chosen_labels
 from ._program import Program
+from ._prototypes import ENUMS
 from ._recording import Recording
 from ._saved import Saved
 from ._tensors import arrays_of, numbers_of, tensor_of
 
 _PER_SAMPLE = 1  # a bit of "varies", in hx_program_describe
+_ARGMAX = ENUMS["hx_finish"]["HX_FINISH_ARGMAX"]
 
 
 class DryRun(NamedTuple):
@@ -42,6 +45,15 @@ class DryRun(NamedTuple):
 def _name_of(variable: Variable) -> str:
     assert variable.definer is not None
     return str(variable.definer._attribute("name"))
+
+
+def _labels_of(output: Variable) -> list[str] | None:
+    """Those that are text, if the output is an argmax."""
+    assert output.definer is not None
+    step = output.definer.operands[0].definer
+    if step is None or step.name != "semantic.finish" or step._attribute("function") != _ARGMAX:
+        return None
+    return step._texts("labels") if step._attribute("text") else []
 
 
 class Circuit(Saved):
@@ -112,8 +124,10 @@ class Circuit(Saved):
         arrays = arrays_of(_c.hx_semantic_evaluate(self, tensors))
         outputs: dict[str, NDArray[Any]] = {}
         for variable, array in zip(Program._wrap(self._pointer).outputs, arrays, strict=True):
-            has_samples = array.ndim > len(variable.type.batch_shape)
-            outputs[_name_of(variable)] = array[0, ...] if is_single and has_samples else array
+            labels = _labels_of(variable)
+            has_samples = array.ndim + (labels is not None) > len(variable.type.batch_shape)
+            result = array if labels is None else chosen_labels(array, labels)
+            outputs[_name_of(variable)] = result[0, ...] if is_single and has_samples else result
         return by_name_or_alone(outputs)
 
     def _options(self, max_error: float | None, **others: Any) -> _c.hx_automatic_options:

@@ -104,6 +104,11 @@ class Operation(_Part):
         printed = _c.hx_ir_attribute_text(*where)
         return _unquoted(printed) if printed.startswith('"') else printed
 
+    def _texts(self, name: str) -> list[str]:
+        """Of an attribute that is a list of strings."""
+        printed = _c.hx_ir_attribute_text(self._program, self._number, name)
+        return [_unquoted(quoted) for quoted in re.findall('"[^"]*"', printed)]
+
     @property
     def effects(self) -> str:
         """ "pure", "random", "transfer" or "unknown"."""

@@ -1,5 +1,6 @@
 """The inputs and outputs of a contract."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,10 +64,12 @@ def is_one_sample(ports: dict[str, Port], arrays: dict[str, NDArray[np.float64]]
     return all(shape == port.shape for port, shape in shapes if port.per_sample)
 
 
+def chosen_labels(numbers: NDArray[np.float64], labels: Sequence[str | int]) -> NDArray[Any]:
+    """An argmax gives the indices of labels that are text, and other labels themselves."""
+    whole = numbers.astype(np.int64)
+    return np.asarray(np.array(labels)[whole]) if labels and isinstance(labels[0], str) else whole
+
+
 def result_of(port: Port, numbers: NDArray[np.float64], is_single: bool) -> NDArray[Any]:
-    result: NDArray[Any] = numbers
-    if port.finish == "argmax":
-        result = numbers.astype(np.int64)
-        if port.labels and isinstance(port.labels[0], str):
-            result = np.asarray(np.array(port.labels)[result])
+    result = chosen_labels(numbers, port.labels or ()) if port.finish == "argmax" else numbers
     return result[0, ...] if is_single and port.per_sample else result

@@ -142,6 +142,7 @@ static void a_loop_carries_several_values_past_masks(void **state)
     count_operations(plan, &loops);
     assert_int_equal(loops, 1);
     check_plan(plan, f, 1, 3);
+    check_plan(kept(hx_plan_eager(plan)), f, 1, 5);
 }
 
 static void a_chain_of_polynomials_is_cut_inside(void **state)

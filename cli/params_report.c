@@ -9,6 +9,7 @@
 
 #define MIB 0x1p20
 #define LOWEST_SECURITY_BITS 128
+#define RAISING_SECURITY_BITS 128 /* of a bootstrap's temporary secret */
 #define EULER_GAMMA 0.5772
 #define TRANSFORM_BITS 49.0 /* what decoding in doubles keeps */
 
@@ -39,10 +40,9 @@ static double group_bits(const hx_params *params, size_t group)
     return bits;
 }
 
-/* The budget of the level that it reaches, or else of the lowest. */
-static unsigned budget_bits(const hx_params *params)
+/* The budget of a level, or for 0 that of the lowest. */
+static unsigned budget_bits(const hx_params *params, unsigned level)
 {
-    unsigned level = hx_params_security_bits(params);
     return hx_security_budget(hx_params_log_n(params), level > 0 ? level : LOWEST_SECURITY_BITS);
 }
 
@@ -95,7 +95,7 @@ static double last_precision_bits(const hx_params *params)
 
 /* ---- JSON ---- */
 
-static json_t *summary_json(const char *name, const hx_params *params)
+static json_t *summary_json(const char *name, const hx_params *params, unsigned level)
 {
     member members[] = {
         {"name", name ? json_string(name) : json_null()},
@@ -108,8 +108,8 @@ static json_t *summary_json(const char *name, const hx_params *params)
         {"special_primes", integer(hx_params_special_primes(params))},
         {"digits", integer(hx_params_digits(params))},
         {"modulus_bits", json_real(hx_params_modulus_bits(params))},
-        {"budget_bits", integer(budget_bits(params))},
-        {"security_bits", integer(hx_params_security_bits(params))},
+        {"budget_bits", integer(budget_bits(params, level))},
+        {"security_bits", integer(level)},
         {"insecure", json_boolean(hx_params_insecure(params))},
         {"precision_bits", json_real(last_precision_bits(params))},
         {"ciphertext_bytes", integer(ciphertext_bytes(params, 0))},
@@ -149,7 +149,7 @@ static json_t *prime_json(const hx_params *params, size_t id)
     return object_of(members, COUNT_OF(members));
 }
 
-static json_t *explanation_json(const char *name, const hx_params *params)
+static json_t *explanation_json(const char *name, const hx_params *params, unsigned level)
 {
     json_t *depths = json_array();
     for (unsigned depth = 0; depth <= hx_params_depth(params); depth++)
@@ -158,7 +158,7 @@ static json_t *explanation_json(const char *name, const hx_params *params)
     for (size_t id = 0; id < all_primes(params); id++)
         primes = appended(primes, prime_json(params, id));
     member members[] = {
-        {"parameters", summary_json(name, params)},
+        {"parameters", summary_json(name, params, level)},
         {"depths", depths},
         {"primes", primes},
     };
@@ -167,7 +167,7 @@ static json_t *explanation_json(const char *name, const hx_params *params)
 
 /* ---- Text ---- */
 
-static void print_summary(const char *name, const hx_params *params)
+static void print_summary(const char *name, const hx_params *params, unsigned level)
 {
     printf("Parameters  %s, id %016" PRIx64 "\n", name ? name : "planned", hx_params_id(params));
     printf("Ring        N = 2^%u, with %zu slots, in %u-bit words\n", hx_params_log_n(params),
@@ -175,12 +175,13 @@ static void print_summary(const char *name, const hx_params *params)
     double bits = hx_params_modulus_bits(params);
     printf("Modulus     %zu + %zu primes, of %.1f bits\n", hx_params_q_primes(params),
            hx_params_special_primes(params), bits);
-    if (hx_params_security_bits(params) > 0)
-        printf("Security    %u bits: the modulus is %.1f bits within its budget of %u\n",
-               hx_params_security_bits(params), budget_bits(params) - bits, budget_bits(params));
+    unsigned budget = budget_bits(params, level);
+    if (level > 0)
+        printf("Security    %u bits: the modulus is %.1f bits within its budget of %u\n", level,
+               budget - bits, budget);
     else
         printf("Security    INSECURE: the modulus is %.1f bits over the %d-bit budget of %u\n",
-               bits - budget_bits(params), LOWEST_SECURITY_BITS, budget_bits(params));
+               bits - budget, LOWEST_SECURITY_BITS, budget);
     printf("Keys        public %.2f MiB; relinearization and each rotation %.2f MiB, in memory\n",
            (double)public_key_bytes(params) / MIB, (double)switching_key_bytes(params) / MIB);
 }
@@ -241,11 +242,14 @@ static void print_digits(const hx_params *params)
     }
 }
 
-bool explain_params(const char *name, const hx_params *params, bool json)
+bool explain_params(const char *name, const hx_params *params, bool bootstrapping, bool json)
 {
+    unsigned level = hx_params_security_bits(params);
+    if (bootstrapping && level > RAISING_SECURITY_BITS)
+        level = RAISING_SECURITY_BITS;
     if (json)
-        return write_json("params", explanation_json(name, params), EXACT_DIGITS);
-    print_summary(name, params);
+        return write_json("params", explanation_json(name, params, level), EXACT_DIGITS);
+    print_summary(name, params, level);
     print_chain(params);
     print_digits(params);
     return true;
@@ -256,8 +260,9 @@ static void print_preset(const char *name, const hx_params *params)
     printf("%-17s %6zu %6u %5u %4zu + %-2zu %6zu %8.1f %7u %10.1f %9.2f %9.2f\n", name,
            hx_params_slots(params), hx_params_depth(params), hx_params_word_bits(params),
            hx_params_q_primes(params), hx_params_special_primes(params), hx_params_digits(params),
-           hx_params_modulus_bits(params), budget_bits(params), last_precision_bits(params),
-           (double)ciphertext_bytes(params, 0) / MIB, (double)switching_key_bytes(params) / MIB);
+           hx_params_modulus_bits(params), budget_bits(params, hx_params_security_bits(params)),
+           last_precision_bits(params), (double)ciphertext_bytes(params, 0) / MIB,
+           (double)switching_key_bytes(params) / MIB);
 }
 
 bool list_presets(bool json)
@@ -272,7 +277,8 @@ bool list_presets(bool json)
         if (!params)
             return complain_of_library();
         if (json)
-            list = appended(list, summary_json(hx_preset_name(i), params));
+            list = appended(
+                list, summary_json(hx_preset_name(i), params, hx_params_security_bits(params)));
         else
             print_preset(hx_preset_name(i), params);
     }

@@ -7,6 +7,6 @@
 bool list_presets(bool json);
 
 /* The name is NULL for a set that is no preset. */
-bool explain_params(const char *name, const hx_params *params, bool json);
+bool explain_params(const char *name, const hx_params *params, bool bootstrapping, bool json);
 
 #endif

@@ -30,8 +30,8 @@ typedef struct hx_automatic_options {
     unsigned insecure_log_n;
 
     /* A contract to keep exactly, so that its keys and ciphertexts still serve. It then settles all
-     * options but max_error. The call fails, saying what differs, if the function cannot keep it.
-     */
+     * options but max_error and no_bootstraps. The call fails, saying what differs, if the function
+     * cannot keep it, or if it has less security than a raised security_bits. */
     const hx_client *client;
 
     hx_progress progress;

@@ -120,9 +120,12 @@ HX_API uint64_t hx_params_root(const hx_params *params, size_t id); /* the NTT's
 HX_API size_t hx_params_digits(const hx_params *params);
 HX_API size_t hx_params_digit_of(const hx_params *params, size_t id); /* for a prime of Q */
 
-HX_API double hx_params_modulus_bits(const hx_params *params);    /* log2 of all primes' product */
-HX_API unsigned hx_params_security_bits(const hx_params *params); /* 256, 192, 128, or 0 */
-HX_API bool hx_params_insecure(const hx_params *params);          /* whether that option was set */
+HX_API double hx_params_modulus_bits(const hx_params *params); /* log2 of all primes' product */
+
+/* 256, 192, 128, or 0. A key set with a raising key has no more than 128. */
+HX_API unsigned hx_params_security_bits(const hx_params *params);
+
+HX_API bool hx_params_insecure(const hx_params *params); /* whether that option was set */
 
 HX_END_DECLARATIONS
 #endif

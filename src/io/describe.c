@@ -5,11 +5,23 @@
 #include "io/record.h"
 #include "io/stream/chunks.h"
 #include "ir/program.h"
+#include "params/raising.h"
 
-static json_t *describe_params(const hx_params *params)
+static bool involves_raising_key(const hx_contents *contents)
 {
+    const hx_client *client = contents->labels.client;
+    bool involves = client && hx_needs_raising_key(&client->contract);
+    for (size_t i = 0; i < contents->count; i++)
+        involves |= contents->items[i].state.kind == HX_RAISING_KEY;
+    return involves;
+}
+
+static json_t *describe_params(const hx_contents *contents)
+{
+    const hx_params *params = contents->params;
     if (!params || params == &hx_no_params)
         return json_null();
+    unsigned security = hx_key_set_security(params, involves_raising_key(contents));
     json_t *scales = json_array();
     for (unsigned depth = 0; depth <= params->depth; depth++)
         hx_json_append(&scales, json_real(params->levels[depth].scale));
@@ -19,7 +31,7 @@ static json_t *describe_params(const hx_params *params)
                                     "id", hx_json_bits(params->id),                 //
                                     "depth", (int)params->depth,                    //
                                     "modulus_bits", hx_params_modulus_bits(params), //
-                                    "security_bits", (int)hx_params_security_bits(params)));
+                                    "security_bits", (int)security));
 }
 
 static json_t *describe_item(const hx_item *item, const hx_section *section)
@@ -41,12 +53,12 @@ static json_t *describe_contents(const hx_contents *contents, bool verified)
     for (size_t i = 0; i < contents->count; i++)
         hx_json_append(&items,
                        describe_item(&contents->items[i], &contents->file.sections.items[i]));
-    return json_pack("{ss si sI sb so so}",                       //
-                     "kind", hx_file_kind_name(contents->kind),   //
-                     "version", HX_FORMAT_VERSION,                //
-                     "bytes", (json_int_t)bytes,                  //
-                     "verified", verified,                        //
-                     "params", describe_params(contents->params), //
+    return json_pack("{ss si sI sb so so}",                     //
+                     "kind", hx_file_kind_name(contents->kind), //
+                     "version", HX_FORMAT_VERSION,              //
+                     "bytes", (json_int_t)bytes,                //
+                     "verified", verified,                      //
+                     "params", describe_params(contents),       //
                      "items", items);
 }
 

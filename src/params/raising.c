@@ -28,6 +28,13 @@ static bool is_secure(const hx_params *params)
            hx_sparse_modulus_bits(params) <= HX_SPARSE_MAX_BITS;
 }
 
+unsigned hx_key_set_security(const hx_params *params, bool has_raising_key)
+{
+    unsigned own = hx_params_security_bits(params);
+    unsigned temporary = is_secure(params) ? HX_SPARSE_SECURITY_BITS : 0;
+    return has_raising_key && temporary < own ? temporary : own;
+}
+
 hx_status hx_check_raising(const char *call, const hx_params *params)
 {
     if (!covers_last_modulus(params, params->special))

@@ -11,6 +11,7 @@
  * Troncoso-Pastoriza and Hubaux, ACNS 2022). A larger ring only makes it harder to find. */
 #define HX_SPARSE_MIN_LOG_N 16
 #define HX_SPARSE_MAX_BITS 121
+#define HX_SPARSE_SECURITY_BITS 128
 
 #define HX_TRANSFORM_DEPTHS 3 /* to the slots, and again back */
 #define HX_REDUCTION_DEPTHS 8
@@ -26,6 +27,9 @@ static inline hx_basis hx_raising_primes(const hx_params *params)
 
 /* log2 of the modulus that the temporary secret protects. */
 double hx_sparse_modulus_bits(const hx_params *params);
+
+/* The level of the weakest key in a set, with or without a raising key. */
+unsigned hx_key_set_security(const hx_params *params, bool has_raising_key);
 
 /* Whether these parameters may have a raising key. */
 HX_CHECKED hx_status hx_check_raising(const char *call, const hx_params *params);

@@ -98,6 +98,14 @@ HX_CHECKED hx_keys *hx_describe_keys(const hx_contract *contract);
 /* NULL if it has no such key. */
 const hx_needed_key *hx_find_needed_key(const hx_contract *contract, hx_kind kind, int step);
 
+static inline bool hx_needs_raising_key(const hx_contract *contract)
+{
+    return hx_find_needed_key(contract, HX_RAISING_KEY, 0) != NULL;
+}
+
+/* That of its weakest key. */
+unsigned hx_contract_security(const hx_contract *contract);
+
 /* ---- Keys and chunks. Whoever uses one checks all of it against the contract. ---- */
 
 struct hx_client_key {

@@ -87,6 +87,9 @@ static void flags_make_a_config(void **state)
     assert_int_equal(strtoull(json_string_value(id), NULL, 16), hx_params_id(params));
     assert_contains(output_of(run_program("params --log-n 10 --depth 2 --insecure")), "INSECURE");
     assert_contains(output_of(run_program("params n13-s40-d2")), "14.0 bits within its budget");
+    /* Its modulus alone would reach 256. */
+    assert_contains(output_of(run_program("params --log-n 17 --depth 3 --bootstrapping")),
+                    "Security    128 bits");
 }
 
 static void bad_requests_are_refused(void **state)

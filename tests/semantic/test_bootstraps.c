@@ -221,6 +221,49 @@ static void a_contract_with_bootstraps_is_kept(void **state)
                    HX_ERROR_FORMAT, "its bootstraps do not fit its contract");
 }
 
+static void a_kept_contract_breaks_no_option(void **state)
+{
+    (void)state;
+    hx_program *f = rounds(12, true, 0.25);
+    const hx_client *old = hx_plan_client(compiled(f, FORCED(4, .batch = 1)));
+    assert_refused(
+        !hx_compile_automatic(f, HX_AUTOMATIC_OPTIONS(.client = old, .no_bootstraps = true)),
+        HX_ERROR_STATE, "the function needs depth 24");
+    f = rounds(1, true, 0.25);
+    old = hx_plan_client(compiled(f, HX_AUTOMATIC_OPTIONS(.security_bits = 192)));
+    compiled(f, HX_AUTOMATIC_OPTIONS(.client = old, .security_bits = 192));
+    old = hx_plan_client(compiled(f, HX_AUTOMATIC_OPTIONS()));
+    assert_refused(
+        !hx_compile_automatic(f, HX_AUTOMATIC_OPTIONS(.client = old, .security_bits = 256)),
+        HX_ERROR_SECURITY, "security_bits is 256");
+}
+
+static void assert_described(const void *object, const char *text)
+{
+    hx_bytes *bytes = kept(hx_save_to_memory(object, HX_SAVE_OPTIONS()));
+    hx_text *description =
+        kept(hx_describe_memory(hx_bytes_data(bytes), hx_bytes_size(bytes), HX_DESCRIBE_OPTIONS()));
+    assert_non_null(strstr(hx_text_chars(description), text));
+}
+
+static void no_more_security_is_claimed_than_a_raising_key_has(void **state)
+{
+    (void)state;
+    hx_params *params = kept(hx_params_from_config(
+        HX_CONFIG(.log_n = 16, .depth = 1, .headroom_bits = 5, .special_primes = 2)));
+    hx_contract contract = hx_plan_client(compiled(rounds(0, false, 0), TINY_OPTIONS()))->contract;
+    contract.params = params;
+    assert_int_equal(explained(kept(hx_client_create(&contract)), "security_bits"), 256);
+    contract.keys = &(hx_needed_key){.kind = HX_RAISING_KEY};
+    contract.key_count = 1;
+    hx_client *client = kept(hx_client_create(&contract));
+    assert_int_equal(explained(client, "security_bits"), 128);
+    assert_described(client, "\"security_bits\": 128");
+    hx_client_key *secret = kept(hx_client_secret_key(client));
+    assert_described(kept(hx_client_evaluation_keys(client, secret, HX_KEYGEN_OPTIONS())),
+                     "\"security_bits\": 128");
+}
+
 /* The plan's Program, with the first `old` in its text overwritten. */
 static hx_plan *forged(const hx_plan *plan, const char *old, const char *new)
 {
@@ -388,19 +431,22 @@ static void random_loops_meet_their_errors(void **state)
 
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {test_keeping(fifty_rounds_written_out),
-                                       test_keeping(fifty_rounds_as_a_loop_saved_and_loaded),
-                                       test_keeping(a_loop_does_not_grow_with_its_trips),
-                                       test_keeping(a_loop_carries_several_values_past_masks),
-                                       test_keeping(a_chain_of_polynomials_is_cut_inside),
-                                       test_keeping(the_narrowest_place_is_cut),
-                                       test_keeping(the_bootstraps_error_is_counted),
-                                       test_keeping(small_values_get_a_bootstrap_of_their_own),
-                                       test_keeping(a_contract_with_bootstraps_is_kept),
-                                       test_keeping(a_plans_bootstraps_are_checked),
-                                       test_keeping(refusals_say_what_to_change),
-                                       test_keeping(random_functions_meet_their_errors),
-                                       test_keeping(random_loops_meet_their_errors)};
+    const struct CMUnitTest tests[] = {
+        test_keeping(fifty_rounds_written_out),
+        test_keeping(fifty_rounds_as_a_loop_saved_and_loaded),
+        test_keeping(a_loop_does_not_grow_with_its_trips),
+        test_keeping(a_loop_carries_several_values_past_masks),
+        test_keeping(a_chain_of_polynomials_is_cut_inside),
+        test_keeping(the_narrowest_place_is_cut),
+        test_keeping(the_bootstraps_error_is_counted),
+        test_keeping(small_values_get_a_bootstrap_of_their_own),
+        test_keeping(a_contract_with_bootstraps_is_kept),
+        test_keeping(a_kept_contract_breaks_no_option),
+        test_keeping(no_more_security_is_claimed_than_a_raising_key_has),
+        test_keeping(a_plans_bootstraps_are_checked),
+        test_keeping(refusals_say_what_to_change),
+        test_keeping(random_functions_meet_their_errors),
+        test_keeping(random_loops_meet_their_errors)};
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,6 @@
 /* Compiling under an old contract. The function drafts its own under the old parameters, and the
  * old one must give all that the draft asks for. */
+#include "params/security.h"
 #include "semantic/back/design.h"
 #include "semantic/client/checks.h"
 
@@ -150,14 +151,28 @@ static hx_status attempt(hx_design *design, unsigned way, unsigned *passed)
     return compare_numbers(design);
 }
 
+/* The default level was not asked for, so an insecure contract can be kept too. */
+static hx_status check_security(const hx_design *design, const hx_contract *old)
+{
+    unsigned asked = design->options.security_bits, level = hx_contract_security(old);
+    if (asked == HX_DEFAULT_SECURITY_BITS || level >= asked)
+        return HX_OK;
+    return hx_fail(HX_ERROR_SECURITY,
+                   "%s: the old contract cannot be kept: its security is %u bits, and "
+                   "security_bits is %u; compile without it, and make new keys",
+                   design->call, level, asked);
+}
+
 /* A contract does not say which order of axes, or which kind of transform or bootstrap, it was made
  * for. */
 hx_status hx_keep_contract(hx_design *design)
 {
     const hx_client *client = design->options.client;
+    HX_TRY(check_security(design, &client->contract));
     design->params = hx_retain(client->contract.params);
     design->lanes = client->contract.lanes;
-    design->has_bootstraps = hx_find_needed_key(&client->contract, HX_RAISING_KEY, 0);
+    design->has_bootstraps =
+        hx_needs_raising_key(&client->contract) && !design->options.no_bootstraps;
     hx_saved_error before = hx_error_save(), nearest = before;
     for (unsigned way = 0, most = 0; way < (design->has_bootstraps ? WAYS * HX_REFINEMENTS : WAYS);
          way++) {

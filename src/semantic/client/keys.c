@@ -1,6 +1,7 @@
 /* The keys of a contract. */
 #include "base/progress.h"
 #include "ops/rules.h"
+#include "params/raising.h"
 #include "semantic/client/checks.h"
 
 #include <string.h>
@@ -108,6 +109,11 @@ const hx_needed_key *hx_find_needed_key(const hx_contract *contract, hx_kind kin
         if (contract->keys[i].kind == kind && contract->keys[i].step == step)
             return &contract->keys[i];
     return NULL;
+}
+
+unsigned hx_contract_security(const hx_contract *contract)
+{
+    return hx_key_set_security(contract->params, hx_needs_raising_key(contract));
 }
 
 static hx_key *make_key(const hx_client *client, const hx_needed_key *needed, const hx_key *secret)

@@ -78,7 +78,7 @@ static json_t *of_keys(const hx_contract *contract)
                      "relinearization",
                      hx_find_needed_key(contract, HX_RELINEARIZATION_KEY, 0) != NULL,            //
                      "conjugation", hx_find_needed_key(contract, HX_CONJUGATION_KEY, 0) != NULL, //
-                     "raising", hx_find_needed_key(contract, HX_RAISING_KEY, 0) != NULL,         //
+                     "raising", hx_needs_raising_key(contract),                                  //
                      "rotations", steps, "bytes", bytes);
 }
 
@@ -165,13 +165,12 @@ json_t *hx_summarize(const hx_client *client, const hx_terms *terms)
     const hx_contract *contract = &client->contract;
     HX_JSON json_t *summary = json_pack(
         "{s:s, s:i, s:o, s:I, s:I, s:f, s:b, s:o, s:o, s:o}", "contract", client->digest_text,
-        "security_bits", hx_params_security_bits(contract->params), "parameters",
-        of_params(contract->params), "chunk_samples", (json_int_t)contract->lanes, "width",
-        (json_int_t)contract->width, "max_error", contract->max_error, "calibrated",
-        contract->is_calibrated, "inputs",
+        "security_bits", hx_contract_security(contract), "parameters", of_params(contract->params),
+        "chunk_samples", (json_int_t)contract->lanes, "width", (json_int_t)contract->width,
+        "max_error", contract->max_error, "calibrated", contract->is_calibrated, "inputs",
         of_ports(contract, contract->inputs, contract->input_count), "outputs",
         of_ports(contract, contract->outputs, contract->output_count), "keys", of_keys(contract));
-    if (hx_find_needed_key(contract, HX_RAISING_KEY, 0) &&
+    if (hx_needs_raising_key(contract) &&
         json_object_set_new(summary, "bootstrap_failure_bits",
                             json_integer(HX_PLAN_FAILURE_BITS)) != 0)
         return NULL;

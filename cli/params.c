@@ -83,7 +83,9 @@ static bool report(const settings *asked)
         return list_presets(asked->json);
     HX_AUTO hx_params *params =
         asked->preset ? hx_params_preset(asked->preset) : hx_params_from_config(&asked->config);
-    return params ? explain_params(asked->preset, params, asked->config.bootstrapping, asked->json)
+    bool bootstrapping =
+        asked->preset ? strstr(asked->preset, "-boot") != NULL : asked->config.bootstrapping;
+    return params ? explain_params(asked->preset, params, bootstrapping, asked->json)
                   : complain_of_library();
 }
 

@@ -149,7 +149,23 @@ static json_t *prime_json(const hx_params *params, size_t id)
     return object_of(members, COUNT_OF(members));
 }
 
-static json_t *explanation_json(const char *name, const hx_params *params, unsigned level)
+static json_t *bootstrap_json(const hx_params *params, const hx_bootstrap_profile *profile)
+{
+    if (!profile)
+        return json_null();
+    member members[] = {
+        {"depths_left", integer(hx_params_depth(params) - profile->output_depth)},
+        {"precision_bits", json_real(-log2(profile->error))},
+        {"failure_probability", json_real(exp2(profile->log2_failure))},
+        {"temporary_key_bits", json_real(profile->temporary_key_bits)},
+        {"key_bytes", integer(profile->key_bytes)},
+        {"diagonal_bytes", integer(profile->diagonal_bytes)},
+    };
+    return object_of(members, COUNT_OF(members));
+}
+
+static json_t *explanation_json(const char *name, const hx_params *params, unsigned level,
+                                const hx_bootstrap_profile *profile)
 {
     json_t *depths = json_array();
     for (unsigned depth = 0; depth <= hx_params_depth(params); depth++)
@@ -159,6 +175,7 @@ static json_t *explanation_json(const char *name, const hx_params *params, unsig
         primes = appended(primes, prime_json(params, id));
     member members[] = {
         {"parameters", summary_json(name, params, level)},
+        {"bootstrap", bootstrap_json(params, profile)},
         {"depths", depths},
         {"primes", primes},
     };
@@ -184,6 +201,17 @@ static void print_summary(const char *name, const hx_params *params, unsigned le
                bits - budget, LOWEST_SECURITY_BITS, budget);
     printf("Keys        public %.2f MiB; relinearization and each rotation %.2f MiB, in memory\n",
            (double)public_key_bytes(params) / MIB, (double)switching_key_bytes(params) / MIB);
+}
+
+static void print_bootstrap(const hx_params *params, const hx_bootstrap_profile *profile)
+{
+    printf("Bootstrap   of all slots in [-1, 1] leaves %u depths and %.1f bits, and fails with "
+           "probability %.2g\n"
+           "            its keys take %.0f MiB and its diagonals %.0f MiB; its temporary secret "
+           "protects %.1f bits\n",
+           hx_params_depth(params) - profile->output_depth, -log2(profile->error),
+           exp2(profile->log2_failure), (double)profile->key_bytes / MIB,
+           (double)profile->diagonal_bytes / MIB, profile->temporary_key_bits);
 }
 
 /* As runs, such as "0-3 7". */
@@ -247,9 +275,17 @@ bool explain_params(const char *name, const hx_params *params, bool bootstrappin
     unsigned level = hx_params_security_bits(params);
     if (bootstrapping && level > RAISING_SECURITY_BITS)
         level = RAISING_SECURITY_BITS;
+    HX_AUTO hx_bootstrapper *bootstrapper =
+        bootstrapping ? hx_bootstrapper_create(params, HX_BOOTSTRAP_OPTIONS()) : NULL;
+    const hx_bootstrap_profile *profile =
+        bootstrapper ? hx_bootstrap_profile_of(bootstrapper) : NULL;
     if (json)
-        return write_json("params", explanation_json(name, params, level), EXACT_DIGITS);
+        return write_json("params", explanation_json(name, params, level, profile), EXACT_DIGITS);
     print_summary(name, params, level);
+    if (profile)
+        print_bootstrap(params, profile);
+    else if (bootstrapping)
+        printf("Bootstrap   not with the default options: %s\n", hx_error_message());
     print_chain(params);
     print_digits(params);
     return true;

@@ -6,7 +6,7 @@
 
 bool list_presets(bool json);
 
-/* The name is NULL for a set that is no preset. */
+/* The name is NULL for a set that is no preset. `bootstrapping` adds the default bootstrap. */
 bool explain_params(const char *name, const hx_params *params, bool bootstrapping, bool json);
 
 #endif

@@ -5,9 +5,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* ckks.to_depth rounds its multiplier, which costs a relative error of half its inverse. */
-#define MIN_ROUNDED_INTEGER 0x1p30
-
 static hx_status infer_rescale(const hx_invocation *call, hx_state *result)
 {
     hx_take_layout(result, call->operands[0]);
@@ -38,8 +35,7 @@ static hx_status infer_to_depth(const hx_invocation *call, hx_state *result)
     if (from->scale == 0)
         return HX_OK;
     hx_descent descent = hx_plan_descent(call->params, from, result);
-    if (!isfinite(descent.exact) ||
-        (descent.integer < MIN_ROUNDED_INTEGER && !hx_scales_equal(descent.integer, descent.exact)))
+    if (!hx_descent_is_precise(&descent))
         return hx_refuse(call, HX_ERROR_STATE,
                          "going from scale 2^%.2f at depth %u to 2^%.2f at depth %u takes a factor "
                          "of %g, which no integer is near enough to; go one depth further",

@@ -42,4 +42,7 @@ typedef struct hx_descent {
 
 hx_descent hx_plan_descent(const hx_params *params, const hx_state *from, const hx_state *to);
 
+/* Whether rounding its multiplier loses little enough for ckks.to_depth. */
+bool hx_descent_is_precise(const hx_descent *descent);
+
 #endif

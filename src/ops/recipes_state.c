@@ -7,6 +7,9 @@
 /* An integer this large is as near to its ratio as two equal scales are to each other. */
 #define AMPLE_INTEGER 0x1p50
 
+/* ckks.to_depth rounds its multiplier, which costs a relative error of half its inverse. */
+#define MIN_ROUNDED_INTEGER 0x1p30
+
 static hx_id descend(hx_program *program, hx_id value, const hx_descent *descent,
                      const hx_state *state)
 {
@@ -45,6 +48,12 @@ hx_descent hx_plan_descent(const hx_params *params, const hx_state *from, const 
     }
     descent.integer = round(descent.exact);
     return descent;
+}
+
+bool hx_descent_is_precise(const hx_descent *descent)
+{
+    return isfinite(descent->exact) && (descent->integer >= MIN_ROUNDED_INTEGER ||
+                                        hx_scales_equal(descent->integer, descent->exact));
 }
 
 void hx_recipe_to_depth(hx_program *program, const hx_invocation *call, const hx_id *operands,

@@ -192,6 +192,9 @@ static void unsuitable_inputs_are_refused(void **state)
         !hx_bootstrap(s.engine, encrypt_slots(&s, &message, last - 1, 1e12), s.b, s.keys),
         HX_ERROR_STATE, "it must be the default");
     hx_value *x = encrypt_slots(&s, &message, last - 2, 0);
+    assert_refused(
+        !hx_bootstrap(s.engine, kept(hx_reinterpret_scale(s.engine, x, 0x1p90)), s.b, s.keys),
+        HX_ERROR_STATE, "bootstrap one depth earlier, or at the default scale");
     assert_refused(!hx_bootstrap(s.engine, kept(hx_square(s.engine, x)), s.b, s.keys),
                    HX_ERROR_STATE, "relinearized");
     assert_refused(!hx_raise_modulus(s.engine, x, s.keys), HX_ERROR_STATE, "bring it to the last");

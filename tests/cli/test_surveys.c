@@ -87,9 +87,22 @@ static void flags_make_a_config(void **state)
     assert_int_equal(strtoull(json_string_value(id), NULL, 16), hx_params_id(params));
     assert_contains(output_of(run_program("params --log-n 10 --depth 2 --insecure")), "INSECURE");
     assert_contains(output_of(run_program("params n13-s40-d2")), "14.0 bits within its budget");
-    /* Its modulus alone would reach 256. */
-    assert_contains(output_of(run_program("params --log-n 17 --depth 3 --bootstrapping")),
-                    "Security    128 bits");
+}
+
+static void a_bootstrapping_chain_is_explained(void **state)
+{
+    (void)state;
+    json_auto_t *root = json_of("params n10-boot-insecure --json");
+    const json_t *bootstrap = json_object_get(root, "bootstrap");
+    assert_int_equal(number_at(bootstrap, "depths_left"), 3);
+    assert_true(number_at(bootstrap, "precision_bits") > 25.5);
+    assert_true(number_at(bootstrap, "failure_probability") < 0x1p-128);
+    assert_contains(output_of(run_program("params n10-boot-insecure")), "leaves 3 depths and 2");
+
+    /* Its modulus alone would reach 256 bits. */
+    const char *text = output_of(run_program("params --log-n 17 --depth 2 --bootstrapping"));
+    assert_contains(text, "Security    128 bits");
+    assert_contains(text, "which leaves none to use");
 }
 
 static void bad_requests_are_refused(void **state)
@@ -140,6 +153,7 @@ int main(void)
         cmocka_unit_test(every_preset_is_listed),
         cmocka_unit_test(an_explanation_matches_real_values),
         cmocka_unit_test(flags_make_a_config),
+        cmocka_unit_test(a_bootstrapping_chain_is_explained),
         cmocka_unit_test(bad_requests_are_refused),
         cmocka_unit_test(devices_are_reported),
         cmocka_unit_test(the_card_or_its_absence_is_explained),

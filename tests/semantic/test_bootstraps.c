@@ -4,8 +4,10 @@
 #include "formulas.h"
 
 #include "base/text.h"
+#include "device/device.h"
 #include "ops/catalogue.h"
 #include "semantic/contract.h"
+#include "support/devices.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -98,6 +100,17 @@ static void fifty_rounds_as_a_loop_saved_and_loaded(void **state)
     check_rounds(loaded);
 }
 
+/* At 128-bit security and this error no chain is deep enough. Running it takes gigabytes. */
+static void fifty_rounds_need_no_forcing(void **state)
+{
+    (void)state;
+    hx_plan *plan =
+        compiled(rounds(50, true, 0.25), HX_AUTOMATIC_OPTIONS(.max_error = 1e-6, .batch = 1));
+    assert_int_equal(explained(plan, "security_bits"), 128);
+    assert_int_equal(explained(plan, "parameters.log_n"), 16);
+    assert_in_range(explained(plan, "plan.bootstraps"), 1, 6);
+}
+
 /* No chain has 256 primes' worth of depth, so these need no forcing. */
 static void a_loop_does_not_grow_with_its_trips(void **state)
 {
@@ -143,6 +156,19 @@ static void a_loop_carries_several_values_past_masks(void **state)
     assert_int_equal(loops, 1);
     check_plan(plan, f, 1, 3);
     check_plan(kept(hx_plan_eager(plan)), f, 1, 5);
+}
+
+/* The stand-in would take minutes to compile a bootstrap's kernels. */
+static void a_loop_with_bootstraps_runs_on_a_gpu(void **state)
+{
+    (void)state;
+    hx_device *devices[MAX_TEST_DEVICES], *gpu = NULL;
+    for (size_t i = 0, count = test_devices(devices); i < count; i++)
+        gpu = devices[i]->kind == HX_DEVICE_CUDA && !cuda_is_standin() ? devices[i] : gpu;
+    if (!gpu)
+        skip();
+    hx_program *f = rounds(50, true, 0.25);
+    check_plan_on(compiled(f, FORCED(10)), f, (const hx_tensor *[]){COLUMN(0, 1)}, gpu);
 }
 
 static void a_chain_of_polynomials_is_cut_inside(void **state)
@@ -434,8 +460,10 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         test_keeping(fifty_rounds_written_out),
         test_keeping(fifty_rounds_as_a_loop_saved_and_loaded),
+        test_keeping(fifty_rounds_need_no_forcing),
         test_keeping(a_loop_does_not_grow_with_its_trips),
         test_keeping(a_loop_carries_several_values_past_masks),
+        test_keeping(a_loop_with_bootstraps_runs_on_a_gpu),
         test_keeping(a_chain_of_polynomials_is_cut_inside),
         test_keeping(the_narrowest_place_is_cut),
         test_keeping(the_bootstraps_error_is_counted),

@@ -2,6 +2,7 @@
 #include "circuits/bootstrap/bootstrapper.h"
 
 #include "circuits/scales.h"
+#include "ops/recipes.h"
 
 #include <math.h>
 
@@ -98,6 +99,12 @@ static hx_value *times_i(const circuit *c, const hx_value *x)
     return hx_multiply_monomial(c->engine, x, (int64_t)c->b->params->n / 2);
 }
 
+/* A real bootstrap then adds the conjugate. */
+static double lowered_scale(const hx_bootstrapper *b)
+{
+    return b->working_scale / (b->profile.options.real ? 2 : 1);
+}
+
 /* gain * x / range at the last depth. The result may pass the modulus, if a difference will not. */
 static hx_value *lower(const circuit *c, const hx_value *x, double gain)
 {
@@ -105,7 +112,7 @@ static hx_value *lower(const circuit *c, const hx_value *x, double gain)
         return NULL;
     const hx_bootstrap_options *o = &c->b->profile.options;
     unsigned last = c->b->params->depth;
-    double from = x->state.scale * o->range, to = c->b->working_scale / (o->real ? 2 : 1);
+    double from = x->state.scale * o->range, to = lowered_scale(c->b);
     if (x->state.depth < last) {
         HX_AUTO hx_value *magnified = hx_reinterpret_scale(c->engine, x, from / gain);
         return hx_to_depth(c->engine, magnified, last, to);
@@ -213,6 +220,22 @@ static hx_status check_operand(const circuit *c, const hx_value *x)
     return hx_check_bootstrap_keys(c->call, c->b, c->keys);
 }
 
+static hx_status check_descent(const circuit *c, const hx_value *x)
+{
+    const hx_params *params = c->b->params;
+    double range = c->b->profile.options.range;
+    hx_state from = {.primes = x->state.primes, .scale = x->state.scale * range};
+    hx_state to = {.primes = params->levels[params->depth].primes, .scale = lowered_scale(c->b)};
+    hx_descent descent = hx_plan_descent(params, &from, &to);
+    if (x->state.depth == params->depth || hx_descent_is_precise(&descent))
+        return HX_OK;
+    return hx_fail(
+        HX_ERROR_STATE,
+        "%s: the operand's scale of 2^%.1f is too large to bring a range of %g down from "
+        "depth %u; bootstrap one depth earlier, or at the default scale",
+        c->call, log2(x->state.scale), range, x->state.depth);
+}
+
 static hx_status check_input(const circuit *c, const hx_value *x)
 {
     HX_TRY(check_operand(c, x));
@@ -230,7 +253,7 @@ static hx_status check_input(const circuit *c, const hx_value *x)
                        "%s: the operand's scale is %.17g, and at depth %u it must be the "
                        "default, %.17g; bootstrap one depth earlier",
                        c->call, x->state.scale, deepest, scale);
-    return HX_OK;
+    return check_descent(c, x);
 }
 
 static hx_value *enter(const circuit *c, const hx_value *x, hx_stage_entry entry)

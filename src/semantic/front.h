@@ -80,6 +80,9 @@ typedef struct hx_prediction {
     double excess;
     hx_id worst;   /* the output, or the value of a function, that `excess` is of */
     hx_id culprit; /* the value whose own noise costs the outputs most */
+
+    /* Set by the back half, if noise outgrows the range of `worst` in slots that no entry has. */
+    bool strays;
 } hx_prediction;
 
 /* `noise` is by id. An error is bounded by its bias and `deviations` standard deviations. `errors`

@@ -158,6 +158,42 @@ static void a_loop_carries_several_values_past_masks(void **state)
     check_plan(kept(hx_plan_eager(plan)), f, 1, 5);
 }
 
+static hx_values *logistic_map(const hx_value *const *carried, size_t count, void *context)
+{
+    (void)context;
+    HX_AUTO const hx_value *next = hx_semantic_polynomial(carried[0], NUMBERS(0, 2.5, -2.5));
+    return hx_values_of(&next, count);
+}
+
+/* Its entries settle at 0.6, but anything near 0 grows 2.5 times in each trip. */
+static hx_program *leaving_zero(size_t length, size_t trips, bool as_loop)
+{
+    hx_program *f = kept(hx_semantic_create());
+    const hx_value *x = kept(hx_semantic_input(
+        f, "x", HX_SEMANTIC_INPUT(.shape = &length, .rank = 1, .low = 0.55, .high = 0.7)));
+    if (as_loop)
+        x = hx_values_at(
+            kept(hx_semantic_for(&x, 1, logistic_map, NULL, HX_SEMANTIC_LOOP(.trips = trips))), 0);
+    for (size_t i = 0; !as_loop && i < trips; i++)
+        x = hx_values_at(kept(logistic_map(&x, 1, NULL)), 0);
+    return with_output(f, "y", x);
+}
+
+static void noise_in_unused_slots_does_not_grow_out_of_range(void **state)
+{
+    (void)state;
+    hx_program *f = leaving_zero(300, 24, true);
+    hx_plan *plan = compiled(f, FORCED(12, .batch = 1));
+    assert_int_equal(explained(plan, "width"), 512);
+    check_plan(plan, f, 1, 0);
+    compiled(f, HX_AUTOMATIC_OPTIONS(.client = hx_plan_client(plan)));
+
+    f = leaving_zero(3, 20, false);
+    check_plan(compiled(f, TINY_OPTIONS(.batch = 1)), f, 1, 0);
+    assert_refused(!hx_compile_automatic(leaving_zero(301, 60, false), TINY_OPTIONS(.batch = 1)),
+                   HX_ERROR_STATE, "in slots that its shape leaves unused");
+}
+
 /* The stand-in would take minutes to compile a bootstrap's kernels. */
 static void a_loop_with_bootstraps_runs_on_a_gpu(void **state)
 {
@@ -464,6 +500,7 @@ int main(int argc, char **argv)
         test_keeping(a_loop_does_not_grow_with_its_trips),
         test_keeping(a_loop_carries_several_values_past_masks),
         test_keeping(a_loop_with_bootstraps_runs_on_a_gpu),
+        test_keeping(noise_in_unused_slots_does_not_grow_out_of_range),
         test_keeping(a_chain_of_polynomials_is_cut_inside),
         test_keeping(the_narrowest_place_is_cut),
         test_keeping(the_bootstraps_error_is_counted),

@@ -156,7 +156,8 @@ static void check_layouts(body *build)
     hx_program *f = kept(hx_semantic_create());
     with_output(f, "y", kept(build(f)));
     for (unsigned way = 0; way < 14; way++) {
-        hx_plan *plan = plan_under(f, (hx_layout_choice){(size_t)1 << way / 2, way % 2}, 1e-4);
+        hx_plan *plan =
+            plan_under(f, (hx_layout_choice){(size_t)1 << way / 2, way % 2, false}, 1e-4);
         check_plan(plan, f, SAMPLES, 1 + random_below(MOST_ROWS));
         check_unused_slots(plan);
     }

@@ -205,8 +205,10 @@ static bool is_nearer(const attempt *a, const attempt *b)
 {
     if (a->outcome != b->outcome)
         return a->outcome > b->outcome;
-    return a->outcome == TOO_NOISY ? a->prediction.excess < b->prediction.excess
-                                   : a->choice.between >= b->choice.between;
+    if (a->outcome != TOO_NOISY)
+        return a->choice.between >= b->choice.between;
+    return a->prediction.strays ||
+           (!b->prediction.strays && a->prediction.excess < b->prediction.excess);
 }
 
 /* A larger ring has more noise, so it is worth trying only for its depths. */
@@ -250,6 +252,8 @@ static hx_status refuse(hx_design *design, attempt *best)
 {
     const hx_front *front = design->graph->front;
     HX_TRY(try_choice(design, best->choice, best));
+    if (best->outcome == TOO_NOISY && best->prediction.strays)
+        return hx_refuse_stray(design->call, front, &best->prediction);
     if (best->outcome == TOO_NOISY)
         return hx_fail(
             HX_ERROR_STATE,

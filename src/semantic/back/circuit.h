@@ -81,6 +81,11 @@ typedef struct hx_slot_vertex {
     const hx_bootstrapper *bootstrapper; /* the circuit's, once there are parameters */
 } hx_slot_vertex;
 
+static inline size_t hx_unused_places(const hx_slot_vertex *v)
+{
+    return v->grid.blocks * v->grid.period - v->grid.entries;
+}
+
 typedef enum hx_slot_order {
     HX_BY_ROWS,     /* the last axis is innermost */
     HX_BY_COLUMNS,  /* the first is */
@@ -91,6 +96,10 @@ typedef enum hx_slot_order {
 typedef struct hx_layout_choice {
     size_t width;
     hx_slot_order order;
+
+    /* Each trip of a loop ends by clearing unused places, which takes a depth. Their noise would
+     * otherwise grow from trip to trip, if the loop moves away from 0. */
+    bool masks_trips;
 } hx_layout_choice;
 
 typedef struct hx_slot_circuit {

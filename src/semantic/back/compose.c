@@ -308,7 +308,7 @@ static hx_status carry(composer *c, hx_id id)
         return apply(c, result, hx_map_diagonal(size, NULL, 1), operand);
     HX_CLEANUP(clear_pending) pending copy = pending_like(result);
     HX_TRY(add_multiple(c, &copy, vertex_of(c, operand), 1));
-    hx_vertex sum = {.kind = HX_VERTEX_SUM, .sum = copy.form};
+    hx_vertex sum = {.kind = HX_VERTEX_SUM, .ends_trip = true, .sum = copy.form};
     copy.form = (hx_affine){0};
     return become(c, result, sum);
 }

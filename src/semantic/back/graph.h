@@ -53,6 +53,7 @@ typedef struct hx_vertex {
     double magnitude; /* a bound on its entries */
     unsigned readers; /* 0 if no output needs it */
     bool is_output;
+    bool ends_trip; /* a sum that only copies what a loop carries */
 
     /* Of a source, and of its views. */
     size_t input; /* among the function's, for HX_VIEW_NUMBERS */

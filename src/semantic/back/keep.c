@@ -6,7 +6,12 @@
 
 #include <string.h>
 
-#define WAYS (2 * HX_SLOT_ORDERS) /* each with all its keys, or with fewer */
+#define WAYS (4 * HX_SLOT_ORDERS) /* each with all its keys or fewer, and with masks or none */
+
+static bool masks_trips(unsigned way)
+{
+    return way / HX_SLOT_ORDERS % 4 >= 2;
+}
 
 #define differ(...) hx_fail(HX_ERROR_STATE, __VA_ARGS__)
 
@@ -109,6 +114,9 @@ static hx_status compare_numbers(const hx_design *design)
                       front->values[large->vertex->blame.value].origin);
     hx_prediction prediction;
     HX_TRY(hx_predict(design->circuit, &design->precision, NULL, &prediction));
+    if (prediction.strays)
+        return differ("in its layout, noise grows out of range in the unused slots of %s",
+                      front->values[prediction.worst].origin);
     if (prediction.excess > 1)
         return differ("at its scale, the noise at %s is %.3g times what max_error %g allows",
                       front->values[prediction.worst].origin, prediction.excess, front->max_error);
@@ -123,7 +131,8 @@ static hx_status attempt(hx_design *design, unsigned way, unsigned *passed)
     const hx_contract *old = &design->options.client->contract;
     hx_release(design->circuit);
     design->precision = hx_precision_of(old->params, fewer_keys);
-    design->circuit = hx_lay_out(design->graph, (hx_layout_choice){old->width, order});
+    design->circuit =
+        hx_lay_out(design->graph, (hx_layout_choice){old->width, order, masks_trips(way)});
     if (!design->circuit)
         return hx_failure();
     if (design->has_bootstraps)
@@ -163,7 +172,7 @@ static hx_status check_security(const hx_design *design, const hx_contract *old)
                    design->call, level, asked);
 }
 
-/* A contract does not say which order of axes, or which kind of transform or bootstrap, it was made
+/* A contract does not say which order of axes, masks, or kind of transform or bootstrap it was made
  * for. */
 hx_status hx_keep_contract(hx_design *design)
 {
@@ -176,6 +185,8 @@ hx_status hx_keep_contract(hx_design *design)
     hx_saved_error before = hx_error_save(), nearest = before;
     for (unsigned way = 0, most = 0; way < (design->has_bootstraps ? WAYS * HX_REFINEMENTS : WAYS);
          way++) {
+        if (masks_trips(way) && design->graph->loops.count == 0)
+            continue;
         unsigned passed = 1;
         hx_status status = attempt(design, way, &passed);
         if (status == HX_OK) {

@@ -175,7 +175,7 @@ static hx_status find_diagonals(hx_slot_term *term, const hx_map *map, const hx_
     return HX_OK;
 }
 
-static hx_status classify(hx_slot_term *term, const hx_slot_vertex *from, size_t period)
+static hx_status classify(hx_slot_term *term, const hx_slot_vertex *from, size_t period, bool masks)
 {
     HX_LOCAL bool *is_step = hx_allocate(from->grid.period, sizeof *is_step);
     if (!is_step)
@@ -188,7 +188,8 @@ static hx_status classify(hx_slot_term *term, const hx_slot_vertex *from, size_t
     term->is_exact = true;
     for (size_t i = 0; i < term->diagonals.count; i++) {
         hx_slot_diagonal *d = &term->diagonals.items[i];
-        d->is_scalar &= d->count == from->occupied[d->input] * (period / from->grid.period);
+        d->is_scalar &=
+            !masks && d->count == from->occupied[d->input] * (period / from->grid.period);
         d->is_direct = d->is_scalar && (d->step == 0 || term->steps <= MAX_DIRECT_STEPS);
         term->is_exact &= d->is_direct && d->weight == rint(d->weight) && fabs(d->weight) < 0x1p53;
     }
@@ -201,6 +202,7 @@ static hx_status lay_out_terms(hx_slot_circuit *circuit, hx_slot_vertex *v)
     v->terms = hx_allocate(sum->terms.count, sizeof *v->terms);
     if (!v->terms)
         return hx_failure();
+    bool masks = circuit->choice.masks_trips && v->vertex->ends_trip && hx_unused_places(v) > 0;
     for (size_t i = 0; i < sum->terms.count; i++) {
         hx_slot_term *term = &v->terms[i];
         term->vertex = sum->terms.items[i].vertex;
@@ -211,7 +213,7 @@ static hx_status lay_out_terms(hx_slot_circuit *circuit, hx_slot_vertex *v)
         if (term->part == v->parts.count && !hx_append(&v->parts, part))
             return hx_failure();
         HX_TRY(find_diagonals(term, sum->terms.items[i].map, v, from));
-        HX_TRY(classify(term, from, part.period));
+        HX_TRY(classify(term, from, part.period, masks));
     }
     return HX_OK;
 }

@@ -12,6 +12,9 @@
 /* Relative: of the encoder's transform, and of scales that count as equal. */
 #define DOUBLES 0x1p-48
 
+#define UNUSED_MARGIN (33.0 / 32) /* over a vertex's range, which a bootstrap allows too */
+#define RISE_SAMPLES 16           /* on each side of 0, where a polynomial may turn */
+
 hx_precision hx_likely_precision(unsigned log_n, unsigned scale_bits, bool fewer_keys)
 {
     return (hx_precision){log_n, ldexp(1, (int)scale_bits), 1.5, fewer_keys, NULL};
@@ -141,6 +144,16 @@ static hx_status add_sum(const analysis *a, const hx_slot_vertex *sum, own_noise
     return HX_OK;
 }
 
+/* The most that it moves within `far` of 0. */
+static double rise_within(const hx_polynomial *polynomial, double far, int samples)
+{
+    double centre = hx_polynomial_at(polynomial, 0), rise = 0;
+    for (int i = -samples; i <= samples; i++)
+        if (i != 0)
+            rise = fmax(rise, fabs(hx_polynomial_at(polynomial, far * i / samples) - centre));
+    return rise;
+}
+
 /* Unused places pass through it at 0, and what it makes of that is taken off again. */
 static void add_polynomial(const analysis *a, const hx_slot_vertex *v, own_noise *own)
 {
@@ -154,10 +167,9 @@ static void add_polynomial(const analysis *a, const hx_slot_vertex *v, own_noise
     add_rounding(at, &own->noise, 1, 1);
     double padding = a->padding[vertex->operands[0]];
     double far = fmin(fmax(DEVIATIONS * padding, reach * 0x1p-30), reach);
-    double centre = hx_polynomial_at(vertex->polynomial, 0);
-    double rise = fmax(fabs(hx_polynomial_at(vertex->polynomial, far) - centre),
-                       fabs(hx_polynomial_at(vertex->polynomial, -far) - centre));
-    own->padding = padding * rise / far;
+    bool is_straight = far * 16 * (double)profile->degree < reach;
+    own->padding =
+        padding * rise_within(vertex->polynomial, far, is_straight ? 1 : RISE_SAMPLES) / far;
 }
 
 /* Its result may be lowered too. Unused places get the same error, and a bias in n of them adds up
@@ -168,7 +180,7 @@ static void add_bootstrap(const analysis *a, const hx_slot_vertex *v, own_noise 
     sources below = sources_over(a, v->height, a->precision->params->depth - profile->output_depth);
     own->noise.variance += profile->deviation * profile->deviation + below.division;
     own->noise.bias += profile->bias + below.unit * v->vertex->magnitude;
-    own->padding += profile->bias * sqrt(places_in(v) - (double)v->grid.entries) / DEVIATIONS;
+    own->padding += profile->bias * sqrt((double)hx_unused_places(v)) / DEVIATIONS;
 }
 
 static hx_status find_own_noise(const analysis *a, const hx_slot_vertex *v, own_noise *own)
@@ -187,6 +199,8 @@ static hx_status find_own_noise(const analysis *a, const hx_slot_vertex *v, own_
         own->noise.variance += !v->is_deferred * at.division;
         add_rounding(sources_at(a, v->height + 1), &own->noise,
                      all[vertex->operands[1]].is_plaintext, all[vertex->operands[0]].magnitude);
+        own->padding =
+            DEVIATIONS * a->padding[vertex->operands[0]] * a->padding[vertex->operands[1]];
     } else if (vertex->kind == HX_VERTEX_POLYNOMIAL) {
         add_polynomial(a, v, own);
     }
@@ -212,6 +226,14 @@ static void blame(const hx_front *front, const hx_slot_vertex *v, hx_noise own, 
     noise[on->value].bias += own.bias;
 }
 
+/* Unused places are computed on like any others. No range has them in it, so where a function moves
+ * away from 0, their noise can grow until it overflows and spoils every slot. */
+static bool strays(const analysis *a, const hx_slot_vertex *v, double padding)
+{
+    double room = UNUSED_MARGIN * hx_largest_at(v) + a->circuit->graph->front->max_error;
+    return hx_unused_places(v) > 0 && !(DEVIATIONS * padding <= room);
+}
+
 hx_status hx_predict(const hx_slot_circuit *circuit, const hx_precision *precision, double *errors,
                      hx_prediction *out)
 {
@@ -222,15 +244,32 @@ hx_status hx_predict(const hx_slot_circuit *circuit, const hx_precision *precisi
     if (!noise || !fresh || !padding)
         return hx_failure();
     analysis a = {circuit, precision, padding};
+    const hx_slot_vertex *stray = NULL;
     HX_FOR_EACH_LIVE (v, circuit) {
         own_noise own = {0};
         HX_TRY(find_own_noise(&a, v, &own));
         if (v->bootstrapper && precision->params)
             add_bootstrap(&a, v, &own);
-        padding[v - circuit->vertices] = hypot(own.padding, sqrt(own.noise.variance));
+        stray = !stray && strays(&a, v, own.padding) ? v : stray;
+        if (!stray && hx_unused_places(v) > 0)
+            padding[v - circuit->vertices] = hypot(own.padding, sqrt(own.noise.variance));
         blame(front, v, own.noise, noise, fresh);
     }
-    return hx_front_predict(front, noise, DEVIATIONS, errors, out);
+    HX_TRY(hx_front_predict(front, noise, DEVIATIONS, errors, out));
+    if (stray && out->excess <= 1) {
+        hx_id value = stray->vertex->blame.value;
+        *out = (hx_prediction){INFINITY, INFINITY, value, value, .strays = true};
+    }
+    return HX_OK;
+}
+
+hx_status hx_refuse_stray(const char *call, const hx_front *front, const hx_prediction *prediction)
+{
+    return hx_fail(HX_ERROR_STATE,
+                   "%s: noise grows out of range at %s, in slots that its shape leaves unused and "
+                   "that start at 0; pad its axes to powers of two, or write the repeated steps as "
+                   "a loop",
+                   call, front->values[prediction->worst].origin);
 }
 
 double hx_largest_at(const hx_slot_vertex *v)

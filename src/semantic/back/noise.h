@@ -20,6 +20,10 @@ hx_precision hx_precision_of(const hx_params *params, bool fewer_keys);
 HX_CHECKED hx_status hx_predict(const hx_slot_circuit *circuit, const hx_precision *precision,
                                 double *errors, hx_prediction *out);
 
+/* For a prediction that strays. */
+HX_CHECKED hx_status hx_refuse_stray(const char *call, const hx_front *front,
+                                     const hx_prediction *prediction);
+
 /* A bound on all that a vertex holds or encodes, down to its lowest height; and on its weights, for
  * which the engine wants as much room as for a value at the vertex's own height. */
 double hx_largest_at(const hx_slot_vertex *v);

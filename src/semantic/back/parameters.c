@@ -147,6 +147,11 @@ static hx_status bootstrap_or_refuse(hx_design *design)
     HX_TRY(hx_predict(design->circuit, &design->precision, NULL, &best));
     HX_TRY(hx_find_least_scale(design, design->circuit, log_n, &bits));
     bool can_fit = isfinite(hx_cost_on(design, design->circuit, log_n, HX_MIN_SCALE_BITS));
+    bool may_bootstrap = design->options.security_bits == 128;
+    bool will_bootstrap = may_bootstrap && !design->options.no_bootstraps;
+    if (best.strays) /* masks may have made a loop too deep */
+        return will_bootstrap ? hx_choose_with_bootstraps(design)
+                              : hx_refuse_stray(design->call, front, &best);
     if (bits > HX_MAX_SCALE_BITS && can_fit)
         return hx_fail(HX_ERROR_STATE,
                        "%s: the function is too precise: at the largest scale, the noise at %s is "
@@ -155,8 +160,7 @@ static hx_status bootstrap_or_refuse(hx_design *design)
                        "one on the way",
                        design->call, front->values[best.worst].origin, best.excess,
                        front->max_error, front->values[best.culprit].origin);
-    bool may_bootstrap = design->options.security_bits == 128;
-    if (may_bootstrap && !design->options.no_bootstraps)
+    if (will_bootstrap)
         return hx_choose_with_bootstraps(design);
     hx_config config = config_for(design, design->circuit, log_n, HX_MIN(bits, HX_MAX_SCALE_BITS));
     return hx_fail(

@@ -30,8 +30,8 @@ if(HELIOX_SANITIZE)
   # most of the tests' time. AddressSanitizer still checks each access to a row.
   set(vector_options -O2 -U__SANITIZE_ADDRESS__ -fno-sanitize-address-use-after-scope
                      -fno-sanitize=null,object-size,pointer-overflow)
-  set_source_files_properties(src/kernel/cpu/avx2_32.c src/kernel/cpu/avx2_64.c
-                              PROPERTIES COMPILE_OPTIONS "${vector_options}")
+  file(GLOB vector_tables src/kernel/cpu/x86/*.c)
+  set_source_files_properties(${vector_tables} PROPERTIES COMPILE_OPTIONS "${vector_options}")
 endif()
 
 find_package(PkgConfig)

@@ -32,6 +32,16 @@ foreach(source ${test_sources})
 endforeach()
 include(quick.cmake)
 
+# The AVX-512 tables again, on emulated instructions.
+file(GLOB avx512_tables ${PROJECT_SOURCE_DIR}/src/kernel/cpu/x86/avx512_*.c)
+add_library(emulated_tables OBJECT ${avx512_tables})
+target_include_directories(emulated_tables PRIVATE kernel/emulated ../include ../src)
+target_compile_definitions(emulated_tables PRIVATE hx_cpu_avx512_32=emulated_avx512_32
+                                                   hx_cpu_avx512_64=emulated_avx512_64)
+target_compile_options(emulated_tables PRIVATE -O2 -Wno-psabi -fno-sanitize=undefined)
+set_target_properties(emulated_tables PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(kernel_cpu_primitives PRIVATE emulated_tables)
+
 target_compile_definitions(ops_reference PRIVATE PAGE="${PROJECT_SOURCE_DIR}/docs/operations.md")
 foreach(program io_compatibility io_contracts)
   target_compile_definitions(${program} PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/io/version1")

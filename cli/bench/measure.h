@@ -14,13 +14,14 @@
 #define FEWEST_BITS 10
 
 /* Rows for a table of options, and settings with these members. */
-#define TIMING_OPTIONS                                                                           \
-    {"--device", "NAME", "cpu (default), cpu:portable, cpu:avx2, cuda or cuda:N", TEXT(device)}, \
-        {"--threads", "COUNT", "by default HELIOX_THREADS, or every CPU",                        \
-         NUMBER(threads, 1, 1024)},                                                              \
-        {"--rounds", "COUNT", "timed rounds; 11 by default", NUMBER(rounds, 1, MAX_ROUNDS)},     \
-    {                                                                                            \
-        "--json", "", "print JSON, not a table", FLAG(json)                                      \
+#define TIMING_OPTIONS                                                                       \
+    {"--device", "NAME", "cpu (default), cpu:portable, cpu:avx2, cpu:avx512 or cuda[:N]",    \
+     TEXT(device)},                                                                          \
+        {"--threads", "COUNT", "by default HELIOX_THREADS, or every CPU",                    \
+         NUMBER(threads, 1, 1024)},                                                          \
+        {"--rounds", "COUNT", "timed rounds; 11 by default", NUMBER(rounds, 1, MAX_ROUNDS)}, \
+    {                                                                                        \
+        "--json", "", "print JSON, not a table", FLAG(json)                                  \
     }
 
 typedef struct measurement {

@@ -9,8 +9,9 @@ HX_BEGIN_DECLARATIONS
 /* Devices last as long as the process: releasing one is allowed, and does nothing. */
 typedef struct hx_device hx_device;
 
-/* "cpu" is the host with its best instruction set; "cpu:portable" and "cpu:avx2" name one.
- * "cuda" is "cuda:0". Fails with HX_ERROR_DEVICE, and the reason, where the machine lacks it. */
+/* "cpu" is the host with its best instruction set; "cpu:portable", "cpu:avx2" and "cpu:avx512" name
+ * one. "cuda" is "cuda:0". Fails with HX_ERROR_DEVICE, and the reason, where the machine lacks it.
+ */
 HX_API HX_CHECKED hx_device *hx_device_get(const char *name);
 
 HX_API const char *hx_device_name(const hx_device *device);        /* "cpu:avx2", "cuda:0" */

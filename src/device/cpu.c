@@ -60,6 +60,7 @@ static const hx_device_methods methods = {
 static hx_device devices[] = {
     {.isa = HX_ISA_PORTABLE, .name = "cpu:portable"},
     {.isa = HX_ISA_AVX2, .name = "cpu:avx2"},
+    {.isa = HX_ISA_AVX512, .name = "cpu:avx512"},
 };
 
 static bool is_supported(hx_isa isa)
@@ -67,6 +68,10 @@ static bool is_supported(hx_isa isa)
 #ifdef __x86_64__
     if (isa == HX_ISA_AVX2)
         return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    if (isa == HX_ISA_AVX512)
+        return is_supported(HX_ISA_AVX2) && __builtin_cpu_supports("avx512bw") &&
+               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vnni") &&
+               __builtin_cpu_supports("avx512ifma");
 #endif
     return isa == HX_ISA_PORTABLE;
 }
@@ -127,7 +132,7 @@ hx_device *hx_cpu_device(const char *name)
     }
     return hx_fail_null(HX_ERROR_ARGUMENT,
                         "device_get: there is no device \"%s\"; use cpu, cpu:portable, cpu:avx2, "
-                        "cuda or cuda:N",
+                        "cpu:avx512, cuda or cuda:N",
                         name);
 }
 
@@ -140,8 +145,9 @@ const char *hx_cpu_feature(size_t index)
 {
 #ifdef __x86_64__
 #define FEATURE(name) (__builtin_cpu_supports(name) ? (name) : NULL)
-    const char *features[] = {FEATURE("sse2"),    FEATURE("avx2"),     FEATURE("fma"),
-                              FEATURE("avx512f"), FEATURE("avx512dq"), FEATURE("avx512ifma")};
+    const char *features[] = {FEATURE("sse2"),      FEATURE("avx2"),     FEATURE("fma"),
+                              FEATURE("avx512f"),   FEATURE("avx512dq"), FEATURE("avx512vnni"),
+                              FEATURE("avx512ifma")};
     for (size_t i = 0; i < HX_COUNT(features); i++)
         if (features[i] && index-- == 0)
             return features[i];

@@ -15,7 +15,8 @@ typedef enum hx_device_kind {
 
 typedef enum hx_isa {
     HX_ISA_PORTABLE,
-    HX_ISA_AVX2
+    HX_ISA_AVX2,
+    HX_ISA_AVX512 /* with VNNI and IFMA: Ice Lake, Zen 4 and later */
 } hx_isa;
 
 typedef struct hx_device_methods {

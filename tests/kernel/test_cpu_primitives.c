@@ -19,7 +19,10 @@
 typedef struct variant {
     const char *device;
     unsigned word_bits;
+    const hx_cpu_primitives *emulated; /* in place of the device's own */
 } variant;
+
+extern const hx_cpu_primitives emulated_avx512_32, emulated_avx512_64;
 
 /* The case under test. */
 static hx_params *params;
@@ -41,7 +44,8 @@ static int release_case(void **state)
 }
 
 /* The smallest and largest primes, also among those that are 1 mod 2^16, and one in between.
- * With 64-bit words, also those on either side of 2^50, where products leave doubles. */
+ * With 64-bit words, also those on either side of 2^50, where products leave the vectors, and the
+ * largest whose butterflies have room. */
 static hx_params *extreme_params(unsigned log_n, unsigned word_bits)
 {
     uint64_t limit = (uint64_t)1 << (word_bits == 32 ? 30 : 60), radix = 4 * limit;
@@ -51,7 +55,7 @@ static hx_params *extreme_params(unsigned log_n, unsigned word_bits)
                                hx_prime_above(1, round_log_n),
                                hx_prime_below(middle, log_n),
                                hx_prime_above(middle, log_n),
-                               hx_prime_below(word_bits == 32 ? limit / 32 : middle >> 10, log_n),
+                               hx_prime_below(word_bits == 32 ? limit / 32 : middle >> 4, log_n),
                                hx_prime_below(limit, round_log_n),
                                hx_prime_below(limit, log_n)};
     hx_params *made = hx_object_create(&hx_params_class, sizeof *made);
@@ -74,7 +78,9 @@ static void choose_case(void **state, unsigned log_n)
         skip();
     release_case(state);
     params = extreme_params(log_n, wanted->word_bits);
-    tables = hx_cpu_tables_create(params, device);
+    tables = hx_cpu_tables_create(
+        params, device,
+        wanted->emulated ? wanted->emulated : hx_cpu_primitives_of(device, wanted->word_bits));
     assert_made(tables);
     table = tables->primitives;
     shape = &tables->shape;
@@ -520,14 +526,21 @@ static int run_variant(variant *each)
         cmocka_unit_test_prestate(lifts_follow_their_definition, each),
         cmocka_unit_test_prestate(the_floating_point_state_is_neither_felt_nor_changed, each),
     };
-    print_message("%s, %u-bit words\n", each->device, each->word_bits);
+    print_message("%s, %u-bit words\n", each->emulated ? "emulated AVX-512" : each->device,
+                  each->word_bits);
     return cmocka_run_group_tests(tests, NULL, release_case);
 }
 
 int main(void)
 {
     variant variants[] = {
-        {"cpu:portable", 32}, {"cpu:portable", 64}, {"cpu:avx2", 32}, {"cpu:avx2", 64}};
+        {"cpu:portable", 32, NULL},       {"cpu:portable", 64, NULL},
+#ifdef __x86_64__
+        {"cpu:avx2", 32, NULL},           {"cpu:avx2", 64, NULL},
+        {"cpu:avx512", 32, NULL},         {"cpu:avx512", 64, NULL},
+        {"cpu", 32, &emulated_avx512_32}, {"cpu", 64, &emulated_avx512_64},
+#endif
+    };
     int failures = 0;
     for (size_t i = 0; i < HX_COUNT(variants); i++)
         failures += run_variant(&variants[i]);

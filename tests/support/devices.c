@@ -38,11 +38,8 @@ static const char *device_names(void)
     const char *given = getenv("HELIOX_TEST_DEVICES");
     if (given)
         return given;
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2"))
-        return "cpu:portable,cpu:avx2,cuda";
-#endif
-    return "cpu:portable,cuda";
+    bool has_vectors = hx_device_get("cpu") != hx_device_get("cpu:portable");
+    return has_vectors ? "cpu:portable,cpu,cuda" : "cpu:portable,cuda";
 }
 
 size_t test_devices(hx_device **devices)

@@ -7,7 +7,7 @@
 
 #define MAX_TEST_DEVICES 4
 
-/* Gives cpu:portable, cpu:avx2 where the CPU has it, and cuda; or else the devices named in
+/* Gives cpu:portable, the CPU's best where that is another, and cuda; or else the devices named in
  * HELIOX_TEST_DEVICES, between commas. Returns their count. */
 size_t test_devices(hx_device **devices);
 

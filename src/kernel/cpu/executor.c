@@ -36,7 +36,7 @@ static const hx_class loaded_class = {.name = "hx_cpu_schedule", .destroy = dest
 
 static void *create_tables(const hx_params *params, hx_device *device)
 {
-    return hx_cpu_tables_create(params, device);
+    return hx_cpu_tables_create(params, device, hx_cpu_primitives_of(device, params->word_bits));
 }
 
 static bool load_stage(loaded_stage *loaded, const hx_stage *stage, const hx_cpu_tables *tables)

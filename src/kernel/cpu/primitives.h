@@ -10,13 +10,14 @@
 #include "kernel/schedule.h"
 
 #define HX_CPU_MAX_LOG_LENGTH 12
-#define HX_CPU_GRAIN 32
+#define HX_CPU_MIN_LENGTH 256
+#define HX_CPU_GRAIN 64
 #define HX_CPU_MAX_PRODUCTS 12
 #define HX_CPU_TARGET_BLOCK 4
 #define HX_CPU_LOOKAHEAD 4
 
 /* A row is `lines` lines of `length` words. A tile is `width` adjacent words of every line, packed
- * line after line. All three are powers of two, with 4 to 32 lines of at least 256 words. */
+ * line after line. All three are powers of two, with 4 to 32 lines. */
 typedef struct hx_cpu_shape {
     unsigned log_lines, log_length;
     size_t lines, length, width;
@@ -145,7 +146,7 @@ typedef struct hx_cpu_lift_steps {
 extern const hx_cpu_lift_steps hx_cpu_portable64_lift;
 
 #ifdef __x86_64__
-extern const hx_cpu_primitives hx_cpu_avx2_32, hx_cpu_avx2_64; /* these need FMA too */
+extern const hx_cpu_primitives hx_cpu_avx2_32, hx_cpu_avx2_64, hx_cpu_avx512_32, hx_cpu_avx512_64;
 #endif
 
 #endif

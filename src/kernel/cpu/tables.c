@@ -15,13 +15,15 @@ static void destroy_tables(void *object)
 
 static const hx_class tables_class = {.name = "hx_cpu_tables", .destroy = destroy_tables};
 
-static const hx_cpu_primitives *choose_primitives(hx_isa isa, unsigned word_bits)
+const hx_cpu_primitives *hx_cpu_primitives_of(const hx_device *device, unsigned word_bits)
 {
 #ifdef __x86_64__
-    if (isa == HX_ISA_AVX2)
+    if (device->isa == HX_ISA_AVX512)
+        return word_bits == 64 ? &hx_cpu_avx512_64 : &hx_cpu_avx512_32;
+    if (device->isa == HX_ISA_AVX2)
         return word_bits == 64 ? &hx_cpu_avx2_64 : &hx_cpu_avx2_32;
 #endif
-    (void)isa;
+    (void)device;
     return word_bits == 64 ? &hx_cpu_portable64 : &hx_cpu_portable32;
 }
 
@@ -32,7 +34,7 @@ static void choose_shape(hx_cpu_tables *tables, unsigned log_n)
     shape->log_lines = log_n - shape->log_length;
     shape->length = (size_t)1 << shape->log_length;
     shape->lines = (size_t)1 << shape->log_lines;
-    shape->width = HX_MIN(TILE_WORDS / shape->lines, shape->length);
+    shape->width = HX_MAX(TILE_WORDS / shape->lines, HX_CPU_GRAIN);
     shape->tile_stride =
         shape->lines * shape->width + HX_CPU_PADDING_BYTES / tables->primitives->word_bytes;
     shape->reversed = tables->reversed;
@@ -97,13 +99,14 @@ static void make_prime(void *context, size_t id, unsigned worker)
     work->tables->primitives->end_task(saved);
 }
 
-hx_cpu_tables *hx_cpu_tables_create(const hx_params *params, hx_device *device)
+hx_cpu_tables *hx_cpu_tables_create(const hx_params *params, hx_device *device,
+                                    const hx_cpu_primitives *primitives)
 {
     HX_AUTO hx_cpu_tables *tables = hx_object_create(&tables_class, sizeof *tables);
     if (!tables)
         return NULL;
     tables->device = device;
-    tables->primitives = choose_primitives(device->isa, params->word_bits);
+    tables->primitives = primitives;
     choose_shape(tables, params->log_n);
 
     size_t prime_count = hx_basis_count(hx_all_primes(params));

@@ -18,7 +18,10 @@ typedef struct hx_cpu_tables {
     uint16_t reversed[1 << HX_CPU_MAX_LOG_LENGTH];
 } hx_cpu_tables;
 
-HX_CHECKED hx_cpu_tables *hx_cpu_tables_create(const hx_params *params, hx_device *device);
+const hx_cpu_primitives *hx_cpu_primitives_of(const hx_device *device, unsigned word_bits);
+
+HX_CHECKED hx_cpu_tables *hx_cpu_tables_create(const hx_params *params, hx_device *device,
+                                               const hx_cpu_primitives *primitives);
 
 static inline size_t hx_cpu_line_bytes(const hx_cpu_tables *tables)
 {

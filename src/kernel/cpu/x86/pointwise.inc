@@ -1,22 +1,22 @@
-/* Part of both AVX2 tables: sums, expansions, the operands of dot products, and automorphisms. */
+/* Sums, expansions, the operands of dot products, and automorphisms. */
 
-#define PERMUTED_PARTS 8 /* of a vector, for the instruction that reorders it */
+#define PERMUTED_PARTS (sizeof(vector) / 4) /* that `reorder` takes */
 
-static AVX2 void copy(hx_cpu_result to, const void *x)
+static VECTOR_CODE void copy(hx_cpu_result to, const void *x)
 {
     fold_bounds bounds = bounds_of(to);
     for (size_t i = 0; i < to.count; i += LANES)
         store(to.words, i, fold(load(x, i), bounds));
 }
 
-static AVX2 void add(hx_cpu_result to, const void *a, const void *b)
+static VECTOR_CODE void add(hx_cpu_result to, const void *a, const void *b)
 {
     fold_bounds bounds = bounds_of(to);
     for (size_t i = 0; i < to.count; i += LANES)
         store(to.words, i, fold(plus(load(a, i), load(b, i)), bounds));
 }
 
-static AVX2 void subtract(hx_cpu_result to, const void *a, const void *b, unsigned multiple)
+static VECTOR_CODE void subtract(hx_cpu_result to, const void *a, const void *b, unsigned multiple)
 {
     fold_bounds bounds = bounds_of(to);
     vector lifted = broadcast(multiple * to.prime->q);
@@ -26,15 +26,15 @@ static AVX2 void subtract(hx_cpu_result to, const void *a, const void *b, unsign
     }
 }
 
-static AVX2 void fill(hx_cpu_result to, uint64_t value)
+static VECTOR_CODE void fill(hx_cpu_result to, uint64_t value)
 {
     for (size_t i = 0; i < to.count; i += LANES)
         store(to.words, i, broadcast(value));
 }
 
 /* Each stored word fills whole vectors. */
-static AVX2 void expand_widely(hx_cpu_result to, const word *row, const hx_instruction *expansion,
-                               size_t first, unsigned log_n)
+static VECTOR_CODE void expand_widely(hx_cpu_result to, const word *row,
+                                      const hx_instruction *expansion, size_t first, unsigned log_n)
 {
     fold_bounds bounds = bounds_of(to);
     uint32_t galois = expansion->galois, log_gap = expansion->storage.log_gap;
@@ -50,7 +50,7 @@ static AVX2 void expand_widely(hx_cpu_result to, const word *row, const hx_instr
 }
 
 /* Half a vector of stored words fills one or more. */
-static AVX2 void expand_narrowly(hx_cpu_result to, const word *stored, uint32_t log_gap)
+static VECTOR_CODE void expand_narrowly(hx_cpu_result to, const word *stored, uint32_t log_gap)
 {
     const size_t parts = PERMUTED_PARTS / LANES, vectors = (size_t)1 << (log_gap - 1);
     _Alignas(vector) uint32_t orders[LANES][PERMUTED_PARTS];
@@ -59,10 +59,9 @@ static AVX2 void expand_narrowly(hx_cpu_result to, const word *stored, uint32_t 
             (uint32_t)((k / parts >> log_gap) * parts + k % parts);
     fold_bounds bounds = bounds_of(to);
     for (size_t i = 0; i < to.count; stored += LANES / 2) {
-        vector half =
-            fold(_mm256_zextsi128_si256(_mm_loadu_si128((const __m128i *)stored)), bounds);
+        vector half = fold(load_half(stored), bounds);
         for (size_t v = 0; v < vectors; v++, i += LANES)
-            store(to.words, i, _mm256_permutevar8x32_epi32(half, load(orders[v], 0)));
+            store(to.words, i, reorder(half, load(orders[v], 0)));
     }
 }
 
@@ -91,7 +90,7 @@ typedef struct dot_operands {
     array_product arrays[HX_CPU_MAX_PRODUCTS];
 } dot_operands;
 
-AVX2_INLINE void gather_operands(dot_operands *to, const hx_cpu_product *products, size_t count)
+VECTOR_INLINE void gather_operands(dot_operands *to, const hx_cpu_product *products, size_t count)
 {
     size_t j = 0;
     do {
@@ -105,17 +104,22 @@ AVX2_INLINE void gather_operands(dot_operands *to, const hx_cpu_product *product
 
 /* A word's lane is the top bits of its reversed index. So a vector comes from one vector, and the
  * lane of its first word's source says in which order. */
-static AVX2 void permute(hx_cpu_result to, const void *x, const hx_cpu_shape *shape, size_t galois,
-                         size_t offset)
+static VECTOR_CODE void permute(hx_cpu_result to, const void *x, const hx_cpu_shape *shape,
+                                size_t galois, size_t offset)
 {
     const uint16_t *reversed = shape->reversed;
     const size_t parts = PERMUTED_PARTS / LANES, mask = to.count - 1;
-    _Alignas(vector) uint32_t orders[LANES][PERMUTED_PARTS];
+    _Alignas(vector) uint32_t reversal[PERMUTED_PARTS], strides[PERMUTED_PARTS];
+    for (size_t k = 0; k < PERMUTED_PARTS; k++) {
+        size_t lane = reversed[k / parts * (to.count / LANES)];
+        reversal[k] = (uint32_t)(lane * parts + k % parts);
+        strides[k] = (uint32_t)(galois * lane % LANES * parts + k % parts);
+    }
+    vector orders[LANES];
     for (size_t first = 0; first < LANES; first++) {
-        for (size_t k = 0; k < PERMUTED_PARTS; k++) {
-            size_t lane = reversed[(galois * reversed[k / parts] + reversed[first]) & mask];
-            orders[first][k] = (uint32_t)(lane * parts + k % parts);
-        }
+        uint64_t start = reversal[first * parts];
+        orders[first] = reorder(load(reversal, 0),
+                                plus_wide(load(strides, 0), broadcast_wide(start << 32 | start)));
     }
     size_t steps[STRIP_VECTORS];
     for (size_t v = 0; v < STRIP_VECTORS; v++)
@@ -130,7 +134,7 @@ static AVX2 void permute(hx_cpu_result to, const void *x, const hx_cpu_shape *sh
         for (size_t v = 0; v < STRIP_VECTORS; v++) {
             size_t source = reversed[(base + steps[v]) & mask];
             vector words = load(x, source - source % LANES);
-            words = _mm256_permutevar8x32_epi32(words, load(orders[source % LANES], 0));
+            words = reorder(words, orders[source % LANES]);
             store(to.words, start + v * LANES, fold(words, bounds));
         }
     }

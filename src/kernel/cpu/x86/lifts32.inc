@@ -1,4 +1,4 @@
-/* Part of avx2_32.c: changes of basis.
+/* Changes of basis in 32-bit words.
  *
  * Targets use Winograd's inner product (IEEE Trans. Computers C-17, 1968), which needs one multiply
  * for two terms x, y with weights u, v:
@@ -8,27 +8,21 @@
  * All targets share the sum of x*y, and all coefficients the sum of u*v. The factors are below 2^30
  * in size, and a sum may wrap on its way to the exact result. */
 
-AVX2_INLINE wide_vector add_weighted(wide_vector sum, vector term, vector weight)
+VECTOR_INLINE wide_vector add_weighted(wide_vector sum, vector term, vector weight)
 {
-    return wide_plus(sum, _mm256_mul_epi32(term, weight),
-                     _mm256_mul_epi32(odd_words(term), weight));
-}
-
-/* The low word of a table's entry, in every lane. */
-AVX2_INLINE vector broadcast_entry(const int64_t *entry)
-{
-    return _mm256_broadcastd_epi32(_mm_loadu_si32(entry));
+    return wide_plus(sum, signed_times_wide(term, weight),
+                     signed_times_wide(odd_words(term), weight));
 }
 
 /* As in word.h. */
-AVX2_INLINE vector montgomery_reduce_signed(wide_vector t, vector q, vector inverse)
+VECTOR_INLINE vector montgomery_reduce_signed(wide_vector t, vector q, vector inverse)
 {
-    vector even = _mm256_mul_epi32(_mm256_mul_epi32(t.even, inverse), q);
-    vector odd = _mm256_mul_epi32(_mm256_mul_epi32(t.odd, inverse), q);
+    vector even = signed_times_wide(signed_times_wide(t.even, inverse), q);
+    vector odd = signed_times_wide(signed_times_wide(t.odd, inverse), q);
     return high_words(minus(t.even, even), minus(t.odd, odd));
 }
 
-AVX2_INLINE void add_weighted_strip(wide_vector *sums, const word *term, const int64_t *weight)
+VECTOR_INLINE void add_weighted_strip(wide_vector *sums, const word *term, const int64_t *weight)
 {
     HX_UNROLLED
     for (size_t v = 0; v < STRIP_VECTORS; v++)
@@ -36,8 +30,9 @@ AVX2_INLINE void add_weighted_strip(wide_vector *sums, const word *term, const i
 }
 
 /* Turns a source's tile into its term, given the `earlier` terms. */
-static AVX2 void source_term(word *term, const hx_lift_row *source, const word *terms,
-                             size_t earlier, const hx_cpu_shape *shape, const hx_cpu_prime *prime)
+static VECTOR_CODE void source_term(word *term, const hx_lift_row *source, const word *terms,
+                                    size_t earlier, const hx_cpu_shape *shape,
+                                    const hx_cpu_prime *prime)
 {
     vector q = broadcast(prime->q), inverse = broadcast(prime->inverse);
     vector twice = plus(q, q), half = broadcast(prime->q / 2);
@@ -66,19 +61,20 @@ static AVX2 void source_term(word *term, const hx_lift_row *source, const word *
 
 /* round_fixed_point of word.h, in the low words. `bias` is 2^63 + 2^(shift - 1): AVX2 can only
  * shift unsigned sums, so the results are 2^(63 - shift) too large. */
-AVX2_INLINE vector round_biased(vector sum, vector bias, __m128i shift)
+VECTOR_INLINE vector round_biased(vector sum, vector bias, unsigned shift)
 {
-    vector nudged = _mm256_sub_epi64(_mm256_add_epi64(sum, bias), _mm256_srli_epi64(sum, 63));
-    return _mm256_srl_epi64(nudged, shift);
+    vector nudged = minus_wide(plus_wide(sum, bias), shift_down_wide(sum, 63));
+    return shift_down_wide(nudged, shift);
 }
 
 /* The term that follows a rounded group's own `terms`. */
-static AVX2 void rounded_term(word *terms, const hx_lift_group *group, const hx_cpu_shape *shape)
+static VECTOR_CODE void rounded_term(word *terms, const hx_lift_group *group,
+                                     const hx_cpu_shape *shape)
 {
     const uint64_t sign = (uint64_t)1 << 63;
-    vector bias = _mm256_set1_epi64x((int64_t)(sign + ((uint64_t)1 << (group->shift - 1))));
+    vector bias = broadcast_wide(sign + ((uint64_t)1 << (group->shift - 1)));
     vector excess = broadcast(sign >> group->shift);
-    __m128i shift = _mm_cvtsi32_si128((int)group->shift);
+
     size_t count = shape->lines * shape->width, stride = shape->tile_stride;
     for (size_t start = 0; start < count; start += STRIP_WORDS) {
         wide_vector sums[STRIP_VECTORS] = {wide_zero(), wide_zero(), wide_zero(), wide_zero()};
@@ -87,9 +83,9 @@ static AVX2 void rounded_term(word *terms, const hx_lift_group *group, const hx_
             add_weighted_strip(sums, term, &group->sources[k].reciprocal);
         HX_UNROLLED
         for (size_t v = 0; v < STRIP_VECTORS; v++) {
-            vector even = round_biased(sums[v].even, bias, shift);
-            vector odd = _mm256_slli_epi64(round_biased(sums[v].odd, bias, shift), 32);
-            store(term, v * LANES, minus(_mm256_blend_epi32(even, odd, 0xaa), excess));
+            vector even = round_biased(sums[v].even, bias, group->shift);
+            vector odd = round_biased(sums[v].odd, bias, group->shift);
+            store(term, v * LANES, minus(low_words(even, odd), excess));
         }
     }
 }
@@ -101,8 +97,8 @@ static size_t shared_sum_tile(const hx_lift *lift, size_t first)
 }
 
 /* Fills two tiles with the sum of x*y over the pairs among `term_count` terms. */
-static AVX2 void sum_pairs(word *to, const word *terms, size_t term_count,
-                           const hx_cpu_shape *shape)
+static VECTOR_CODE void sum_pairs(word *to, const word *terms, size_t term_count,
+                                  const hx_cpu_shape *shape)
 {
     size_t count = shape->lines * shape->width, stride = shape->tile_stride;
     for (size_t i = 0; i < count; i += LANES) {
@@ -115,8 +111,8 @@ static AVX2 void sum_pairs(word *to, const word *terms, size_t term_count,
     }
 }
 
-static AVX2 void lift_terms(void *terms, const hx_lift *lift, const hx_cpu_shape *shape,
-                            const hx_cpu_prime *primes)
+static VECTOR_CODE void lift_terms(void *terms, const hx_lift *lift, const hx_cpu_shape *shape,
+                                   const hx_cpu_prime *primes)
 {
     word *tiles = terms;
     size_t stride = shape->tile_stride;
@@ -148,25 +144,25 @@ typedef struct run_weights {
     const int64_t *weights, *radix;
 } run_weights;
 
-AVX2_INLINE run_weights weights_of(const hx_lift_row *target, size_t first, size_t count,
-                                   const hx_cpu_prime *prime)
+VECTOR_INLINE run_weights weights_of(const hx_lift_row *target, size_t first, size_t count,
+                                     const hx_cpu_prime *prime)
 {
     const int64_t *weights = target->weights + first;
     uint64_t start = 2 * prime->q << 32;
     for (size_t j = 1; j < count; j += 2)
         start -= (uint64_t)(weights[j - 1] * weights[j]);
-    return (run_weights){broadcast(prime->q), broadcast(prime->inverse),
-                         _mm256_set1_epi64x((int64_t)start), weights, &target->radix};
+    return (run_weights){broadcast(prime->q), broadcast(prime->inverse), broadcast_wide(start),
+                         weights, &target->radix};
 }
 
-AVX2_INLINE void target_strip(word *to, const run_weights *target, term_run run, size_t start)
+VECTOR_INLINE void target_strip(word *to, const run_weights *target, term_run run, size_t start)
 {
     wide_vector sums[STRIP_VECTORS];
     HX_UNROLLED
     for (size_t v = 0; v < STRIP_VECTORS; v++) {
         const word *shared = run.shared_sum + start + v * LANES;
-        sums[v].even = _mm256_sub_epi64(target->start, load(shared, 0));
-        sums[v].odd = _mm256_sub_epi64(target->start, load(shared, run.stride));
+        sums[v].even = minus_wide(target->start, load(shared, 0));
+        sums[v].odd = minus_wide(target->start, load(shared, run.stride));
     }
     const word *term = run.terms + start;
     const int64_t *weight = target->weights;
@@ -191,8 +187,9 @@ AVX2_INLINE void target_strip(word *to, const run_weights *target, term_run run,
         store(to, v * LANES, montgomery_reduce_signed(sums[v], target->q, target->inverse));
 }
 
-static AVX2 void lift_targets(void *targets, size_t first, const void *terms, const hx_lift *lift,
-                              const hx_cpu_shape *shape, const hx_cpu_prime *primes)
+static VECTOR_CODE void lift_targets(void *targets, size_t first, const void *terms,
+                                     const hx_lift *lift, const hx_cpu_shape *shape,
+                                     const hx_cpu_prime *primes)
 {
     const hx_lift_row *rows = lift->targets + first;
     size_t row_count = HX_MIN(HX_CPU_TARGET_BLOCK, lift->target_count - first);

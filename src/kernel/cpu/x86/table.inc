@@ -1,5 +1,5 @@
-/* The end of both AVX2 tables. Define AVX2_TABLE as the table's name, and PORTABLE_TABLE as that of
- * the portable one for the same words. */
+/* The end of every vector table. Define VECTOR_TABLE as the table's name, and PORTABLE_TABLE as
+ * that of the portable one for the same words. */
 
 /* Rounding to nearest, every exception masked, and no flag raised. */
 #define PLAIN_MXCSR 0x1f80
@@ -17,7 +17,7 @@ static void end_task(unsigned saved)
     _mm_setcsr(saved);
 }
 
-const hx_cpu_primitives AVX2_TABLE = {
+const hx_cpu_primitives VECTOR_TABLE = {
     .word_bytes = sizeof(word),
     .begin_task = begin_task,
     .end_task = end_task,

@@ -1,4 +1,4 @@
-/* Part of avx2_64.c: products modulo q < 2^50, on integers held in doubles (after van der Hoeven,
+/* Products modulo q < 2^50, on integers held in doubles (after van der Hoeven,
  * Lecerf and Quintin, ACM Trans. Math. Softw. 43, 2016).
  *
  * Doubles hold every integer up to 2^53 in size, so an operation is exact when its result is such
@@ -15,36 +15,31 @@ typedef struct real_modulus {
     reals q, reciprocal;
 } real_modulus;
 
-static bool suits_doubles(uint64_t q)
-{
-    return q < (uint64_t)1 << 50;
-}
-
-AVX2_INLINE reals real(double value)
+VECTOR_INLINE reals real(double value)
 {
     return _mm256_set1_pd(value);
 }
 
-AVX2_INLINE real_modulus modulus_of(const hx_cpu_prime *prime)
+VECTOR_INLINE real_modulus modulus_of(const hx_cpu_prime *prime)
 {
     double q = (double)(int64_t)prime->q;
     return (real_modulus){real(q), real(1 / q)};
 }
 
 /* x - offset. Needs 0 <= x, offset < 2^52. */
-AVX2_INLINE reals from_words(vector x, reals offset)
+VECTOR_INLINE reals from_words(vector x, reals offset)
 {
     return (reals)(x | (vector)real(0x1p52)) - (real(0x1p52) + offset);
 }
 
 /* x + offset. Needs 0 <= x + offset, offset < 2^52. */
-AVX2_INLINE vector to_words(reals x, reals offset)
+VECTOR_INLINE vector to_words(reals x, reals offset)
 {
     return (vector)(x + (real(0x1p52) + offset)) ^ (vector)real(0x1p52);
 }
 
 /* The integer nearest to a*b. Needs |a*b| <= 2^51. */
-AVX2_INLINE reals nearest(reals a, reals b)
+VECTOR_INLINE reals nearest(reals a, reals b)
 {
     return _mm256_fmadd_pd(a, b, real(ROUNDER)) - real(ROUNDER);
 }
@@ -52,7 +47,7 @@ AVX2_INLINE reals nearest(reals a, reals b)
 /* x mod q, at most q/2 + |x|/2^53 in size, as the reciprocal is off by a factor within 2^-53 of 1.
  * For |x| <= 4q the excess is below 1/2, and q is odd, so the result is the centred residue. Needs
  * |x| <= (2^51 - 1)q. */
-AVX2_INLINE reals reduce(reals x, real_modulus m)
+VECTOR_INLINE reals reduce(reals x, real_modulus m)
 {
     return _mm256_fnmadd_pd(nearest(x, m.reciprocal), m.q, x);
 }
@@ -68,7 +63,7 @@ static twiddle twiddle_of(uint64_t w, uint64_t q)
     return both.bits;
 }
 
-AVX2_INLINE factor factor_of(uint64_t w, uint64_t q)
+VECTOR_INLINE factor factor_of(uint64_t w, uint64_t q)
 {
     twiddle made = twiddle_of(w, q);
     return (factor){broadcast(made.first), broadcast(made.second)};
@@ -78,7 +73,7 @@ AVX2_INLINE factor factor_of(uint64_t w, uint64_t q)
  *
  * |y*w/q| <= 2^51, and the quotient k is within 1/2 + 2^52 * 2^-55 = 5/8 of it. Rounding y*w, which
  * is below 2^101, loses an integer of at most 2^47, so |high - k*q| <= 5q/8 + 2^47 < 2^53. */
-AVX2_INLINE reals multiply(reals y, factor w, real_modulus m)
+VECTOR_INLINE reals multiply(reals y, factor w, real_modulus m)
 {
     reals high = y * (reals)w.first, low = _mm256_fmsub_pd(y, (reals)w.first, high);
     return _mm256_fnmadd_pd(nearest(y, (reals)w.second), m.q, high) + low;
@@ -86,7 +81,7 @@ AVX2_INLINE reals multiply(reals y, factor w, real_modulus m)
 
 /* Adds a*b to a sum that stays between 2^(52 + s) and 2^(53 + s), and so is a multiple of 2^s.
  * Returns what that rounded off, an integer of at most 2^(s - 1) in size. Needs s <= 54. */
-AVX2_INLINE reals add_coarsely(reals *sum, reals a, reals b)
+VECTOR_INLINE reals add_coarsely(reals *sum, reals a, reals b)
 {
     reals before = *sum;
     *sum = _mm256_fmadd_pd(a, b, before);
@@ -96,7 +91,7 @@ AVX2_INLINE reals add_coarsely(reals *sum, reals a, reals b)
 /* Operands are below 4q < 2^52, and their products add up to less than 12q^2 < 2^104. So from 2^104
  * on, the coarse sum has s = 52. The rests, up to 2^51 each, could add up to more than a double
  * holds, so they are summed as bit patterns, each with ROUNDER added. */
-AVX2_INLINE void add_product(reals *coarse, vector *rests, array_product product, size_t start)
+VECTOR_INLINE void add_product(reals *coarse, vector *rests, array_product product, size_t start)
 {
     HX_UNROLLED
     for (size_t v = 0; v < STRIP_VECTORS; v++) {
@@ -109,7 +104,7 @@ AVX2_INLINE void add_product(reals *coarse, vector *rests, array_product product
 /* The rests start so as to end 2^51 + 2^62 too large. The first centres their low 52 bits, and the
  * second keeps them positive, as 12 * 2^51 < 2^62. Then the sum is high * 2^52 + low, with
  * 0 <= high <= 12 * 2^48 and |low| <= 2^51, and the last product takes 5q/8 + 2^51 < 2^52. */
-static AVX2 void dot_in_doubles(hx_cpu_result to, const hx_cpu_product *products, size_t count)
+static VECTOR_CODE void vector_dot(hx_cpu_result to, const hx_cpu_product *products, size_t count)
 {
     const uint64_t unit = (uint64_t)1 << 52, excess = (uint64_t)1 << 62, q = to.prime->q;
     vector first_rest = broadcast(excess + unit / 2);

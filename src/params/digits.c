@@ -2,6 +2,7 @@
 #include "params/draft.h"
 
 #include "base/memory.h"
+#include "math/modular.h"
 #include "math/primes.h"
 #include "params/bits.h"
 
@@ -114,7 +115,8 @@ double hx_split_digits(hx_draft *draft, unsigned count)
 static uint64_t unused_prime_below(const hx_draft *draft, unsigned used, uint64_t bound)
 {
     for (;;) {
-        uint64_t prime = hx_prime_below(bound, draft->log_n);
+        uint64_t prime =
+            hx_prime_below(bound, hx_draft_prime_ring(draft, hx_bit_length(bound) - 1.0));
         unsigned id = 0;
         while (id < used && draft->primes[id] != prime)
             id++;

@@ -1,5 +1,6 @@
 #include "params/draft.h"
 
+#include "base/memory.h"
 #include "math/modular.h"
 #include "math/primes.h"
 #include "params/bits.h"
@@ -8,6 +9,12 @@
 #include <inttypes.h>
 
 #define MAX_PRIME_BITS 60
+
+/* A 32-bit prime that is 1 mod 2^16 has cheaper twiddles on a CPU. There are enough of them from
+ * about 2^25 on. Rings below 2^12 are for tests, which should meet both kinds. */
+#define ROUND_PRIME_RING 15U
+#define MIN_ROUND_PRIME_BITS 24.5
+#define MIN_ROUND_PRIME_LOG_N 12
 
 hx_status hx_draft_check_ring(const hx_draft *draft)
 {
@@ -67,8 +74,15 @@ unsigned hx_widest_prime_bits(unsigned word_bits, unsigned needed_bits)
 {
     if (word_bits == 32)
         return 30;
-    /* Residues below 2^50 can be multiplied in doubles, which AVX2 does faster than integers. */
+    /* Residues below 2^50 can be multiplied in vectors, as doubles or 52-bit integers. */
     return needed_bits <= 50 ? 50 : 60;
+}
+
+unsigned hx_draft_prime_ring(const hx_draft *draft, double bits)
+{
+    bool is_round = draft->word_bits == 32 && draft->log_n >= MIN_ROUND_PRIME_LOG_N &&
+                    bits >= MIN_ROUND_PRIME_BITS;
+    return is_round ? HX_MAX(draft->log_n, ROUND_PRIME_RING) : draft->log_n;
 }
 
 void hx_draft_set_prime(hx_draft *draft, unsigned id, uint64_t prime)

@@ -41,6 +41,9 @@ HX_CHECKED hx_status hx_draft_check_primes(const hx_draft *draft);
 unsigned hx_widest_prime_bits(unsigned word_bits, unsigned needed_bits);
 unsigned hx_widest_bits_of(const hx_config *config);
 
+/* A prime of about `bits` is drawn as if for a ring of this log_n, which may be a larger one. */
+unsigned hx_draft_prime_ring(const hx_draft *draft, double bits);
+
 void hx_draft_set_prime(hx_draft *draft, unsigned id, uint64_t prime);
 double hx_draft_bits(const hx_draft *draft, hx_basis primes);
 double hx_draft_q_bits(const hx_draft *draft);

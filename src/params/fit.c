@@ -29,7 +29,6 @@ typedef struct candidate {
 /* Entry d of `errors` and of a row of `effects` is about the scale at depth d. The last scale is
  * exact, so the last entry is about the headroom instead. */
 typedef struct fitting {
-    unsigned log_n;
     unsigned entries;
     unsigned q_count, count;
     candidate candidates[HX_MAX_PRIMES + PRIME_SIZES * SPARES]; /* Q's, then the spares */
@@ -47,28 +46,30 @@ static double *effects_of(const fitting *fit, unsigned index)
 /* Walks outward from a target, in order of distance in bits. */
 typedef struct search {
     double bits;
+    unsigned log_n;
     uint64_t below, above, limit;
 } search;
 
-static search start_search(const fitting *fit, double bits, unsigned widest_bits)
+static search start_search(const hx_draft *draft, double bits, unsigned widest_bits)
 {
+    unsigned log_n = hx_draft_prime_ring(draft, bits);
     uint64_t limit = (uint64_t)1 << widest_bits;
     uint64_t target = HX_MIN(hx_number_of_bits(bits), limit);
-    return (search){bits, hx_prime_below(target + 1, fit->log_n),
-                    hx_prime_above(target, fit->log_n), limit};
+    return (search){bits, log_n, hx_prime_below(target + 1, log_n), hx_prime_above(target, log_n),
+                    limit};
 }
 
 /* 0 when there is none left. */
-static uint64_t next_nearest(const fitting *fit, search *from)
+static uint64_t next_nearest(search *from)
 {
     bool upward =
         from->above < from->limit &&
         (from->below == 0 || hx_log2((double)from->above * (double)from->below) < 2 * from->bits);
     uint64_t prime = upward ? from->above : from->below;
     if (upward)
-        from->above = hx_prime_above(prime, fit->log_n);
+        from->above = hx_prime_above(prime, from->log_n);
     else
-        from->below = hx_prime_below(prime, fit->log_n);
+        from->below = hx_prime_below(prime, from->log_n);
     return prime;
 }
 
@@ -82,7 +83,7 @@ static bool is_taken(const fitting *fit, uint64_t prime)
 
 static bool take_nearest(fitting *fit, search *from, unsigned index)
 {
-    for (uint64_t prime = next_nearest(fit, from); prime != 0; prime = next_nearest(fit, from))
+    for (uint64_t prime = next_nearest(from); prime != 0; prime = next_nearest(from))
         if (!is_taken(fit, prime)) {
             fit->candidates[index] = (candidate){prime, hx_log2((double)prime)};
             return true;
@@ -100,7 +101,7 @@ static bool gather_candidates(fitting *fit, const hx_draft *draft, unsigned wide
         while (size < sizes && searches[size].bits != draft->bits[id])
             size++;
         if (size == sizes)
-            searches[sizes++] = start_search(fit, draft->bits[id], widest_bits);
+            searches[sizes++] = start_search(draft, draft->bits[id], widest_bits);
         if (!take_nearest(fit, &searches[size], id))
             return false;
     }
@@ -185,7 +186,7 @@ static hx_status refuse_scale(const hx_draft *draft)
 
 hx_status hx_fit_primes(hx_draft *draft, unsigned widest_bits)
 {
-    fitting fit = {.log_n = draft->log_n, .entries = draft->depth + 1, .q_count = draft->q_count};
+    fitting fit = {.entries = draft->depth + 1, .q_count = draft->q_count};
     HX_LOCAL double *effects =
         hx_allocate(((size_t)fit.q_count + 1) * fit.entries, sizeof *effects);
     if (!effects)

@@ -66,7 +66,7 @@ static void an_explanation_matches_real_values(void **state)
     assert_int_equal(number_at(summary, "switching_key_bytes"), key_bytes(key));
     assert_int_equal(number_at(summary, "public_key_bytes"), key_bytes(p.public_key));
     assert_int_equal(number_at(summary, "budget_bits"), 214);
-    assert_string_equal(json_string_value(json_object_get(summary, "id")), "576c32320964d5c7");
+    assert_string_equal(json_string_value(json_object_get(summary, "id")), "3375f8c7ebc8e309");
     for (unsigned depth = 0; depth <= p.last_depth; depth++)
         check_depth(&p, depth, json_array_get(json_object_get(root, "depths"), depth));
     party_free(&p);

@@ -20,8 +20,8 @@ static void presets_have_their_published_shapes(void **state)
         unsigned log_n, depth, q_primes, special_primes, digits, budget;
         uint64_t id;
     } presets[] = {
-        {"n13-s40-d2", 13, 2, 5, 2, 3, 214, 0x576c32320964d5c7},
-        {"n14-s40-d7", 14, 7, 12, 3, 4, 430, 0x1db9fea4b85baa5e},
+        {"n13-s40-d2", 13, 2, 5, 2, 3, 214, 0x3375f8c7ebc8e309},
+        {"n14-s40-d7", 14, 7, 12, 3, 4, 430, 0xd1b72279d3cbc24c},
         {"n15-s40-d16", 15, 16, 24, 6, 5, 868, 0xd4b90c37877c0729},
         {"n16-s40-d34", 16, 34, 48, 11, 5, 1747, 0x2f7d3b1588e553c1},
     };

@@ -9,9 +9,9 @@
 
 /* In the order of hx_preset_name. Saved keys and ciphertexts depend on them. */
 static const uint64_t ids[] = {
-    0x576c32320964d5c7, 0x1db9fea4b85baa5e, 0xd4b90c37877c0729, 0x2f7d3b1588e553c1,
-    0x6186a9eff414e8c7, 0x4ab52bbd4f453662, 0xfa36008b4231d5f2, 0x76fac1dce24a1ca3,
-    0x63f1e1033ec2263a, 0x020e98bad525366c, 0xf53833fe0da61f41, 0xea029626fd7a4599,
+    0x3375f8c7ebc8e309, 0xd1b72279d3cbc24c, 0xd4b90c37877c0729, 0x2f7d3b1588e553c1,
+    0x6186a9eff414e8c7, 0xae7310e1607d5bdf, 0x61cd067a7b1aee0f, 0x76fac1dce24a1ca3,
+    0x63f1e1033ec2263a, 0x020e98bad525366c, 0x75ecd08a81962428, 0x5836aca3e223a3ff,
     0x2b03c5f6072799cb, 0x1a9d3f45b9b52ad3, 0xc4223e146babfbe8, 0x2435419f5511b9bc,
     0x7c657d963a33ec63, 0x5a73f2a61f83e433,
 };

@@ -201,9 +201,9 @@ static hx_value *convolutions(hx_program *f)
 static void convolutions_in_any_layout(void **state)
 {
     (void)state;
-    const hx_layout_choice choices[] = {{4, HX_ON_LATTICES},  {32, HX_ON_LATTICES},
-                                        {64, HX_ON_LATTICES}, {512, HX_ON_LATTICES},
-                                        {1, HX_BY_ROWS},      {64, HX_BY_COLUMNS}};
+    const hx_layout_choice choices[] = {{4, HX_ON_LATTICES, false},  {32, HX_ON_LATTICES, false},
+                                        {64, HX_ON_LATTICES, false}, {512, HX_ON_LATTICES, false},
+                                        {1, HX_BY_ROWS, false},      {64, HX_BY_COLUMNS, false}};
     hx_program *f = kept(hx_semantic_create());
     with_output(f, "y", kept(convolutions(f)));
     for (size_t i = 0; i < HX_COUNT(choices); i++) {
@@ -219,7 +219,7 @@ static void random_functions_in_random_layouts(void **state)
     HX_LOCAL double *bits = hx_allocate(count, sizeof *bits);
     for (size_t i = 0; i < count; i++) {
         random_function f = random_function_create(first_seed() + i, 8, 5);
-        hx_layout_choice choice = {(size_t)1 << random_below(10), random_below(2)};
+        hx_layout_choice choice = {(size_t)1 << random_below(10), random_below(2), false};
         bits[i] = check_plan_on(plan_under(f.program, choice, f.max_error), f.program, f.inputs,
                                 hx_host());
         release_kept(state);

@@ -86,7 +86,7 @@ static void flags_make_a_config(void **state)
     const json_t *id = json_object_get(json_object_get(root, "parameters"), "id");
     assert_int_equal(strtoull(json_string_value(id), NULL, 16), hx_params_id(params));
     assert_contains(output_of(run_program("params --log-n 10 --depth 2 --insecure")), "INSECURE");
-    assert_contains(output_of(run_program("params n13-s40-d2")), "14.0 bits within its budget");
+    assert_contains(output_of(run_program("params n13-s40-d2")), "14.1 bits within its budget");
 }
 
 static void a_bootstrapping_chain_is_explained(void **state)

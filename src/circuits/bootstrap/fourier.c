@@ -107,16 +107,15 @@ static hx_linear_transform *transform_of(const factor *f)
 
 hx_status hx_factor_fourier(hx_bootstrapper *b)
 {
-    size_t n = b->profile.options.slots;
+    size_t n = b->profile.options.slots, copies = hx_copies_of(b);
     HX_LOCAL hx_complex *roots = hx_allocate(4 * n, sizeof *roots);
     HX_LOCAL uint32_t *fives = hx_allocate(n, sizeof *fives);
     if (!roots || !fives)
         return hx_failure();
     for (size_t k = 0; k < 4 * n; k++)
-        roots[k] =
-            k < n ? hx_quadrant_root(k * hx_copies_of(b), b->params->log_n) : times_i(roots[k - n]);
+        roots[k] = k < n ? hx_quadrant_root(k * copies, b->params->log_n) : times_i(roots[k - n]);
     for (size_t i = 0; i < n; i++)
-        fives[i] = i == 0 ? 1 : (uint32_t)((size_t)fives[i - 1] * 5 % (4 * n));
+        fives[i] = i == 0 ? 1 : (uint32_t)((size_t)fives[i - 1] * 5 & (4 * n - 1));
 
     /* The top digit takes any spare bit, since its diagonals wrap around and are half as many. */
     b->to_slots.averages = true;

@@ -275,7 +275,7 @@ static errors choose_gain(hx_bootstrapper *b, double noise)
 {
     const hx_bootstrap_options *o = &b->profile.options;
     double wide = hx_scale_before_rescale(b->params, hx_pass_depth(b), o->output_scale);
-    errors e;
+    errors e = {0};
     b->gain = 0x1p32;
     for (double allowed = 0x1p31; allowed < b->gain && allowed >= 1;) {
         b->gain = allowed;

@@ -1,6 +1,7 @@
 """Times a network with one convolution on an MNIST image, in Heliox and TenSEAL, on one thread."""
 
 import argparse
+import math
 import sys
 import tempfile
 import time
@@ -24,7 +25,9 @@ def scores_of(network: mnist.Network, images: mnist.Floats) -> mnist.Floats:
     return x
 
 
-def time_tenseal(network: mnist.Network, images: mnist.Floats, python: Path) -> Report:
+def time_tenseal(
+    network: mnist.Network, images: mnist.Floats, python: Path, max_error: float
+) -> Report:
     arrays: dict[str, Any] = {"images": images, "scores": scores_of(network, images)}
     for index, layer in enumerate(network.layers):
         arrays |= {f"weights{index}": layer.weights, f"bias{index}": layer.bias}
@@ -32,7 +35,7 @@ def time_tenseal(network: mnist.Network, images: mnist.Floats, python: Path) -> 
         path = Path(folder, "workload.npz")
         np.savez(path, stride=network.layers[0].stride, **arrays)
         words = ("env", *KEEP_HEAP, python, HERE / "tenseal_convolution.py", path)
-        return dict(run([str(word) for word in words]))
+        return dict(run([str(word) for word in (*words, "--max-error", max_error)]))
 
 
 def time_heliox(network: mnist.Network, data: mnist.Split, max_error: float) -> Report:
@@ -64,6 +67,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--calls", type=positive, default=4, help="images that TenSEAL runs (%(default)s)")
+    add("--max-error", type=float, default=math.inf,
+        help="that TenSEAL must meet; by default it takes its fastest ring")  # fmt: skip
     add("--python", type=Path, help="the interpreter for the peers; by default one is found")
     add("--folder", type=Path, default=environment.default_folder(),
         help="where the peers are installed (%(default)s)")  # fmt: skip
@@ -73,7 +78,7 @@ def main() -> int:
     network = mnist.one_convolution(data)
     hx.set_threads(1)
     try:
-        theirs = time_tenseal(network, data.test[: arguments.calls], python)
+        theirs = time_tenseal(network, data.test[: arguments.calls], python, arguments.max_error)
         ours = match_error(lambda error: time_heliox(network, data, error), theirs["error"])
     except LibraryError as error:
         print(f"No ratio, since a library did not run: {error}", file=sys.stderr)

@@ -68,7 +68,7 @@ WORKLOADS = {
     "logistic": Workload(logistic, 1e-3, 256),
     "mlp": Workload(perceptron, 0.1, 1024),
     "squares": Workload(lambda: convolutions(True), 1e-3, 8),
-    "relus": Workload(lambda: convolutions(False), 1, 8),
+    "relus": Workload(lambda: convolutions(False), 10, 8),
 }
 
 

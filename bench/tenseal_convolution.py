@@ -4,7 +4,6 @@ import argparse
 import importlib
 import importlib.metadata
 import json
-import math
 import sys
 import time
 from pathlib import Path
@@ -53,7 +52,7 @@ def measure(given: Any, log_n: int, max_error: float) -> dict[str, Any] | None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workload", type=Path)
-    parser.add_argument("--max-error", type=float, default=math.inf)
+    parser.add_argument("--max-error", type=float, required=True)
     arguments = parser.parse_args()
     for log_n in range(SMALLEST_RING, max(MODULUS_BITS) + 1):
         if report := measure(np.load(arguments.workload), log_n, arguments.max_error):

@@ -19,7 +19,7 @@ if (flock 9 && install) 9>"$folder.lock"; then
 fi
 [ "${HELIOX_TEST_GPU:-}" = 1 ] || exit 1
 case "$*" in
-*/onnx) python3 -c 'import hypothesis, onnxruntime, pytest, skl2onnx' || exit 77 ;;
+*/onnx | *_onnx.py) python3 -c 'import hypothesis, onnxruntime, pytest, skl2onnx' || exit 77 ;;
 *"-m pytest"*) python3 -c 'import hypothesis, numpy, pytest' || exit 77 ;;
 *) python3 -c 'import numpy' || exit 77 ;;
 esac

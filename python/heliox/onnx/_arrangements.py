@@ -49,8 +49,9 @@ def _reshape(node: Node) -> Value:
         shape = [extent or x.shape[axis] for axis, extent in enumerate(shape)]
     shape = list(filled_in(tuple(shape), math.prod(x.shape)))
     # skl2onnx stacks a regressor's results for all samples in one column.
-    if node.is_last and x.batch and shape and shape[0] > x.batch and shape[0] % x.batch == 0:
-        shape[:1] = x.batch, shape[0] // x.batch
+    batch = x.batch or 1
+    if node.is_last and shape and 1 < batch < shape[0] and shape[0] % batch == 0:
+        shape[:1] = batch, shape[0] // batch
     return x.reshaped(shape)
 
 

@@ -128,7 +128,7 @@ def test_an_input_without_a_batch():
     g = Graph()
     x = g.declare("x", [4], g.normal(4))
     image = g.Conv(g.Reshape(x, [1, 1, 2, 2]), g.normal(3, 1, 2, 2))
-    g.check(g.MatMul(x, g.normal(4, 1)), g.MatMul(g.normal(2, 4), x), image)
+    g.check(g.MatMul(x, g.normal(4, 1)), g.MatMul(g.normal(2, 4), x), g.Reshape(image, [3]))
 
 
 def test_an_input_beside_a_batch_is_shared():

@@ -1,4 +1,4 @@
-"""A scikit-learn model classifies encrypted flowers. Needs `pip install 'heliox[onnx]' skl2onnx`."""
+"""A scikit-learn model classifies encrypted flowers. It needs `heliox[onnx]` and skl2onnx."""
 
 import numpy as np
 from skl2onnx import to_onnx

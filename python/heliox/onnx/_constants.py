@@ -29,9 +29,15 @@ def _compute(
 ) -> list[Constant]:
     from onnx.reference import ReferenceEvaluator  # slow to import, and often not needed
 
+    # Given a bare node, it would take the newest opset.
+    inputs, outputs = (
+        [onnx.helper.make_empty_tensor_value_info(name) for name in names]
+        for names in (operands, proto.output)
+    )
+    graph = onnx.helper.make_graph([proto], "constants", inputs, outputs)
     try:
         with np.errstate(all="ignore"):
-            results = ReferenceEvaluator(proto, opsets=opsets).run(None, operands)
+            results = ReferenceEvaluator(graph, opsets=opsets).run(None, operands)
         return [np.asarray(result) for result in results]
     except Exception as error:  # whatever NumPy makes of a wrong model
         raise StateError(f"its constants cannot be computed: {first_line(error)}") from None

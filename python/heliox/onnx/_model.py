@@ -1,5 +1,6 @@
 """Loads a model, and checks that it is well formed."""
 
+import copy
 import os
 from typing import Any, TypeAlias
 
@@ -40,13 +41,13 @@ def array_of(tensor: onnx.TensorProto) -> NDArray[Any]:
         raise FormatError(f"the numbers of {tensor.name!r} are in a file; give the model's path")
     try:
         return onnx.numpy_helper.to_array(tensor)
-    except (KeyError, TypeError, ValueError) as error:
+    except (LookupError, TypeError, ValueError) as error:
         raise FormatError(f"the tensor {tensor.name!r} is damaged: {first_line(error)}") from None
 
 
 def _load(source: Source) -> onnx.ModelProto:
     if isinstance(source, onnx.ModelProto):
-        return source
+        return copy.deepcopy(source)  # its nodes may be rewritten
     if not isinstance(source, str | os.PathLike | bytes):
         raise wrong_type("the model", "a path, bytes or an onnx.ModelProto", source)
     try:
@@ -59,11 +60,9 @@ def _load(source: Source) -> onnx.ModelProto:
         raise FormatError(f"this is no whole ONNX model: {first_line(error)}") from None
 
 
-def _typed(proto: onnx.ModelProto) -> onnx.ModelProto:
-    """With its functions written out, and the type of each inner value."""
+def _without_functions(proto: onnx.ModelProto) -> onnx.ModelProto:
     try:
-        flat = onnx.inliner.inline_local_functions(proto) if proto.functions else proto
-        return onnx.shape_inference.infer_shapes(flat)
+        return onnx.inliner.inline_local_functions(proto) if proto.functions else proto
     except Exception as error:
         raise FormatError(f"the model is not valid: {first_line(error)}") from None
 
@@ -85,15 +84,13 @@ class Model:
             raise FormatError("this is no whole ONNX model: it has no outputs")
         self.opsets = {domain_of(opset): opset.version for opset in proto.opset_import}
         self._check_opset()
-        self.graph = _typed(proto).graph
+        self.graph = _without_functions(proto).graph
         _check_names(self.graph)
         if self.graph.sparse_initializer:
             raise StateError("the model has sparse weights; export it with dense ones")
         self.weights = {tensor.name: array_of(tensor) for tensor in self.graph.initializer}
         # Old exporters list the weights among the inputs too.
         self.inputs = [one for one in self.graph.input if one.name not in self.weights]
-        described = (*self.graph.input, *self.graph.value_info, *self.graph.output)
-        self.types = {one.name: one.type.tensor_type.elem_type for one in described}
 
     def _check_opset(self) -> None:
         opset, newest = self.opsets.get("", _OLDEST_OPSET), onnx.defs.onnx_opset_version()
@@ -110,6 +107,8 @@ class Model:
 
     def check(self, node: onnx.NodeProto) -> None:
         """That its operands and attributes are those that its opset defines."""
+        if domain_of(node) not in self.opsets:
+            raise FormatError("the model imports no opset for it")
         context = onnx.checker.C.CheckerContext()
         context.ir_version, context.opset_imports = onnx.IR_VERSION, self.opsets
         node.domain = domain_of(node)

@@ -64,6 +64,13 @@ def test_flattening_as_pytorch_writes_it(g):
     )
 
 
+def test_constants_are_computed_by_their_opset():
+    g = Graph(opset=11)
+    x = g.input(2, 3)
+    batch = g.Unsqueeze(g.Gather(g.Shape(x), 0), axes=[0])
+    g.check(g.Mul(g.Reshape(x, g.Concat(batch, [-1], axis=0)), g.Squeeze(g.normal(6, 1), axes=[1])))
+
+
 def test_a_constant_for_each_sample(g):
     x = g.input(3)
     one = onnx.numpy_helper.from_array(np.ones(1, np.float32))

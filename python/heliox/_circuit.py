@@ -19,12 +19,12 @@ from ._handle import Pointer
 from ._inputs import Input, Inputs, by_name, by_name_or_alone, options_of
 from ._ir import Variable
 from ._plan import Plan
-from ._port import chosen_labels
+from ._port import chosen_labels, numbers_for
 from ._program import Program
 from ._prototypes import ENUMS
 from ._recording import Recording
 from ._saved import Saved
-from ._tensors import arrays_of, numbers_of, tensor_of
+from ._tensors import arrays_of, tensor_of
 
 _PER_SAMPLE = 1  # a bit of "varies", in hx_program_describe
 _ARGMAX = ENUMS["hx_finish"]["HX_FINISH_ARGMAX"]
@@ -40,6 +40,12 @@ class DryRun(NamedTuple):
 
     def __str__(self) -> str:
         return self.report
+
+
+class _Declared(NamedTuple):
+    shape: tuple[int, ...]
+    per_sample: bool
+    columns: list[str]
 
 
 def _name_of(variable: Variable) -> str:
@@ -84,24 +90,26 @@ class Circuit(Saved):
         return Circuit._wrap(program)
 
     @functools.cached_property
-    def _inputs(self) -> dict[str, tuple[tuple[int, ...], bool]]:
-        """The shape of each, and whether it is per sample."""
+    def _inputs(self) -> dict[str, _Declared]:
         program = Program._wrap(self._pointer)
-        declared = [op for op in program.operations if op.name == "semantic.input"]
-        names = {op.operands[0]: str(op._attribute("name")) for op in declared}
-        if any(variable not in names for variable in program.inputs):
+        declared = {op.operands[0]: op for op in program.operations if op.name == "semantic.input"}
+        if any(variable not in declared for variable in program.inputs):
             raise ArgumentError("an input of the Program has no semantic.input to name it")
         types = json.loads(_c.hx_program_describe(self))["inputs"]
         return {
-            names[variable]: (tuple(facts["batch"]), bool(facts.get("varies", 0) & _PER_SAMPLE))
+            str(declared[variable]._attribute("name")): _Declared(
+                tuple(facts["batch"]),
+                bool(facts.get("varies", 0) & _PER_SAMPLE),
+                declared[variable]._texts("columns"),
+            )
             for variable, facts in zip(program.inputs, types, strict=True)
         }
 
     def _stacked(self, given: dict[str, Any]) -> tuple[list[Pointer], bool]:
         """The tensors, each with its axis of samples; and whether none came with one."""
         tensors, is_single = [], True
-        for name, (shape, per_sample) in self._inputs.items():
-            array = numbers_of(given[name], f"the input {name!r}")
+        for name, (shape, per_sample, columns) in self._inputs.items():
+            array = numbers_for(name, columns, given[name])
             if per_sample and array.shape == shape:
                 array = array[np.newaxis]
             elif per_sample:
@@ -198,7 +206,7 @@ class Circuit(Saved):
         return _c.hx_program_print(self)
 
     def __repr__(self) -> str:
-        inputs = ", ".join(f"{name}{list(shape)}" for name, (shape, _) in self._inputs.items())
+        inputs = ", ".join(f"{name}{list(one.shape)}" for name, one in self._inputs.items())
         outputs = ", ".join(map(_name_of, Program._wrap(self._pointer).outputs))
         return f"<Circuit {inputs} -> {outputs}>"
 

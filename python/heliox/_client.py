@@ -156,7 +156,7 @@ class ClientSide(Saved):
     ) -> dict[str, NDArray[np.float64]]:
         ports = self._input_ports
         given = by_name(list(ports), inputs, named, need_all=need_all)
-        return {name: numbers_for(ports[name], numbers) for name, numbers in given.items()}
+        return {name: numbers_for(name, ports[name].columns, one) for name, one in given.items()}
 
     def _chunks_of(
         self, port: Port, array: NDArray[np.float64], key: ClientKey | None

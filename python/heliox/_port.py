@@ -49,13 +49,17 @@ def port_at(address: int) -> Port:
     )
 
 
-def numbers_for(port: Port, given: Any) -> NDArray[np.float64]:
-    """Of a data frame, the columns that the port names are taken by name."""
-    if port.columns is not None and hasattr(type(given), "columns"):
-        if missing := [name for name in port.columns if name not in given.columns]:
-            raise ArgumentError(f"the data frame for {port.name!r} has no column {missing[0]!r}")
-        given = given[list(port.columns)]
-    return numbers_of(given, f"the input {port.name!r}")
+def is_frame(given: object) -> bool:
+    return hasattr(type(given), "columns")
+
+
+def numbers_for(name: str, columns: Sequence[str] | None, given: Any) -> NDArray[np.float64]:
+    """Of a data frame, the columns that the input names are taken by name."""
+    if columns and is_frame(given):
+        if missing := [column for column in columns if column not in given.columns]:
+            raise ArgumentError(f"the data frame for {name!r} has no column {missing[0]!r}")
+        given = given[list(columns)]
+    return numbers_of(given, f"the input {name!r}")
 
 
 def is_one_sample(ports: dict[str, Port], arrays: dict[str, NDArray[np.float64]]) -> bool:

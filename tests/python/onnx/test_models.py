@@ -83,14 +83,36 @@ def test_ranges_are_calibrated_or_given(dense):
     assert "guarantee" not in plan.explain()
 
 
-class Frame(np.ndarray):
-    columns = ("a", "b", "c", "d")
+class Frame:
+    """As much of a data frame as Heliox uses."""
+
+    def __init__(self, **columns):
+        self._columns = columns
+
+    @property
+    def columns(self):
+        return list(self._columns)
+
+    def __getitem__(self, names):
+        return Frame(**{name: self._columns[name] for name in names})
+
+    def __array__(self, dtype=None, copy=None):
+        return np.column_stack(list(self._columns.values()))
 
 
 def test_a_data_frame_names_the_columns(dense):
     model, samples = dense
-    plan = hx.from_onnx(model, calibrate=samples["x"].view(Frame), **SMALL)
-    assert plan.inputs["x"].columns == Frame.columns
+    frame = Frame(**dict(zip("abcd", samples["x"].T, strict=True)))
+    circuit, expected = heliox.onnx.read(model, calibrate=frame), reference(model, samples)
+    assert_same(circuit(frame["dcba"]), expected)
+    assert_same(circuit.compile(**SMALL).evaluate(frame["dcba"]), expected, 1e-3)
+
+
+def test_inputs_of_one_number_take_the_columns_of_their_names():
+    g = Graph()
+    model = g.model(g.Sub(g.input(1, name="a"), g.input(1, name="b")))
+    frame = Frame(b=[1, 4], other=[0, 0], a=[5, 2])
+    assert heliox.onnx.read(model, calibrate=frame)(a=frame, b=frame).tolist() == [[4], [-2]]
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ static number *random_numbers(size_t count, bool is_complex)
     assert_made(numbers);
     for (size_t i = 0; i < count; i++) {
         double real = random_unit();
-        numbers[i] = CMPLX(real, is_complex ? random_unit() : 0);
+        numbers[i] = real + (is_complex ? random_unit() : 0) * (double complex)I;
     }
     return numbers;
 }

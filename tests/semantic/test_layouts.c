@@ -219,7 +219,8 @@ static void random_functions_in_random_layouts(void **state)
     HX_LOCAL double *bits = hx_allocate(count, sizeof *bits);
     for (size_t i = 0; i < count; i++) {
         random_function f = random_function_create(first_seed() + i, 8, 5);
-        hx_layout_choice choice = {(size_t)1 << random_below(10), random_below(2), false};
+        size_t width = (size_t)1 << random_below(10);
+        hx_layout_choice choice = {width, random_below(2) ? HX_BY_COLUMNS : HX_BY_ROWS, false};
         bits[i] = check_plan_on(plan_under(f.program, choice, f.max_error), f.program, f.inputs,
                                 hx_host());
         release_kept(state);

@@ -32,7 +32,7 @@ static hx_complex butterflies(const factor *f, size_t output, size_t input)
     size_t n = f->b->profile.options.slots, block = f->stride * f->radix;
     uint32_t digit = (uint32_t)(input / f->stride % f->radix);
     size_t reversed = hx_bit_reverse(digit, (unsigned)__builtin_ctzll(f->radix));
-    return f->roots[f->fives[output % block] * reversed * (n / block) % (4 * n)];
+    return f->roots[f->fives[output % block] * reversed * (n / block) & (4 * n - 1)];
 }
 
 /* The reduction is odd, so signs pass through it. Its own bias would add up over all coefficients

@@ -38,12 +38,12 @@ def time_tenseal(
         return dict(run([str(word) for word in (*words, "--max-error", max_error)]))
 
 
-def time_heliox(network: mnist.Network, data: mnist.Split, max_error: float) -> Report:
+def time_heliox(network: mnist.Network, data: mnist.Split, max_error: float, device: str) -> Report:
     start = time.perf_counter()
     plan = hx.from_onnx(network.to_onnx(), calibrate=data.training, max_error=max_error, batch=1)
     compile_seconds = time.perf_counter() - start
     secret, keys = plan.keygen()
-    public, server = plan.public_key(secret), hx.Server(plan, keys)
+    public, server = plan.public_key(secret), hx.Server(plan, keys, device=device)
     images = data.test[:SAMPLES]
     seconds, error = [], 0.0
     for image, expected in zip(images, scores_of(network, images), strict=True):
@@ -69,6 +69,7 @@ def main() -> int:
     add("--calls", type=positive, default=4, help="images that TenSEAL runs (%(default)s)")
     add("--max-error", type=float, default=math.inf,
         help="that TenSEAL must meet; by default it takes its fastest ring")  # fmt: skip
+    add("--device", default="cpu", help="Heliox's, such as cpu:avx2")
     add("--python", type=Path, help="the interpreter for the peers; by default one is found")
     add("--folder", type=Path, default=environment.default_folder(),
         help="where the peers are installed (%(default)s)")  # fmt: skip
@@ -79,7 +80,9 @@ def main() -> int:
     hx.set_threads(1)
     try:
         theirs = time_tenseal(network, data.test[: arguments.calls], python, arguments.max_error)
-        ours = match_error(lambda error: time_heliox(network, data, error), theirs["error"])
+        ours = match_error(
+            lambda error: time_heliox(network, data, error, arguments.device), theirs["error"]
+        )
     except LibraryError as error:
         print(f"No ratio, since a library did not run: {error}", file=sys.stderr)
         return 1

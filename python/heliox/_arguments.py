@@ -1,6 +1,7 @@
 """From Python objects to C arguments. ctypes alone would wrap integers and cut texts short."""
 
 import ctypes
+import itertools
 import numbers
 import operator
 from collections.abc import Callable, Iterable, Mapping
@@ -85,8 +86,9 @@ def listed(given: Iterable[T], what: str) -> tuple[T, ...]:
         entries = iter(given)
     except TypeError:
         raise wrong_type(what, "a list", given) from None
-    found = tuple(entry for _, entry in zip(range(MAX_LIST_LENGTH + 1), entries, strict=False))
-    if len(found) > MAX_LIST_LENGTH:
+    is_vast = isinstance(given, np.ndarray) and given.size > MAX_LIST_LENGTH
+    found = () if is_vast else tuple(itertools.islice(entries, MAX_LIST_LENGTH + 1))
+    if is_vast or len(found) > MAX_LIST_LENGTH:
         raise ArgumentError(f"{what} has more than {MAX_LIST_LENGTH} entries")
     return found
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _c
-from ._arguments import extents, integer, listed
+from ._arguments import MAX_LIST_LENGTH, extents, integer, listed
 from ._array import MEANINGS, Array, Axes, Operand, as_array, symbol_of
 from ._errors import ArgumentError, Error
 from ._shapes import filled_in, position, span
@@ -185,8 +185,41 @@ def _take(a: Array, indices: Any, axis: int | None = None) -> Array:
     return reshape(Array._wrap(taken), shape)
 
 
-for _function in (np.tile, np.repeat, np.flip, np.diagonal, np.split, np.array_split):
-    _by_gathering(_function)
+def _check_growth(name: str, entries: int) -> None:
+    """Before NumPy fills the machine's memory with positions."""
+    if entries > MAX_LIST_LENGTH:
+        raise ArgumentError(f"{name}: the result would have over {MAX_LIST_LENGTH} entries")
+
+
+@means(np.tile)
+def _tile(A: Array, reps: Any) -> Any:  # noqa: N803
+    counts = extents(reps, "reps")
+    _check_growth("tile", math.prod(max(count, 1) for count in (*A._extents, *counts)))
+    return _gathered(A, "tile", lambda at: np.tile(at, counts))
+
+
+@means(np.repeat)
+def _repeat(a: Operand, repeats: Any, axis: int | None = None) -> Any:
+    x, counts = as_array(a), extents(repeats, "repeats")
+    _check_growth("repeat", math.prod(x._extents) * sum(map(abs, counts)) // max(len(counts), 1))
+    return _gathered(x, "repeat", lambda at: np.repeat(at, counts, axis))
+
+
+def _splitting(function: Callable[..., Any]) -> None:
+    @means(function)
+    def meaning(ary: Operand, indices_or_sections: Any, axis: int = 0) -> Any:
+        x, cuts = as_array(ary), indices_or_sections
+        if np.iterable(cuts):
+            cuts = extents(cuts, "the indices")
+        elif not 0 < integer(cuts, "the sections") <= math.prod(x._extents):
+            raise ArgumentError(f"{function.__name__}: some sections would be empty")
+        return _gathered(x, function.__name__, lambda at: function(at, cuts, axis))
+
+
+_by_gathering(np.flip)
+_by_gathering(np.diagonal)
+_splitting(np.split)
+_splitting(np.array_split)
 
 
 def _is_basic(entry: object) -> bool:

@@ -53,6 +53,18 @@ def merged(keys: list[Keys]) -> Keys | None:
 
 
 def record(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Capture:
+    """A run has one key for each purpose, so where the function's Keys overlap, it is recorded
+    again with their union."""
+    first = _record(function, args, kwargs, None)
+    union = merged(list(first.keys))
+    if union is None or len(union) == sum(map(len, first.keys)):
+        return first
+    return _record(function, args, kwargs, union)._replace(keys=first.keys)
+
+
+def _record(
+    function: Callable[..., Any], args: Any, kwargs: dict[str, Any], union: Keys | None
+) -> Capture:
     examples = [leaf for leaf in leaves((args, kwargs)) if isinstance(leaf, Value)]
     if not examples:
         raise ArgumentError("there is no Value among the arguments, so nothing to capture")
@@ -75,7 +87,7 @@ def record(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> C
             )
         return leaf
 
-    with Recording() as recording:
+    with Recording(union=union) as recording:
         args, kwargs = mapped((args, kwargs), symbol_for)
         returned = mapped(function(*args, **kwargs), output_for)
     if _c.hx_ir_output_count(program) == 0:

@@ -18,6 +18,7 @@ from ._pipeline import Compilation, Passes, Pipeline
 from ._recording import this_thread
 from ._runner import Profile, Runner
 from ._surroundings import Surroundings, fingerprint
+from ._tensors import not_vast
 from ._value import SymbolicValue, Value
 
 P = ParamSpec("P")
@@ -62,7 +63,7 @@ class _Call:
         if kind is dict:
             return kind, *((name, self._sign(entry)) for name, entry in given.items())
         if isinstance(given, np.ndarray | np.generic) and given.dtype != object:
-            return kind, fingerprint(given)
+            return kind, fingerprint(not_vast(given, "an array argument"))
         if given is None or kind in (bool, int, float, complex, str, bytes, range):
             return kind, given
         self.constants.append(given)
@@ -78,15 +79,15 @@ class _Specialization:
         self.compilation = compiled._pipeline.run(capture.program)
         self.runner = Runner(self.compilation.program, call.inputs[0].device)
         # Keys that came as arguments are not kept: each call brings its own.
-        self.key_places = [call.keys.index(keys) for keys in capture.keys if keys in call.keys]
+        self.key_sources = [call.keys.index(k) if k in call.keys else k for k in capture.keys]
         self.own_keys = merged([keys for keys in capture.keys if keys not in call.keys])
+        self.takes_keys = any(keys in call.keys for keys in capture.keys)
         self.capture = capture._replace(keys=())
 
     def keys_for(self, call: _Call) -> Keys | None:
-        if not self.key_places:
+        if not self.takes_keys:
             return self.own_keys
-        given = [call.keys[place] for place in self.key_places]
-        return merged(given if self.own_keys is None else [*given, self.own_keys])
+        return merged([call.keys[one] if isinstance(one, int) else one for one in self.key_sources])
 
 
 class Compiled(Generic[P, R]):

@@ -126,6 +126,7 @@ class Keys(Saved):
 
 def noted(keys: Keys) -> Keys:
     """For an operation's keys. A Program only describes them, so its runs must bring them."""
-    if (recording := this_thread.recording) is not None:
-        recording.keys_used[id(keys)] = instance(keys, Keys, "keys")
-    return keys
+    if (recording := this_thread.recording) is None:
+        return keys
+    recording.keys_used[id(keys)] = instance(keys, Keys, "keys")
+    return keys if recording.union is None else recording.union

@@ -21,8 +21,9 @@ this_thread = _Thread()
 class Recording:
     """A context: a whole Program, or a region or a replacement within one."""
 
-    def __init__(self, circuit: Pointer | None = None) -> None:
+    def __init__(self, circuit: Pointer | None = None, union: "Keys | None" = None) -> None:
         self.circuit = circuit  # the semantic Program, if it is of one
+        self.union = union  # which stands for whatever keys an operation is given
         self.keys_used: dict[int, Keys] = {}
         self._thread: int | None = None
 

@@ -16,6 +16,12 @@ DTYPES = Choices("hx_dtype")
 MAX_ENTRIES = 1 << 31
 
 
+def not_vast(array: Any, what: str) -> Any:
+    if array.size > MAX_ENTRIES:
+        raise ArgumentError(f"{what} has {array.size} entries, and {MAX_ENTRIES} is the most")
+    return array
+
+
 def numbers_of(given: object, what: str, *, allow_complex: bool = False) -> NDArray[Any]:
     """An array of float64, or of complex128 if that is allowed and needed."""
     if isinstance(given, Handle):
@@ -31,9 +37,8 @@ def numbers_of(given: object, what: str, *, allow_complex: bool = False) -> NDAr
     if array.dtype.kind not in ("biufc" if allow_complex else "biuf"):
         expected = "numbers" if allow_complex else "real numbers"
         raise ArgumentError(f"{what} must be {expected}, not {array.dtype.name}")
-    if array.size > MAX_ENTRIES:
-        raise ArgumentError(f"{what} has {array.size} entries, and {MAX_ENTRIES} is the most")
-    return np.asarray(array, np.complex128 if array.dtype.kind == "c" else np.float64, order="C")
+    dtype = np.complex128 if array.dtype.kind == "c" else np.float64
+    return np.asarray(not_vast(array, what), dtype, order="C")
 
 
 def tensor_of(array: NDArray[Any]) -> Pointer:

@@ -10,7 +10,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 cd "$work"
-cp "$root"/tests/install/user/*.py .
+cp "$root"/tests/install/user/*.py "$root/examples/python/digits.py" .
 cp -R "$root/examples/digits/data" digits
 
 # install_into ENVIRONMENT ARGUMENT...

@@ -4,7 +4,7 @@ function(add_python_test name)
                                 ${PROJECT_BINARY_DIR}/venv ${ARGN})
   set(variables PYTHONPATH=${PROJECT_SOURCE_DIR}/python PYTHONPYCACHEPREFIX=${PROJECT_BINARY_DIR}/pycache
                 HELIOX_LIBRARY=$<TARGET_FILE:heliox_shared> HELIOX_COMMAND=$<TARGET_FILE:heliox_command>
-                OPENBLAS_NUM_THREADS=1)
+                OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${variables}" SKIP_RETURN_CODE 77)
 endfunction()
 
@@ -19,6 +19,7 @@ foreach(folder ${nested})
   add_python_test(python/${folder} ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
 endforeach()
 
+add_python_test(python/gpu ${CMAKE_CURRENT_SOURCE_DIR}/on_gpu.py)
 add_python_test(python/bindings ${PROJECT_SOURCE_DIR}/tools/generate_bindings.py --check)
 
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/python/*.py)

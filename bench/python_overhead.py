@@ -11,7 +11,10 @@ import timeit
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 import heliox as hx
+from heliox import _c
 from heliox._library import holding
 
 CALLS = 200
@@ -48,20 +51,33 @@ def time_calls(rounds: int) -> None:
     runner = hx.Runner(compiled.prepare(x).program)
     run = "hx_run", runner._take(), ctypes.pointer(x._pointer), ctypes.c_size_t(1), keys
 
-    cases: dict[str, tuple[Callable[[], object], tuple[Any, ...]]] = {
-        "x + x": (lambda: x + x, ("hx_add", engine, x, x)),
-        "x + 1.5": (lambda: x + 1.5, ("hx_add_scalar", engine, x, ctypes.c_double(1.5))),
-        "x * plain": (lambda: x * plain, ("hx_multiply_plain", engine, x, plain)),
-        "rescale": (product.rescale, ("hx_rescale", engine, product)),
-        "rotate": (lambda: x.rotate(1, keys), ("hx_rotate", engine, x, 1, keys)),
-        "compiled": (lambda: compiled(x), run),
+    message, options = np.ones(1), ctypes.pointer(_c.hx_encode_options())
+    tensor, decrypted = _c.hx_tensor_vector(message), _c.hx_decrypt(engine, x, secret)
+    create = "hx_tensor_vector", ctypes.c_void_p(message.ctypes.data), ctypes.c_size_t(1)
+
+    cases: dict[str, tuple[Callable[[], object], list[tuple[Any, ...]]]] = {
+        "x + x": (lambda: x + x, [("hx_add", engine, x, x)]),
+        "x + 1.5": (lambda: x + 1.5, [("hx_add_scalar", engine, x, ctypes.c_double(1.5))]),
+        "x * plain": (lambda: x * plain, [("hx_multiply_plain", engine, x, plain)]),
+        "rescale": (product.rescale, [("hx_rescale", engine, product)]),
+        "rotate": (lambda: x.rotate(1, keys), [("hx_rotate", engine, x, 1, keys)]),
+        "compiled": (lambda: compiled(x), [run]),
+        "encrypt": (
+            lambda: engine.encrypt(message, secret),
+            [create, ("hx_encode", engine, tensor, options), ("hx_encrypt", engine, plain, secret)],
+        ),
+        "decrypt": (
+            lambda: engine.decrypt(x, secret),
+            [("hx_decrypt", engine, x, secret), ("hx_decode", engine, decrypted)],
+        ),
     }
     print(f"{'microseconds':14}{'in Python':>10}{'in C':>10}{'added':>10}")
-    for name, (call, c_call) in cases.items():
-        ways = call, *bare(*c_call)
+    for name, (call, c_calls) in cases.items():
+        ways = [call, *(way for c_call in c_calls for way in bare(*c_call))]
         turns = [[timeit.timeit(way, number=CALLS) for way in ways] for _ in range(rounds)]
-        whole, crossed, idle = (min(times) / CALLS * 1e6 for times in zip(*turns, strict=True))
-        print(f"{name:14}{whole:10.1f}{crossed - idle:10.1f}{whole - crossed + idle:10.1f}")
+        whole, *parts = (min(times) / CALLS * 1e6 for times in zip(*turns, strict=True))
+        in_c = sum(parts[::2]) - sum(parts[1::2])
+        print(f"{name:14}{whole:10.1f}{in_c:10.1f}{whole - in_c:10.1f}")
 
 
 def time_import(rounds: int) -> None:

@@ -73,7 +73,7 @@ typedef struct hx_progress {
 } hx_progress;
 
 /* From now on this thread's calls ask `go_on`, about every 50 ms and before each pass, and end with
- * HX_ERROR_CANCELLED if it answers false. They ask between kernels, so neither one kernel nor a
+ * HX_ERROR_CANCELLED if it answers false. They ask between steps, so neither one kernel nor a
  * wait for a GPU is cut short. Every object stays usable. From within the check, a call that
  * computes is refused. NULL removes it. */
 typedef bool hx_interrupt_check(void);

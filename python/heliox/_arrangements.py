@@ -167,10 +167,17 @@ def _gathered(x: Array, name: str, rearrange: Callable[[Any], Any]) -> Any:
     return [take(part) for part in moved] if isinstance(moved, list) else take(moved)
 
 
-def _by_gathering(function: Callable[..., Any]) -> None:
-    @means(function)
-    def meaning(a: Operand, *args: Any, **kwargs: Any) -> Any:
-        return _gathered(as_array(a), function.__name__, lambda at: function(at, *args, **kwargs))
+@means(np.flip)
+def _flip(m: Array, axis: Axes = None) -> Any:
+    return _gathered(m, "flip", lambda at: np.flip(at, axes_of(axis, m.ndim)))
+
+
+@means(np.diagonal)
+def _diagonal(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
+    # NumPy reads out of bounds at an offset of -2^31.
+    if abs(integer(offset, "offset")) >= max(a._extents, default=1):
+        raise ArgumentError("diagonal: the offset leaves no entry")
+    return _gathered(a, "diagonal", lambda at: np.diagonal(at, offset, axis1, axis2))
 
 
 @means(np.take)
@@ -216,8 +223,6 @@ def _splitting(function: Callable[..., Any]) -> None:
         return _gathered(x, function.__name__, lambda at: function(at, cuts, axis))
 
 
-_by_gathering(np.flip)
-_by_gathering(np.diagonal)
 _splitting(np.split)
 _splitting(np.array_split)
 

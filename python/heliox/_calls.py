@@ -2,9 +2,9 @@
 
 import ctypes
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from threading import get_ident
-from typing import Any
+from typing import Any, cast
 
 from ._errors import BY_STATUS, ArgumentError, Error, FileError
 from ._handle import Pointer, retain
@@ -63,67 +63,83 @@ def _result(kind: str) -> tuple[Any, Callable[[Any], Any] | None]:
     return (None, None) if kind == "void" else (c_type(kind), _decoded if kind == "text" else None)
 
 
-def _with_lengths(kinds: list[str], call: str) -> Callable[[list[Any]], None]:
-    """Each length is that of the lists just before it."""
-    places = []
-    for place, kind in enumerate(kinds):
-        if kind == "length":
-            paired = place > 1 and kinds[place - 2].endswith("[]")
-            places.append((place, place - 1 - paired))
+def _length(call: str, *lists: Sized) -> int:
+    if len(lists[0]) != len(lists[-1]):
+        raise ArgumentError(f"{call}: the two lists differ in length")
+    return len(lists[0])
 
-    def insert(arguments: list[Any]) -> None:
-        for place, first in places:
-            if len(arguments[first]) != len(arguments[place - 1]):
-                raise ArgumentError(f"{call}: the two lists differ in length")
-            arguments.insert(place, len(arguments[first]))
 
-    return insert
+_WITH_THE_GIL = """
+    result = function({arguments})
+"""
+_WITHOUT_THE_GIL = """
+    thread = get_ident()
+    try:
+        busy.append(thread)
+        if forking:
+            wait_for_fork(thread)
+        result = function({arguments})
+    finally:
+        busy.remove(thread)
+    if pending and thread in pending:
+        raise failure()
+"""
+_SCOPE = {
+    "busy": busy,
+    "error_clear": _error_clear,
+    "error_code": _error_code,
+    "failure": _failure,
+    "forking": forking,
+    "get_ident": get_ident,
+    "length": _length,
+    "pending": pending,
+    "Pointer": Pointer,
+    "wait_for_fork": wait_for_fork,
+}
+
+
+def _conversion(call: str, parameters: list[tuple[str, str]], place: int) -> str:
+    """A length is that of the one or two lists just before it."""
+    name, kind = parameters[place]
+    if kind == "length":
+        first = place - 1 - (place > 1 and parameters[place - 2][1].endswith("[]"))
+        return f"a{place} = length({call!r}, a{first}, a{place - 1})"
+    if kind == "address" or kind.endswith("&"):
+        return "pass"
+    what = f"{call}: {'each of ' * kind.endswith('[]')}`{name}`"
+    step = f"a{place} = convert{place}(a{place}, {what!r})"
+    return f"if type(a{place}) is not Pointer: {step}" if kind.endswith("*") else step
+
+
+def _source(name: str, result: str, parameters: list[tuple[str, str]], has_finish: bool) -> str:
+    """Written out as dataclasses does it: a loop over the parameters would double a call's cost."""
+    call, places = name.removeprefix("hx_").removeprefix("semantic_"), range(len(parameters))
+    given = ", ".join(f"a{place}" for place in places if parameters[place][1] != "length")
+    is_new = result.endswith("*") and not result.startswith("lent ")
+    failed = "not result" if is_new else "result" if result == "hx_status" else "error_code()"
+    crossing = _WITH_THE_GIL if _QUICK.match(name) else _WITHOUT_THE_GIL
+    lines = [
+        f"def {name}({given}):",
+        *(_conversion(call, parameters, place) for place in places),
+        "pass" if is_new else "error_clear()",
+        crossing.format(arguments=", ".join(f"a{place}" for place in places)).strip(),
+        f"if {failed}: raise failure()",
+        "return None if result is None else finish(result)" if has_finish else "return result",
+    ]
+    return "\n    ".join(lines)
 
 
 def bind(name: str) -> Callable[..., Any]:
-    result_kind, declarations = FUNCTIONS[name]
+    result, declarations = FUNCTIONS[name]
     parameters = pairs(declarations)
-    kinds = [kind for _, kind in parameters]
-    is_quick = _QUICK.match(name) is not None
     try:
-        function = (holding if is_quick else releasing)[name]
+        function = (holding if _QUICK.match(name) else releasing)[name]
     except AttributeError:
         raise FileError(f"{releasing._name} lacks {name}: it is of another version") from None
-    function.argtypes = [c_type("size_t" if kind == "length" else kind) for kind in kinds]
-    function.restype, finish = _result(result_kind)
-
-    short_name = name.removeprefix("hx_").removeprefix("semantic_")
-    checks = [
-        (converter(kind), f"{short_name}: {'each of ' * kind.endswith('[]')}`{parameter}`")
-        for parameter, kind in parameters
-        if kind != "length"
-    ]
-    insert_lengths = _with_lengths(kinds, short_name) if "length" in kinds else None
-    is_status = result_kind == "hx_status"
-    is_new = result_kind.endswith("*") and not result_kind.startswith("lent ")
-
-    def call(*given: Any) -> Any:
-        arguments = [check(one, what) for (check, what), one in zip(checks, given, strict=True)]
-        if insert_lengths:
-            insert_lengths(arguments)
-        if not is_new:
-            _error_clear()
-        if is_quick:
-            result = function(*arguments)
-        else:
-            thread = get_ident()
-            try:
-                busy.append(thread)
-                if forking:
-                    wait_for_fork(thread)
-                result = function(*arguments)
-            finally:
-                busy.remove(thread)
-            if pending and thread in pending:
-                raise _failure()
-        if not result if is_new else result if is_status else _error_code():
-            raise _failure()
-        return finish(result) if finish and result is not None else result
-
-    call.__name__ = call.__qualname__ = name
-    return call
+    kinds = ["size_t" if kind == "length" else kind for _, kind in parameters]
+    function.argtypes = [c_type(kind) for kind in kinds]
+    function.restype, finish = _result(result)
+    scope: dict[str, Any] = {**_SCOPE, "function": function, "finish": finish}
+    scope |= {f"convert{place}": converter(kind) for place, kind in enumerate(kinds)}
+    exec(compile(_source(name, result, parameters, finish is not None), "<C>", "exec"), scope)
+    return cast(Callable[..., Any], scope[name])

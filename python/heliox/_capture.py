@@ -45,6 +45,8 @@ class Capture(NamedTuple):
     returned: Any
 
     def fill(self, outputs: Iterator[Value]) -> Any:
+        if self.returned is _Output:
+            return next(outputs)
         return mapped(self.returned, lambda leaf: next(outputs) if leaf is _Output else leaf)
 
 

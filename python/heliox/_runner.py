@@ -10,7 +10,6 @@ from ._errors import ArgumentError
 from ._handle import Handle, Pointer
 from ._keys import Keys
 from ._program import Program
-from ._tensors import values_of
 from ._value import Value, value_of
 
 _NO_KEYS = Keys()
@@ -42,6 +41,7 @@ class Runner:
         self._device = device_of(device)
         with_tables = _c.hx_program_bind_tables(engine, _c.hx_program_clone(program))
         self._plan = _c.hx_link(engine, with_tables)
+        self._outputs = range(_c.hx_ir_output_count(program))
         # The library's runner serves one thread at a time, so a call takes one out.
         self._idle = [_c.hx_runner_create(self._plan, self._device)]
 
@@ -71,7 +71,7 @@ class Runner:
             results = _c.hx_run(runner, inputs, _NO_KEYS if keys is None else keys)
         finally:
             self._idle.append(runner)
-        return [value_of(result, self._engine) for result in values_of(results)]
+        return [value_of(_c.hx_values_at(results, i), self._engine) for i in self._outputs]
 
     def profile(self, *inputs: Value, keys: Keys | None = None, rounds: int = 5) -> Profile:
         """Times whole runs, and then each step. The fastest round counts."""

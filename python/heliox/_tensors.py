@@ -11,6 +11,7 @@ from ._errors import ArgumentError, wrong_type
 from ._handle import Handle, Pointer
 
 DTYPES = Choices("hx_dtype")
+_NUMPY_TYPES = {number: np.dtype(name) for number, name in DTYPES.names.items()}
 
 # What a view with repeating strides may grow to when it is copied.
 MAX_ENTRIES = 1 << 31
@@ -45,21 +46,24 @@ def tensor_of(array: NDArray[Any]) -> Pointer:
     """A copy on the CPU."""
     array = np.asarray(array, order="C")
     dtype = DTYPES.numbers[array.dtype.type.__name__]
-    return _c.hx_tensor_create(dtype, array.__array_interface__["data"][0], array.shape)
+    return _c.hx_tensor_create(dtype, array.ctypes.data, array.shape)
 
 
 class _Memory:
     """Describes a tensor to NumPy, which then keeps it alive."""
 
     def __init__(self, tensor: Pointer, writable: bool) -> None:
-        axes = range(_c.hx_tensor_rank(tensor))
-        dtype = np.dtype(DTYPES.names[_c.hx_tensor_dtype(tensor)])
+        dtype = _NUMPY_TYPES[_c.hx_tensor_dtype(tensor)]
+        shape, strides = [], []
+        for axis in range(_c.hx_tensor_rank(tensor)):
+            shape.append(_c.hx_tensor_extent(tensor, axis))
+            strides.append(_c.hx_tensor_stride(tensor, axis) * dtype.itemsize)
         self.tensor = tensor
         self.__array_interface__ = {
             "version": 3,
             "typestr": dtype.str,
-            "shape": tuple(_c.hx_tensor_extent(tensor, axis) for axis in axes),
-            "strides": tuple(_c.hx_tensor_stride(tensor, axis) * dtype.itemsize for axis in axes),
+            "shape": tuple(shape),
+            "strides": tuple(strides),
             "data": (_c.hx_tensor_data(tensor), not writable),
         }
 

@@ -3,6 +3,7 @@
 #include "io/words.h"
 
 #include "backend/sampler.h"
+#include "base/progress.h"
 #include "math/host_words.h"
 
 #include <string.h>
@@ -53,6 +54,7 @@ static hx_status download(const hx_value *value, void *out, char *start, size_t 
 hx_status hx_gather_words(const hx_value *value, const hx_item *item, size_t offset, void *window,
                           size_t bytes)
 {
+    HX_TRY(hx_poll_interrupt());
     size_t row_bytes = row_bytes_of(value->params, &value->state);
     for (size_t done = 0, run; done < bytes; done += run) {
         char *start = stored_row_at(value, item, (offset + done) / row_bytes);

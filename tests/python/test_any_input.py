@@ -176,7 +176,9 @@ def program_calls(party):
         call(runner.run, x, keys=keys),
         call(edited(hx.Editor.assign), A, implementation="", lowering=""),
         call(edited(lambda editor, at, result: editor.replace(at, lambda x, _: x + result)), A, A),
-        call(edited(lambda editor, at, y: editor.replace(at, lambda x, _: x if y is A else y)), A, A),
+        call(
+            edited(lambda editor, at, y: editor.replace(at, lambda x, _: x if y is A else y)), A, A
+        ),
         call(edited(lambda editor, _, *args: editor.count(*args)), A, "counter", 1),
         call(edited(lambda editor, _, *args: editor.decide(*args)), A, "counter", "why"),
         call(lambda *args: repr(hx.Operation(*args)), program, 0),
@@ -192,7 +194,9 @@ def plan_calls(_):
     plan = f.compile(**SMALL)
     secret, keys = plan.keygen()
     inputs = plan.encrypt(secret, A)
-    two = hx.circuit(x=hx.secret(range=(0, 1)), gain=hx.public(range=(0, 1)))(lambda x, gain: x * gain)
+    two = hx.circuit(x=hx.secret(range=(0, 1)), gain=hx.public(range=(0, 1)))(
+        lambda x, gain: x * gain
+    )
     pair = two.compile(**SMALL)
     options = {"range": (0.0, 1.0), "shared": False, "max_rows": 4, "columns": ["a", "b"]}
     return [

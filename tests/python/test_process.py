@@ -129,14 +129,22 @@ def test_a_symbol_stays_on_its_thread(x):
         hx.capture(elsewhere, x)
 
 
+# Each of these is one call into the library that would outlast the tests' patience.
+
+
 @pytest.fixture(scope="module")
 def endless_work():
-    """One call into the library that would outlast the tests' patience."""
-    engine = hx.Engine("n15-s40-d16")
+    engine = hx.Engine("n13-s40-d2")
     secret = engine.secret_key()
     keys = hx.Keys(engine.evaluation_keys(secret, [1]), compose=True)
     batch = engine.encrypt(np.ones((8, 1)), secret)
-    return lambda: batch.rotate(-1, keys)
+    return lambda: engine.rotate_hoisted(batch, range(-200, 0), keys)
+
+
+@pytest.fixture
+def endless_work_in_the_clear():
+    f = hx.circuit(x=hx.secret(range=(0, 1)))(lambda x: hx.loop(2000, lambda y: y * x, x))
+    return lambda: f(np.zeros(10**7))
 
 
 @contextlib.contextmanager
@@ -153,9 +161,11 @@ def sending_soon(number, handler):
         signal.signal(number, usual)
 
 
-def test_ctrl_c_stops_a_long_call(party, x, endless_work):
+@pytest.mark.parametrize("name", ["endless_work", "endless_work_in_the_clear"])
+def test_ctrl_c_stops_a_long_call(party, x, name, request):
+    work = request.getfixturevalue(name)
     with pytest.raises(KeyboardInterrupt), sending_soon(signal.SIGINT, signal.default_int_handler):
-        endless_work()
+        work()
     assert party.holds(x.rotate(1, party.keys), A[1:])
 
 

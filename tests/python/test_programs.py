@@ -69,7 +69,7 @@ def test_text_holds_no_materials_and_a_pickle_does(party, program):
     assert not parsed.materials[constant]
     with pytest.raises(hx.Error, match="depth"):
         parsed.bind({constant: party.engine.encode(B, depth=1)})
-    with pytest.raises(hx.Error, match="line .*, column"):
+    with pytest.raises(hx.Error, match=r"line .*, column"):
         hx.Program(str(program)[:-20], party.engine)
 
 

@@ -336,6 +336,44 @@ static void long_calls_can_be_cancelled_at_each_report(void **state)
                    HX_ERROR_CANCELLED, "cancelled");
 }
 
+static long checks_left;
+
+static bool go_on_for_now(void)
+{
+    return --checks_left > 0;
+}
+
+static void an_interrupt_ends_a_call_and_leaves_its_objects_usable(void **state)
+{
+    (void)state;
+    hx_program *f = layer(4, 4, 1);
+    hx_plan *plan = NULL;
+    long stops = 0;
+    for (; !plan; stops++) {
+        checks_left = stops + 1;
+        hx_set_interrupt_check(go_on_for_now);
+        plan = hx_compile_automatic(f, TINY_OPTIONS());
+        hx_set_interrupt_check(NULL);
+        assert_true(plan || hx_error_code() == HX_ERROR_CANCELLED);
+    }
+    assert_true(kept(plan) && stops > 3);
+
+    const hx_tensor *x = random_tensor(1, EXTENTS(2, 4));
+    hx_bytes *saved = kept(hx_save_to_memory(plan, HX_SAVE_OPTIONS()));
+    hx_file_kind kind;
+    checks_left = 0;
+    hx_error_clear();
+    hx_set_interrupt_check(go_on_for_now);
+    bool all_stop = !hx_semantic_evaluate(f, &x, 1) &&
+                    !hx_plan_evaluate(plan, &x, 1, HX_EVALUATE_OPTIONS()) &&
+                    !hx_save_to_memory(plan, HX_SAVE_OPTIONS()) &&
+                    !hx_load_from_memory(hx_bytes_data(saved), hx_bytes_size(saved), &kind,
+                                         HX_LOAD_OPTIONS(.insecure = true));
+    hx_set_interrupt_check(NULL);
+    assert_true(all_stop && hx_error_code() == HX_ERROR_CANCELLED);
+    assert_non_null(kept(hx_plan_evaluate(plan, &x, 1, HX_EVALUATE_OPTIONS())));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -356,6 +394,7 @@ int main(void)
         test_keeping(a_contract_serves_less_but_not_more),
         test_keeping(a_dry_run_predicts_and_names_the_losses),
         test_keeping(long_calls_can_be_cancelled_at_each_report),
+        test_keeping(an_interrupt_ends_a_call_and_leaves_its_objects_usable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

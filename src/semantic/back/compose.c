@@ -1,6 +1,7 @@
 /* From the expanded Program to a graph. Each value is kept as an affine form of vertices, and a
  * linear operation only changes the form. A form becomes a vertex when a product, a polynomial or
  * an output needs it, or when carrying it on would cost more than that. */
+#include "base/progress.h"
 #include "semantic/back/graph.h"
 #include "semantic/back/operations.h"
 #include "semantic/client/packing.h"
@@ -411,6 +412,7 @@ static hx_status start(composer *c)
 /* A form that several operations read is carried on only if it is cheap to repeat. */
 static hx_status advance(composer *c, hx_id id)
 {
+    HX_TRY(hx_poll_interrupt());
     const hx_op *op = c->front->values[id].op;
     pending *result = &c->values[id];
     HX_TRY(compose_value(c, id));

@@ -1,4 +1,5 @@
 /* Giving each entry its place, and finding the diagonals of each map between places. */
+#include "base/progress.h"
 #include "semantic/back/circuit.h"
 
 #include <math.h>
@@ -198,6 +199,7 @@ static hx_status classify(hx_slot_term *term, const hx_slot_vertex *from, size_t
 
 static hx_status lay_out_terms(hx_slot_circuit *circuit, hx_slot_vertex *v)
 {
+    HX_TRY(hx_poll_interrupt());
     const hx_affine *sum = &v->vertex->sum;
     v->terms = hx_allocate(sum->terms.count, sizeof *v->terms);
     if (!v->terms)

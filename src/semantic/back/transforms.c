@@ -1,4 +1,5 @@
 /* One linear transform for each part, so that its terms share their baby and giant steps. */
+#include "base/progress.h"
 #include "semantic/back/circuit.h"
 
 typedef struct gathering {
@@ -39,6 +40,7 @@ static hx_status gather(gathering *g, hx_part *part, const hx_slot_term *term, d
 static hx_status make_transform(const hx_slot_circuit *circuit, const hx_slot_vertex *sum,
                                 size_t index, size_t lanes, bool fewer_keys)
 {
+    HX_TRY(hx_poll_interrupt());
     hx_part *part = &sum->parts.items[index];
     HX_CLEANUP(clear_gathering) gathering g = {0};
     for (size_t i = 0; i < sum->vertex->sum.terms.count; i++)

@@ -1,5 +1,6 @@
 #include "semantic/front/emit.h"
 
+#include "base/progress.h"
 #include "ops/catalogue.h"
 #include "semantic/front/arrays.h"
 #include "semantic/front/clear.h"
@@ -137,6 +138,7 @@ hx_id hx_emit_affine(const hx_emitter *e, hx_id x, double factor, double offset)
 hx_status hx_rewrite_op(hx_rewriter *rewriter, const hx_op *op, hx_op_rewrite *rewrite,
                         void *context)
 {
+    HX_TRY(hx_poll_interrupt());
     if (op->unknown || op->regions[0])
         return hx_rewrite_copy(rewriter, op);
     hx_op moved;

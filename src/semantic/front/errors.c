@@ -1,5 +1,6 @@
 /* How errors travel through each primitive. model.h says what the three numbers of an error bound.
  * Products of two errors count as bias, so no step is only a first-order estimate. */
+#include "base/progress.h"
 #include "semantic/front/arrays.h"
 #include "semantic/front/windows.h"
 
@@ -313,6 +314,7 @@ static void tighten(const step *s)
 
 static hx_status find_errors(const hx_errors *errors, hx_id id, hx_noise own)
 {
+    HX_TRY(hx_poll_interrupt());
     step s = {errors, errors->model, &errors->model->nodes[id], NULL};
     bool inherits = false;
     for (size_t k = 0; s.node->op && k < s.node->op->operand_count; k++)

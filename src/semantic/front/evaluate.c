@@ -1,6 +1,7 @@
 /* Whole Programs in the clear: as written, with every promise checked; and as expanded. */
 #include "semantic/front/evaluate.h"
 
+#include "base/progress.h"
 #include "base/text.h"
 #include "ops/catalogue.h"
 #include "semantic/front/arrays.h"
@@ -46,6 +47,7 @@ static hx_status store(hx_clear_values *values, hx_id id, double *numbers)
 static hx_status compute(const hx_program *program, const hx_op *op, size_t rows,
                          hx_clear_values *values)
 {
+    HX_TRY(hx_poll_interrupt());
     HX_LOCAL const double **operands = hx_allocate(op->operand_count, sizeof *operands);
     for (size_t k = 0; operands && k < op->operand_count; k++)
         operands[k] = values->numbers[op->operands[k]];

@@ -1,4 +1,5 @@
 /* Interval arithmetic, entry by entry. A range holds for any number of a table's rows. */
+#include "base/progress.h"
 #include "ops/catalogue.h"
 #include "semantic/front/arrays.h"
 #include "semantic/front/windows.h"
@@ -222,6 +223,7 @@ static hx_status find_ranges(const hx_model *model, hx_model_node *node)
 
 static hx_status analyse(const hx_model *model, hx_curve *curves, const hx_op *op)
 {
+    HX_TRY(hx_poll_interrupt());
     hx_model_node *node = &model->nodes[op->first_result];
     *node = (hx_model_node){.op = op,
                             .code = hx_semantic_code_of(op->def),

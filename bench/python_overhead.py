@@ -17,7 +17,7 @@ import heliox as hx
 from heliox import _c
 from heliox._library import holding
 
-CALLS = 200
+CALLS = 50
 IMPORT = (
     "import time, numpy; t = time.perf_counter(); import heliox; print(time.perf_counter() - t)"
 )
@@ -38,7 +38,8 @@ def bare(name: str, *arguments: object) -> tuple[Callable[[], object], Callable[
 
 
 def time_calls(rounds: int) -> None:
-    """On a ring so small that the arithmetic does not hide the difference."""
+    """On a ring so small that the arithmetic does not hide the difference. The ways take
+    turns, and each figure is a median over the rounds."""
     hx.set_threads(1)
     config = hx.Config(log_n=10, depth=1, scale_bits=25, headroom_bits=2, insecure=True)
     engine = hx.Engine(config)
@@ -75,9 +76,9 @@ def time_calls(rounds: int) -> None:
     for name, (call, c_calls) in cases.items():
         ways = [call, *(way for c_call in c_calls for way in bare(*c_call))]
         turns = [[timeit.timeit(way, number=CALLS) for way in ways] for _ in range(rounds)]
-        whole, *parts = (min(times) / CALLS * 1e6 for times in zip(*turns, strict=True))
-        in_c = sum(parts[::2]) - sum(parts[1::2])
-        print(f"{name:14}{whole:10.1f}{in_c:10.1f}{whole - in_c:10.1f}")
+        times = np.array(turns) / CALLS * 1e6
+        whole, in_c = times[:, 0], (times[:, 1::2] - times[:, 2::2]).sum(axis=1)
+        print(f"{name:14}", *(f"{np.median(t):10.1f}" for t in (whole, in_c, whole - in_c)), sep="")
 
 
 def time_import(rounds: int) -> None:
@@ -92,7 +93,7 @@ def time_import(rounds: int) -> None:
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
     print(f"Python {sys.version.split()[0]}")
-    time_calls(rounds=50)
+    time_calls(rounds=300)
     time_import(rounds=16)
 
 

@@ -64,8 +64,8 @@ HX_API size_t hx_value_batch_extent(const hx_value *value, size_t axis);
 HX_API bool hx_value_is_symbolic(const hx_value *value);
 HX_API hx_device *hx_value_device(const hx_value *value);
 
-/* A digest of the state, the batch shape and the device, without the key set. One plan and runner
- * serve all concrete values with one signature. */
+/* A hash of the state, the batch shape and the device, without the key set: a key for a cache of
+ * runners. A runner still checks each value that it is given. */
 HX_API uint64_t hx_value_signature(const hx_value *value);
 
 /* A view of the residues, shaped [batch..., component, row, N/gap]. */

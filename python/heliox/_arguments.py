@@ -36,6 +36,7 @@ SCALARS: dict[str, Any] = {
     "unsigned": ctypes.c_uint,
 }
 
+_BOOLEANS = bool, np.bool_
 _CLASS_NAMES = {"hx_client_key": "ClientKey", "object": "object of Heliox"}
 
 
@@ -58,7 +59,7 @@ def real(given: Any, what: str) -> float:
 
 
 def boolean(given: Any, what: str) -> bool:
-    if not isinstance(given, bool | np.bool_):
+    if not isinstance(given, _BOOLEANS):
         raise wrong_type(what, "True or False", given)
     return bool(given)
 
@@ -171,10 +172,15 @@ def _object(c_type: str) -> Converter:
 
 
 def array_of(element_type: Any, convert_element: Converter) -> Converter:
+    has_pointers = element_type is ctypes.c_void_p or issubclass(element_type, ctypes.Structure)
+
     def convert(given: Any, what: str) -> Any:
-        elements = [convert_element(element, what) for element in listed(given, what)]
+        elements = []
+        for element in given if type(given) is tuple else listed(given, what):
+            elements.append(convert_element(element, what))
         array = (element_type * len(elements))(*elements)
-        array.elements = elements  # what they point at must last as long
+        if has_pointers:
+            array.elements = elements  # what they point at must last as long
         return array
 
     return convert

@@ -118,9 +118,8 @@ class Engine(Handle):
         if not isinstance(message, Handle) and _dlpack.is_on_gpu(message):
             tensor = _dlpack.share(message, "the message")
         else:
-            tensor = tensor_of(
-                np.atleast_1d(numbers_of(message, "the message", allow_complex=True))
-            )
+            array = numbers_of(message, "the message", allow_complex=True)
+            tensor = tensor_of(array if array.ndim else array.reshape(1))
         if device is not None:
             tensor = _c.hx_tensor_to(tensor, device)
         return value_of(_c.hx_encode(self, tensor, options), self)
@@ -131,6 +130,9 @@ class Engine(Handle):
     def decode(self, plaintext: Value, *, complex: bool) -> NDArray[Any]: ...
     def decode(self, plaintext: Value, *, complex: bool = False) -> NDArray[Any]:
         """All slots, shaped [batch..., N/2]: their real parts, or the complex numbers."""
+        return self._decode(plaintext, complex)
+
+    def _decode(self, plaintext: Value | Pointer, complex: bool) -> NDArray[Any]:
         decode = _c.hx_decode_complex if boolean(complex, "complex") else _c.hx_decode
         return view_of(decode(self, plaintext))
 
@@ -161,7 +163,7 @@ class Engine(Handle):
     def decrypt(self, ciphertext: Value, secret: Key, *, complex: bool) -> NDArray[Any]: ...
     def decrypt(self, ciphertext: Value, secret: Key, *, complex: bool = False) -> NDArray[Any]:
         """All slots, as `decode` gives them."""
-        return self.decode(value_of(_c.hx_decrypt(self, ciphertext, secret), self), complex=complex)
+        return self._decode(_c.hx_decrypt(self, ciphertext, secret), complex)
 
     def from_words(
         self,

@@ -11,7 +11,9 @@ from ._errors import ArgumentError, wrong_type
 from ._handle import Handle, Pointer
 
 DTYPES = Choices("hx_dtype")
-_NUMPY_TYPES = {number: np.dtype(name) for number, name in DTYPES.names.items()}
+_C_TYPES = {np.dtype(name): number for name, number in DTYPES.numbers.items()}
+_NUMPY_TYPES = {number: (dtype.str, dtype.itemsize) for dtype, number in _C_TYPES.items()}
+_FLOAT64 = np.dtype(np.float64)
 
 # What a view with repeating strides may grow to when it is copied.
 MAX_ENTRIES = 1 << 31
@@ -25,6 +27,8 @@ def not_vast(array: Any, what: str) -> Any:
 
 def numbers_of(given: object, what: str, *, allow_complex: bool = False) -> NDArray[Any]:
     """An array of float64, or of complex128 if that is allowed and needed."""
+    if type(given) is np.ndarray and given.dtype is _FLOAT64 and given.flags.c_contiguous:
+        return given
     if isinstance(given, Handle):
         raise wrong_type(what, "numbers", given)
     if type(given) is not np.ndarray and getattr(given, "_mask", np.False_).any():
@@ -44,24 +48,24 @@ def numbers_of(given: object, what: str, *, allow_complex: bool = False) -> NDAr
 
 def tensor_of(array: NDArray[Any]) -> Pointer:
     """A copy on the CPU."""
-    array = np.asarray(array, order="C")
-    dtype = DTYPES.numbers[array.dtype.type.__name__]
-    return _c.hx_tensor_create(dtype, array.ctypes.data, array.shape)
+    # Taking a small array's address costs more than copying it.
+    data = array.tobytes() if array.size <= 4096 else np.ascontiguousarray(array).ctypes
+    return _c.hx_tensor_create(_C_TYPES[array.dtype], data, array.shape)
 
 
 class _Memory:
     """Describes a tensor to NumPy, which then keeps it alive."""
 
     def __init__(self, tensor: Pointer, writable: bool) -> None:
-        dtype = _NUMPY_TYPES[_c.hx_tensor_dtype(tensor)]
+        typestr, itemsize = _NUMPY_TYPES[_c.hx_tensor_dtype(tensor)]
         shape, strides = [], []
         for axis in range(_c.hx_tensor_rank(tensor)):
             shape.append(_c.hx_tensor_extent(tensor, axis))
-            strides.append(_c.hx_tensor_stride(tensor, axis) * dtype.itemsize)
+            strides.append(_c.hx_tensor_stride(tensor, axis) * itemsize)
         self.tensor = tensor
         self.__array_interface__ = {
             "version": 3,
-            "typestr": dtype.str,
+            "typestr": typestr,
             "shape": tuple(shape),
             "strides": tuple(strides),
             "data": (_c.hx_tensor_data(tensor), not writable),

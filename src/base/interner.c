@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-static uint64_t hash_bytes(const unsigned char *key, size_t bytes)
+uint64_t hx_hash(const void *data, size_t bytes)
 {
+    const unsigned char *key = data;
     const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
     uint64_t hash = bytes;
     size_t i = 0;
@@ -51,7 +52,7 @@ uint32_t hx_interner_find(const hx_interner *interner, const void *key, size_t b
 {
     if (interner->slot_count == 0)
         return HX_NONE;
-    hx_interned wanted = {hash_bytes(key, bytes), bytes, (void *)key};
+    hx_interned wanted = {hx_hash(key, bytes), bytes, (void *)key};
     return *probe(interner, &wanted) - 1;
 }
 
@@ -59,7 +60,7 @@ uint32_t hx_intern(hx_interner *interner, const void *key, size_t bytes)
 {
     if (!make_room(interner))
         return HX_NONE;
-    hx_interned entry = {hash_bytes(key, bytes), bytes, (void *)key};
+    hx_interned entry = {hx_hash(key, bytes), bytes, (void *)key};
     uint32_t *slot = probe(interner, &entry);
     if (*slot == 0) {
         entry.key = hx_duplicate(key, bytes, 1);

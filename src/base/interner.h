@@ -36,4 +36,7 @@ HX_CHECKED const char *hx_intern_text(hx_interner *interner, const char *text, s
 
 void hx_interner_clear(hx_interner *interner);
 
+/* Quick, and no defence against someone who seeks a collision. */
+uint64_t hx_hash(const void *data, size_t bytes);
+
 #endif

@@ -1,10 +1,9 @@
 /* What values and keys say of themselves. */
-#include "base/digest.h"
+#include "base/interner.h"
 #include "values/value.h"
 
 #include <limits.h>
 #include <math.h>
-#include <string.h>
 
 /* What a bad handle answers. */
 static const hx_state nothing;
@@ -137,10 +136,7 @@ uint64_t hx_value_signature(const hx_value *value)
         const hx_device *device;
     } facts = {value->state, value->tensor->device};
     facts.state.key_set = 0;
-    hx_digest digest = hx_digest_extend((hx_digest){0}, &facts, sizeof facts);
-    uint64_t signature;
-    memcpy(&signature, digest.bytes, sizeof signature);
-    return signature;
+    return hx_hash(&facts, sizeof facts);
 }
 
 hx_tensor *hx_value_words(const hx_value *value)

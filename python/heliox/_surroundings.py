@@ -19,6 +19,13 @@ _PLAIN = (numbers.Number, np.generic, str, bytes)
 _BUFFERS = (array.array, bytearray, memoryview)
 _LIBRARIES = sys.stdlib_module_names | {"heliox", "numpy"}
 
+# Methods that run although no code names them.
+_OPERATORS = ("add", "sub", "mul", "matmul", "truediv", "pow", "lshift", "rshift", "and", "or")
+_PROTOCOLS = ("call", "getattr", "getitem", "missing", "iter", "next", "len", "contains", "get")
+_IMPLICIT = {f"__{side}{name}__" for name in _OPERATORS for side in ("", "r", "i")} | {
+    f"__{name}__" for name in (*_PROTOCOLS, "neg", "bool", "int", "index", "float", "complex")
+}
+
 
 def _is_library(module: object) -> bool:
     return isinstance(module, str) and module.partition(".")[0] in _LIBRARIES
@@ -68,7 +75,7 @@ class Surroundings:
     def __init__(self, *roots: object) -> None:
         self._bindings: list[tuple[Callable[[], object], object]] = []
         self._contents: list[tuple[Callable[[], object], object]] = []
-        self._names = {"__call__", "__getitem__", "__iter__", "__wrapped__"}
+        self._names = {"__wrapped__", *_IMPLICIT}
         self._seen: dict[int, object] = {}
         self._owners: list[tuple[object, set[str]]] = []
         self._waiting = list(roots)
@@ -104,6 +111,7 @@ class Surroundings:
             with contextlib.suppress(Exception):  # such as a tensor on a GPU
                 self._watch_contents(functools.partial(fingerprint, found))
             self._owners.append((found, set()))
+            self._waiting += type(found).__mro__
         elif isinstance(found, types.FunctionType):
             self._visit_function(found)
         elif isinstance(found, types.MethodType):
@@ -166,5 +174,5 @@ class Surroundings:
             of_class = next((vars(c)[name] for c in type(owner).__mro__ if name in vars(c)), None)
             if is_users and isinstance(of_class, types.MemberDescriptorType):
                 self._watch(_slot, of_class, owner)
-            elif name in own or (is_users and of_class is not None):
+            elif name in own or (is_users and of_class is not None and name not in _IMPLICIT):
                 self._watch(own.get, name, _ABSENT)

@@ -218,6 +218,36 @@ def in_a_compiled_method():
     return lambda x: layer.forward(x), lambda: np.multiply(layer.bias, 2, out=layer.bias)
 
 
+def through(kind, use):
+    def case():
+        bias = B.copy()
+        holder = kind(bias)
+        return lambda x: use(holder, x), lambda: np.multiply(bias, 2, out=bias)
+
+    return case
+
+
+class Shift:
+    def __init__(self, bias):
+        self.w0 = bias
+
+    def __matmul__(self, x):
+        return x + self.w0
+
+
+class Settings:
+    def __init__(self, bias):
+        self._entries = {"bias": bias}
+
+    def __getattr__(self, name):
+        return self._entries[name]
+
+
+class ShiftWithArray(Shift):
+    def __array__(self, dtype=None, copy=None):
+        return A
+
+
 @pytest.mark.parametrize(
     "case",
     [
@@ -243,6 +273,9 @@ def in_a_compiled_method():
         as_a_default,
         in_a_partial,
         in_a_compiled_method,
+        through(Shift, lambda shift, x: shift @ x),
+        through(ShiftWithArray, lambda shift, x: shift @ x),
+        through(Settings, lambda settings, x: x + settings.bias),
     ],
 )
 def test_an_array_that_it_closes_over_may_change(party, x, case):

@@ -3,10 +3,12 @@
 import array
 import collections
 import contextlib
+import dis
 import functools
 import numbers
 import sys
 import types
+import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -38,6 +40,22 @@ def _names_in(code: types.CodeType) -> Iterator[str]:
             yield from _names_in(constant)
         elif isinstance(constant, str):  # it may be for getattr
             yield constant
+
+
+def _imports_in(code: types.CodeType) -> Iterator[str]:
+    if dis.opmap["IMPORT_NAME"] in code.co_code[::2]:
+        yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _imports_in(constant)
+
+
+def _imported_by(function: types.FunctionType) -> Iterator[object]:
+    """The modules that its own import statements may mean, absolute or relative."""
+    parts = (function.__globals__.get("__package__") or "").split(".")
+    for name in _imports_in(function.__code__):
+        for length in range(len(parts) + 1):
+            yield sys.modules.get(".".join(filter(None, (*parts[:length], name))))
 
 
 def _contents(cell: types.CellType) -> object:
@@ -116,6 +134,10 @@ class Surroundings:
             self._visit_function(found)
         elif isinstance(found, types.MethodType):
             self._waiting += found.__self__, found.__func__
+        elif isinstance(found, types.BuiltinMethodType | types.MethodWrapperType):
+            self._waiting.append(found.__self__)
+        elif isinstance(found, weakref.ref):
+            self._waiting.append(found())
         elif isinstance(found, functools.partial):
             self._waiting += found.func, found.args, found.keywords
         elif isinstance(found, property):
@@ -144,7 +166,9 @@ class Surroundings:
         if _is_library(function.__globals__.get("__name__")):
             return
         self._owners.append((function, set()))
-        self._waiting += function.__defaults__, function.__kwdefaults__
+        self._watch(getattr, function, "__code__")  # a notebook's autoreload replaces it
+        self._watch(getattr, function, "__defaults__")
+        self._waiting += function.__kwdefaults__, *_imported_by(function)
         names = set(_names_in(function.__code__))
         self._names |= names
         for name in names & function.__globals__.keys():

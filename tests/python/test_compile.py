@@ -4,7 +4,9 @@ import argparse
 import collections
 import functools
 import pickle
+import sys
 import types
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -248,6 +250,16 @@ class ShiftWithArray(Shift):
         return A
 
 
+def by_replacing(name, replacement):
+    def case():
+        def function(x, bias=B):
+            return x + bias
+
+        return function, lambda: setattr(function, name, getattr(replacement, name))
+
+    return case
+
+
 @pytest.mark.parametrize(
     "case",
     [
@@ -276,6 +288,10 @@ class ShiftWithArray(Shift):
         through(Shift, lambda shift, x: shift @ x),
         through(ShiftWithArray, lambda shift, x: shift @ x),
         through(Settings, lambda settings, x: x + settings.bias),
+        through(lambda bias: {"bias": bias}.get, lambda get, x: x + get("bias")),
+        through(weakref.ref, lambda bias, x: x + bias()),
+        by_replacing("__code__", lambda x, bias: x + 2 * bias),
+        by_replacing("__defaults__", lambda x, bias=2 * B: None),
     ],
 )
 def test_an_array_that_it_closes_over_may_change(party, x, case):
@@ -285,6 +301,20 @@ def test_an_array_that_it_closes_over_may_change(party, x, case):
     assert compiled.captures == 1
     change()
     assert party.holds(compiled(x), A + 2 * B)
+
+
+def test_a_module_that_it_imports_may_change(party, x, monkeypatch):
+    monkeypatch.setitem(sys.modules, "trained", types.ModuleType("trained"))
+
+    @hx.compile
+    def shifted(x):
+        from trained import bias
+
+        return x + bias
+
+    for bias in B, 2 * B:
+        sys.modules["trained"].bias = bias
+        assert party.holds(shifted(x), A + bias)
 
 
 def test_a_method_follows_its_object(party, x):

@@ -27,10 +27,18 @@ _PROTOCOLS = ("call", "getattr", "getitem", "missing", "iter", "next", "len", "c
 _IMPLICIT = {f"__{side}{name}__" for name in _OPERATORS for side in ("", "r", "i")} | {
     f"__{name}__" for name in (*_PROTOCOLS, "neg", "bool", "int", "index", "float", "complex")
 }
+# Code that names one of these may read any attribute.
+_REFLECTION = {"getattr", "attrgetter", "vars", "__dict__", "asdict", "astuple"}
+# Their objects keep numbers in attributes that only NumPy's code names.
+_NUMPY_HOLDERS = ("numpy.ma", "numpy.polynomial")
 
 
 def _is_library(module: object) -> bool:
     return isinstance(module, str) and module.partition(".")[0] in _LIBRARIES
+
+
+def _is_numpy_holder(kind: type) -> bool:
+    return ".".join(str(kind.__module__).split(".")[:2]) in _NUMPY_HOLDERS
 
 
 def _names_in(code: types.CodeType) -> Iterator[str]:
@@ -101,8 +109,9 @@ class Surroundings:
             while self._waiting:
                 self._visit(self._waiting.pop())
             for owner, followed in self._owners:
-                self._follow_attributes(owner, self._names - followed)
-                followed |= self._names
+                names = self._names | self._unnamed_attributes(owner)
+                self._follow_attributes(owner, names - followed)
+                followed |= names
         del self._seen, self._owners
 
     def are_unchanged(self) -> bool:
@@ -148,6 +157,8 @@ class Surroundings:
             self._visit_object(found)
 
     def _visit_array(self, found: np.ndarray[Any, Any]) -> None:
+        if type(found) is not np.ndarray:
+            self._owners.append((found, set()))
         if found.dtype == object:
             self._watch_entries(lambda: found.flat)
         elif found.flags.writeable or not found.flags.owndata:
@@ -190,6 +201,17 @@ class Surroundings:
             self._waiting += type(found).__mro__
         elif not _is_library(found.__module__ if isinstance(found, type) else found.__name__):
             self._owners.append((found, set()))
+
+    def _unnamed_attributes(self, owner: object) -> set[str]:
+        """Those of an instance that may be read although no code names them."""
+        kind = type(owner)
+        is_record = kind.__name__.endswith("Namespace") or not _is_library(kind.__module__)
+        is_exposed = is_record and not _REFLECTION.isdisjoint(self._names)
+        if isinstance(owner, type) or not (is_exposed or _is_numpy_holder(kind)):
+            return set()
+        members = (item for base in kind.__mro__ for item in vars(base).items())
+        slots = {name for name, one in members if isinstance(one, types.MemberDescriptorType)}
+        return {*getattr(owner, "__dict__", ()), *slots}
 
     def _follow_attributes(self, owner: object, names: set[str]) -> None:
         own = getattr(owner, "__dict__", {})

@@ -260,6 +260,16 @@ def by_replacing(name, replacement):
     return case
 
 
+def in_a_polynomial():
+    line = np.polynomial.Polynomial([0, 1])
+    return lambda x: x + line(B), lambda: np.multiply(line.coef, 2, out=line.coef)
+
+
+def by_a_mask():
+    bias = np.ma.array(B, mask=False)
+    return lambda x: x + np.ma.filled(bias, 2 * B), lambda: bias.mask.fill(True)
+
+
 @pytest.mark.parametrize(
     "case",
     [
@@ -292,6 +302,10 @@ def by_replacing(name, replacement):
         through(weakref.ref, lambda bias, x: x + bias()),
         by_replacing("__code__", lambda x, bias: x + 2 * bias),
         by_replacing("__defaults__", lambda x, bias=2 * B: None),
+        through(Shift, lambda shift, x: x + sum(getattr(shift, f"w{i}") for i in range(1))),
+        through(Shift, lambda shift, x: x + sum(vars(shift).values())),
+        in_a_polynomial,
+        by_a_mask,
     ],
 )
 def test_an_array_that_it_closes_over_may_change(party, x, case):

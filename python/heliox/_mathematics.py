@@ -53,13 +53,17 @@ def _power(base: Operand, exponent: Operand, /) -> Array:
     return Array._wrap(_c.hx_semantic_power(symbol_of(base), int(number)))
 
 
+def _is_open(end: object, infinity: float) -> bool:
+    return end is None or (isinstance(end, float | np.floating) and end == infinity)
+
+
 @means(np.clip)
 def _clip(
     a: Operand, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None
 ) -> Array:
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
-    raised = as_array(a) if low is None else _maximum(a, low)
-    return raised if high is None else _minimum(raised, high)
+    raised = as_array(a) if _is_open(low, -math.inf) else _maximum(a, low)
+    return raised if _is_open(high, math.inf) else _minimum(raised, high)
 
 
 @means(np.where)

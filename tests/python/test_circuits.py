@@ -49,6 +49,7 @@ FUNCTIONS = [
     lambda x: np.where(X > 1, x, -x) + np.zeros_like(x) + np.ones_like(x) * np.size(x),
     lambda x: np.polyval([2, 0, -1, 0.5], x),
     lambda x: sum(row * i for i, row in enumerate(x)) / len(x),
+    lambda x: np.clip(x, 1, np.inf) + x.clip(-np.inf, 1.5),
 ]
 
 

@@ -168,6 +168,12 @@ class Array(Symbol, Handle):
     def squeeze(self, axis: Axes = None) -> "Array":
         return self._call(np.squeeze, axis)
 
+    def swapaxes(self, axis1: int, axis2: int) -> "Array":
+        return self._call(np.swapaxes, axis1, axis2)
+
+    def copy(self) -> "Array":
+        return self
+
     def dot(self, other: Operand) -> "Array":
         return self._call(np.dot, other)
 
@@ -183,11 +189,11 @@ class Array(Symbol, Handle):
     def mean(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
         return self._call(np.mean, axis, keepdims=keepdims)
 
-    def var(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
-        return self._call(np.var, axis, keepdims=keepdims)
+    def var(self, axis: Axes = None, *, ddof: int = 0, keepdims: bool = False) -> "Array":
+        return self._call(np.var, axis, ddof=ddof, keepdims=keepdims)
 
-    def std(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
-        return self._call(np.std, axis, keepdims=keepdims)
+    def std(self, axis: Axes = None, *, ddof: int = 0, keepdims: bool = False) -> "Array":
+        return self._call(np.std, axis, ddof=ddof, keepdims=keepdims)
 
     def prod(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
         return self._call(np.prod, axis, keepdims=keepdims)

@@ -141,13 +141,21 @@ def _folded(combine: Callable[[Array, Array], Array]) -> Callable[..., Array]:
 
 
 @means(np.var)
-def _var(a: Array, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    return ((a - a.mean(axis, keepdims=True)) ** 2).mean(axis, keepdims=keepdims)
+def _var(a: Array, axis: Axes = None, *, ddof: int = 0, keepdims: bool = False) -> Array:
+    squares = (a - a.mean(axis, keepdims=True)) ** 2
+    if integer(ddof, "ddof") == 0:
+        return squares.mean(axis, keepdims=keepdims)
+    lengths = [a.shape[place] for place in axes_of(axis, a.ndim)]
+    if None in lengths:
+        raise ArgumentError("var: a table's rows are counted only in a run, so ddof must be 0")
+    if math.prod(lengths) <= ddof:
+        raise ArgumentError(f"var: ddof must be below the {math.prod(lengths)} entries")
+    return squares.sum(axis, keepdims=keepdims) / (math.prod(lengths) - ddof)
 
 
 @means(np.std)
-def _std(a: Array, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    return applied("sqrt", _var(a, axis, keepdims=keepdims))
+def _std(a: Array, axis: Axes = None, *, ddof: int = 0, keepdims: bool = False) -> Array:
+    return applied("sqrt", _var(a, axis, ddof=ddof, keepdims=keepdims))
 
 
 @means(np.linalg.norm)

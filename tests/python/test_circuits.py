@@ -49,6 +49,8 @@ FUNCTIONS = [
     lambda x: np.where(X > 1, x, -x) + np.zeros_like(x) + np.ones_like(x) * np.size(x),
     lambda x: np.polyval([2, 0, -1, 0.5], x),
     lambda x: sum(row * i for i, row in enumerate(x)) / len(x),
+    lambda x: x.var(ddof=1) + np.std(x, axis=0, ddof=1) + x.std(1, ddof=2, keepdims=True),
+    lambda x: x.copy().swapaxes(0, 1),
     lambda x: np.clip(x, 1, np.inf) + x.clip(-np.inf, 1.5),
 ]
 
@@ -76,6 +78,13 @@ def test_indexing_means_numpys(data):
     else:
         found = circuit_of(lambda x: x[index], shape)(numbers)
         assert found.shape == numbers[index].shape and (found == numbers[index]).all()
+
+
+def test_ddof_needs_more_entries_and_their_number():
+    with pytest.raises(hx.ArgumentError, match="below the 3"):
+        circuit_of(lambda x: x.var(0, ddof=3))
+    with pytest.raises(hx.ArgumentError, match="table"):
+        hx.circuit(x=hx.secret(3, range=(0, 1), max_rows=8))(lambda x: x.var(0, ddof=1))
 
 
 def test_the_functions_that_numpy_lacks():

@@ -81,6 +81,8 @@ def _slot(member: types.MemberDescriptorType, owner: object) -> object:
 
 
 def fingerprint(entries: Any) -> tuple[object, ...]:
+    if type(entries) is not np.ndarray and isinstance(entries, np.ma.MaskedArray):
+        return fingerprint(entries.data), np.ma.getmaskarray(entries).tobytes()
     held = np.asarray(entries)
     return held.shape, held.dtype, repr(held.tolist()) if held.dtype == object else held.tobytes()
 

@@ -331,6 +331,12 @@ def test_a_module_that_it_imports_may_change(party, x, monkeypatch):
         assert party.holds(shifted(x), A + bias)
 
 
+def test_an_arguments_mask_may_change(party, x):
+    compiled = hx.compile(lambda x, bias: x + bias.filled(0))
+    assert party.holds(compiled(x, np.ma.array(B, mask=False)), A + B)
+    assert party.holds(compiled(x, np.ma.array(B, mask=True)), A)
+
+
 def test_a_method_follows_its_object(party, x):
     first, second = Layer(), Layer()
     second.bias *= 2

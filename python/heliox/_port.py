@@ -53,10 +53,18 @@ def is_frame(given: object) -> bool:
     return hasattr(type(given), "columns")
 
 
+def _header_of(given: Any, columns: Sequence[str]) -> Any:
+    """A frame's row is a series indexed by its columns. Any other series is just numbers."""
+    if is_frame(given):
+        return given.columns
+    is_row = hasattr(type(given), "iloc") and any(column in given.index for column in columns)
+    return given.index if is_row else None
+
+
 def numbers_for(name: str, columns: Sequence[str] | None, given: Any) -> NDArray[np.float64]:
-    """Of a data frame, the columns that the input names are taken by name."""
-    if columns and is_frame(given):
-        if missing := [column for column in columns if column not in given.columns]:
+    """Of a data frame or one of its rows, the columns that the input names are taken by name."""
+    if columns and (header := _header_of(given, columns)) is not None:
+        if missing := [column for column in columns if column not in header]:
             raise ArgumentError(f"the data frame for {name!r} has no column {missing[0]!r}")
         given = given[list(columns)]
     return numbers_of(given, f"the input {name!r}")

@@ -108,6 +108,29 @@ def test_a_data_frame_names_the_columns(dense):
     assert_same(circuit.compile(**SMALL).evaluate(frame["dcba"]), expected, 1e-3)
 
 
+class Row:
+    """As much of `frame.iloc[0]`, a series, as Heliox uses."""
+
+    iloc = None
+
+    def __init__(self, **entries):
+        self.index = entries
+
+    def __getitem__(self, names):
+        return [self.index[name] for name in names]
+
+    def __array__(self, dtype=None, copy=None):
+        return np.array(self[self.index])
+
+
+def test_a_row_of_a_data_frame_is_taken_by_name():
+    circuit = hx.circuit(x=hx.secret(2, range=(0, 9), columns=["a", "b"]))(lambda x: x[0] - x[1])
+    assert circuit(Row(b=1, a=5)) == 4 and circuit(Row(p=1, q=5)) == -4
+    assert circuit.compile(**SMALL).evaluate(Row(b=1, a=5)) == pytest.approx(4, abs=1e-3)
+    with pytest.raises(hx.ArgumentError, match="no column 'a'"):
+        circuit(Row(b=1, c=5))
+
+
 def test_inputs_of_one_number_take_the_columns_of_their_names():
     g = Graph()
     model = g.model(g.Sub(g.input(1, name="a"), g.input(1, name="b")))

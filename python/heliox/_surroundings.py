@@ -19,7 +19,7 @@ from ._handle import Handle
 _ABSENT = object()
 _PLAIN = (numbers.Number, np.generic, str, bytes)
 _BUFFERS = (array.array, bytearray, memoryview)
-_LIBRARIES = sys.stdlib_module_names | {"heliox", "numpy"}
+_LIBRARIES = sys.stdlib_module_names | {"heliox", "numpy", "pandas", "scipy", "sklearn"}
 
 # Methods that run although no code names them.
 _OPERATORS = ("add", "sub", "mul", "matmul", "truediv", "pow", "lshift", "rshift", "and", "or")
@@ -29,16 +29,21 @@ _IMPLICIT = {f"__{side}{name}__" for name in _OPERATORS for side in ("", "r", "i
 }
 # Code that names one of these may read any attribute.
 _REFLECTION = {"getattr", "attrgetter", "vars", "__dict__", "asdict", "astuple"}
-# Their objects keep numbers in attributes that only NumPy's code names.
-_NUMPY_HOLDERS = ("numpy.ma", "numpy.polynomial")
+# Their objects keep numbers in attributes that only a library's code names.
+_HOLDERS = ("numpy.ma.", "numpy.polynomial.", "scipy.", "sklearn.")
 
 
 def _is_library(module: object) -> bool:
     return isinstance(module, str) and module.partition(".")[0] in _LIBRARIES
 
 
-def _is_numpy_holder(kind: type) -> bool:
-    return ".".join(str(kind.__module__).split(".")[:2]) in _NUMPY_HOLDERS
+def _is_holder(kind: type) -> bool:
+    return any(f"{base.__module__}.".startswith(_HOLDERS) for base in kind.__mro__)
+
+
+def _slots_of(kind: type) -> set[str]:
+    members = (item for base in kind.__mro__ for item in vars(base).items())
+    return {name for name, one in members if isinstance(one, types.MemberDescriptorType)}
 
 
 def _names_in(code: types.CodeType) -> Iterator[str]:
@@ -98,7 +103,7 @@ def _is_equal_number(now: object, then: object) -> bool:
 class Surroundings:
     """Follows closures, defaults and the globals that code names; from there the entries of
     containers, other functions, and those attributes that any of the code names. It does not
-    look into the code of NumPy or the standard library."""
+    look into the code of the _LIBRARIES."""
 
     def __init__(self, *roots: object) -> None:
         self._bindings: list[tuple[Callable[[], object], object]] = []
@@ -110,10 +115,8 @@ class Surroundings:
         while self._waiting:
             while self._waiting:
                 self._visit(self._waiting.pop())
-            for owner, followed in self._owners:
-                names = self._names | self._unnamed_attributes(owner)
-                self._follow_attributes(owner, names - followed)
-                followed |= names
+            for owner, unfollowed in self._owners:
+                self._follow_attributes(owner, unfollowed)
         del self._seen, self._owners
 
     def are_unchanged(self) -> bool:
@@ -130,6 +133,11 @@ class Surroundings:
     def _watch_contents(self, read: Callable[[], object]) -> None:
         self._contents.append((read, read()))
 
+    def _add_owner(self, owner: object) -> None:
+        classes = () if _is_library(type(owner).__module__) else type(owner).__mro__
+        names = set(getattr(owner, "__dict__", ())).union(*map(vars, classes))
+        self._owners.append((owner, names))
+
     def _visit(self, found: Any) -> None:
         if found is None or isinstance(found, (*_PLAIN, Handle)) or id(found) in self._seen:
             return
@@ -139,7 +147,7 @@ class Surroundings:
         elif _is_like_an_array(found):
             with contextlib.suppress(Exception):  # such as a tensor on a GPU
                 self._watch_contents(functools.partial(fingerprint, found))
-            self._owners.append((found, set()))
+            self._add_owner(found)
             self._waiting += type(found).__mro__
         elif isinstance(found, types.FunctionType):
             self._visit_function(found)
@@ -160,7 +168,7 @@ class Surroundings:
 
     def _visit_array(self, found: np.ndarray[Any, Any]) -> None:
         if type(found) is not np.ndarray:
-            self._owners.append((found, set()))
+            self._add_owner(found)
         if found.dtype == object:
             self._watch_entries(lambda: found.flat)
         elif found.flags.writeable or not found.flags.owndata:
@@ -178,7 +186,7 @@ class Surroundings:
             self._watch(_contents, cell)
         if _is_library(function.__globals__.get("__name__")):
             return
-        self._owners.append((function, set()))
+        self._add_owner(function)
         self._watch(getattr, function, "__code__")  # a notebook's autoreload replaces it
         self._watch(getattr, function, "__defaults__")
         self._waiting += function.__kwdefaults__, *_imported_by(function)
@@ -199,28 +207,23 @@ class Surroundings:
         elif isinstance(found, collections.ChainMap):
             self._watch(getattr, found, "maps")
         if not isinstance(found, types.ModuleType | type):
-            self._owners.append((found, set()))
+            self._add_owner(found)
             self._waiting += type(found).__mro__
         elif not _is_library(found.__module__ if isinstance(found, type) else found.__name__):
-            self._owners.append((found, set()))
+            self._add_owner(found)
 
-    def _unnamed_attributes(self, owner: object) -> set[str]:
-        """Those of an instance that may be read although no code names them."""
-        kind = type(owner)
-        is_record = kind.__name__.endswith("Namespace") or not _is_library(kind.__module__)
-        is_exposed = is_record and not _REFLECTION.isdisjoint(self._names)
-        if isinstance(owner, type) or not (is_exposed or _is_numpy_holder(kind)):
-            return set()
-        members = (item for base in kind.__mro__ for item in vars(base).items())
-        slots = {name for name, one in members if isinstance(one, types.MemberDescriptorType)}
-        return {*getattr(owner, "__dict__", ()), *slots}
-
-    def _follow_attributes(self, owner: object, names: set[str]) -> None:
-        own = getattr(owner, "__dict__", {})
-        is_users = not _is_library(type(owner).__module__)
+    def _follow_attributes(self, owner: object, unfollowed: set[str]) -> None:
+        kind, own = type(owner), getattr(owner, "__dict__", {})
+        is_users = not _is_library(kind.__module__)
+        is_record = is_users or kind.__name__.endswith("Namespace")
+        is_reflected = is_record and not _REFLECTION.isdisjoint(self._names)
+        names = unfollowed & self._names
+        if (is_reflected and not isinstance(owner, type)) or _is_holder(kind):
+            names |= unfollowed & {*own, *_slots_of(kind)}
+        unfollowed -= names
         for name in names:
-            of_class = next((vars(c)[name] for c in type(owner).__mro__ if name in vars(c)), None)
+            of_class = next((vars(c)[name] for c in kind.__mro__ if name in vars(c)), None)
             if is_users and isinstance(of_class, types.MemberDescriptorType):
                 self._watch(_slot, of_class, owner)
-            elif name in own or (is_users and of_class is not None and name not in _IMPLICIT):
+            elif name in own or (of_class is not None and name not in _IMPLICIT):
                 self._watch(own.get, name, _ABSENT)

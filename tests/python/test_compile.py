@@ -337,6 +337,15 @@ def test_an_arguments_mask_may_change(party, x):
     assert party.holds(compiled(x, np.ma.array(B, mask=True)), A)
 
 
+def test_an_estimator_may_be_fitted_again(party, x):
+    model = pytest.importorskip("sklearn.linear_model").LinearRegression()
+    compiled = hx.compile(lambda x: x + model.predict(np.eye(3)))
+    for bias in B, 2 * B:
+        model.fit(np.eye(3), bias)
+        assert party.holds(compiled(x), A + bias) and party.holds(compiled(x), A + bias)
+    assert compiled.captures == 2
+
+
 def test_a_method_follows_its_object(party, x):
     first, second = Layer(), Layer()
     second.bias *= 2

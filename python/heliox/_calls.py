@@ -7,7 +7,7 @@ from threading import get_ident
 from typing import Any, cast
 
 from ._errors import BY_STATUS, ArgumentError, Error, FileError
-from ._handle import Pointer, retain
+from ._handle import Handle, Pointer, retain
 from ._library import holding, releasing
 from ._process import busy, forking, pending, wait_for_fork
 from ._prototypes import FUNCTIONS
@@ -91,6 +91,7 @@ _SCOPE = {
     "failure": _failure,
     "forking": forking,
     "get_ident": get_ident,
+    "Handle": Handle,
     "length": _length,
     "pending": pending,
     "Pointer": Pointer,
@@ -107,8 +108,14 @@ def _conversion(call: str, parameters: list[tuple[str, str]], place: int) -> str
     if kind == "address" or kind.endswith("&"):
         return "pass"
     what = f"{call}: {'each of ' * kind.endswith('[]')}`{name}`"
-    step = f"a{place} = convert{place}(a{place}, {what!r})"
-    return f"if type(a{place}) is not Pointer: {step}" if kind.endswith("*") else step
+    a, converted = f"a{place}", f"convert{place}(a{place}, {what!r})"
+    # The usual arguments are recognised in line, which saves a call for each.
+    if kind.endswith("*"):
+        fits = f"isinstance({a}, Handle) and {a}._c_type == {kind[:-1]!r}"
+        return f"if type({a}) is not Pointer: {a} = {a}._pointer if {fits} else {converted}"
+    if kind in ("int", "size_t"):
+        return f"if type({a}) is not int or not 0 <= {a} < 1 << 30: {a} = {converted}"
+    return f"{a} = {converted}"
 
 
 def _source(name: str, result: str, parameters: list[tuple[str, str]], has_finish: bool) -> str:

@@ -19,6 +19,7 @@ from ._tensors import numbers_of, tensor_of, values_of, view_of
 from ._value import DOMAINS, FORMS, Value, value_of
 
 _CIPHERTEXT = KINDS.numbers["ciphertext"]
+_DEFAULT_ENCODING = _c.hx_encode_options()
 
 # Tables are costly, so loaded values and Programs borrow an engine while there is one.
 _engines: "weakref.WeakValueDictionary[Params, Engine]" = weakref.WeakValueDictionary()
@@ -107,9 +108,11 @@ class Engine(Handle):
         """The last axis fills the first slots, and the others hold 0; any other axes are a batch.
         With `slots`, a power of two, so many slots repeat through all. The plaintext is on
         `device`, or else where the message is: one on a GPU is read through DLPack."""
-        options = _c.hx_encode_options(
-            depth=depth, scale=positive(scale, "scale"), slots=positive(slots, "slots")
-        )
+        options = _DEFAULT_ENCODING
+        if type(depth) is not int or depth != 0 or scale is not None or slots is not None:
+            options = _c.hx_encode_options(
+                depth=depth, scale=positive(scale, "scale"), slots=positive(slots, "slots")
+            )
         return self._encode(message, options, None if device is None else device_of(device))
 
     def _encode(

@@ -73,6 +73,10 @@ def needs_a_gap(*_: object) -> NoReturn:
     )
 
 
+def _rounds(*_: object) -> NoReturn:
+    raise ArgumentError("//, % and round jump, so no polynomial follows them under encryption")
+
+
 class Array(Symbol, Handle):
     """What a circuit's function computes with: one sample's numbers, which are not known yet.
     Operators, indexing and NumPy's functions mean what they do on an ndarray."""
@@ -120,7 +124,9 @@ class Array(Symbol, Handle):
     __pow__, __rpow__ = _operator(np.power), _reflected(np.power)
     __matmul__, __rmatmul__ = _operator(np.matmul), _reflected(np.matmul)
     __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = needs_a_gap
+    __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = __round__ = _rounds
     __hash__ = Handle.__hash__
+    __pandas_priority__ = 5000  # so that `series * array` comes here
 
     def _call(self, function: object, *args: object, **kwargs: object) -> "Array":
         return as_array(MEANINGS[function](self, *args, **kwargs))

@@ -11,7 +11,7 @@ import numpy as np
 from . import _c
 from ._arguments import function as checked_function
 from ._arguments import integer, positive
-from ._capture import leaves, merged, record
+from ._capture import leaves, mapped, merged, record
 from ._errors import ArgumentError
 from ._keys import Keys
 from ._pipeline import Compilation, Passes, Pipeline
@@ -74,14 +74,20 @@ class _Specialization:
     def __init__(
         self, compiled: "Compiled[..., Any]", call: _Call, args: Any, kwargs: dict[str, Any]
     ) -> None:
+        # The function gets copies, so that the same Keys in its closure are not taken for them.
+        given = [Keys._of(keys._pointer, keys._composes) for keys in call.keys]
+        args, kwargs = mapped(
+            (args, kwargs),
+            lambda leaf: given[call.keys.index(leaf)] if type(leaf) is Keys else leaf,
+        )
         capture = record(compiled.__wrapped__, args, kwargs)
         self.surroundings = Surroundings(compiled.__wrapped__, *call.constants)
         self.compilation = compiled._pipeline.run(capture.program)
         self.runner = Runner(self.compilation.program, call.inputs[0].device)
         # Keys that came as arguments are not kept: each call brings its own.
-        self.key_sources = [call.keys.index(k) if k in call.keys else k for k in capture.keys]
-        self.own_keys = merged([keys for keys in capture.keys if keys not in call.keys])
-        self.takes_keys = any(keys in call.keys for keys in capture.keys)
+        self.key_sources = [given.index(k) if k in given else k for k in capture.keys]
+        self.own_keys = merged([keys for keys in capture.keys if keys not in given])
+        self.takes_keys = any(keys in given for keys in capture.keys)
         self.capture = capture._replace(keys=())
 
     def keys_for(self, call: _Call) -> Keys | None:

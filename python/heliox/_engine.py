@@ -37,8 +37,8 @@ def _as_number(operand: object) -> complex | None:
     """None for an operand that is not one number for all slots."""
     if isinstance(operand, Value):
         return None
-    if isinstance(operand, np.ndarray) and operand.ndim == 0:
-        operand = operand[()]
+    if getattr(operand, "shape", None) == ():  # an array of no axes, in NumPy or elsewhere
+        operand = numbers_of(operand, "the number", allow_complex=True)[()]
     if isinstance(operand, numbers.Real):
         return real(operand, "the number")
     return complex(operand) if isinstance(operand, numbers.Complex) else None

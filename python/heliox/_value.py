@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from numpy.typing import ArrayLike
 
@@ -35,6 +35,7 @@ class Value(HasWords, Saved):
     _c_type = "hx_value"
     _engine: "Engine | None" = None
     __array_ufunc__ = None  # so that `array * value` comes here
+    __pandas_priority__ = 5000  # and `series * value`
 
     def _tensor(self) -> Pointer:
         return _c.hx_value_words(self)
@@ -128,6 +129,13 @@ class Value(HasWords, Saved):
 
     def __neg__(self) -> "Value":
         return self.engine.negate(self)
+
+    def __truediv__(self, other: object) -> NoReturn:
+        raise ArgumentError(
+            "a Value has only +, - and *: multiply by a reciprocal, or use hx.circuit"
+        )
+
+    __rtruediv__ = __pow__ = __rpow__ = __floordiv__ = __mod__ = __truediv__
 
     def __bool__(self) -> bool:
         raise StateError("a Value is neither true nor false; decrypt it first")

@@ -224,3 +224,9 @@ def test_calibration_narrows_inner_ranges():
     plan = f.calibrate(samples).compile(**SMALL)
     assert plan.params.depth < f.compile(**SMALL).params.depth
     np.testing.assert_allclose(plan.evaluate(samples), f(samples), atol=1e-3)
+
+
+@pytest.mark.parametrize("function", [lambda x: x // 2, lambda x: 2 % x, lambda x: round(x)])
+def test_rounding_is_refused(function):
+    with pytest.raises(hx.ArgumentError, match="round"):
+        hx.circuit(x=hx.secret(3, range=(1, 2)))(function)

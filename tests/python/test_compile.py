@@ -121,6 +121,14 @@ def test_keys_that_overlap_count_as_their_union(party):
     assert party.holds(y, [7, 8, 0]) and same_words(y, circuit(x, union, union))
 
 
+def test_keys_in_the_closure_are_not_taken_for_an_argument(party, make_party, x):
+    keys = party.keys
+    compiled = hx.compile(lambda x, unused: x.rotate(1, keys))
+    for unused in (keys, make_party().keys):
+        assert party.holds(compiled(x, unused), A[1:])
+    assert compiled.captures == 1
+
+
 class Layer:
     def __init__(self):
         self.bias = B.copy()

@@ -144,3 +144,23 @@ def test_chebyshev_of_a_ciphertext(party):
     series = np.polynomial.Chebyshev([0.5, -1, 0, 0.25], domain=(-3, 2))
     y = hx.chebyshev(party.encrypt(A), series.coef, interval=(-3, 2), keys=party.keys)
     assert party.holds(y, series(A))
+
+
+class Scalar:
+    """Another library's array of no axes."""
+
+    shape = ()
+
+    def __array__(self, dtype=None, copy=None):
+        return np.array(1.0)
+
+
+@pytest.mark.parametrize("one", [np.True_, np.array(True), np.array(1, dtype=object), Scalar()])
+def test_any_single_number_fills_all_slots(party, x, one):
+    assert party.holds(x + one, A + 1) and party.holds(x * one, A)
+
+
+def test_an_operator_that_ckks_lacks_is_refused(x):
+    for use in (lambda: x / 2, lambda: 2 / x, lambda: x**2, lambda: x // 2, lambda: x % 2):
+        with pytest.raises(hx.ArgumentError, match="only"):
+            use()

@@ -124,6 +124,8 @@ def _source(name: str, result: str, parameters: list[tuple[str, str]], has_finis
     given = ", ".join(f"a{place}" for place in places if parameters[place][1] != "length")
     is_new = result.endswith("*") and not result.startswith("lent ")
     failed = "not result" if is_new else "result" if result == "hx_status" else "error_code()"
+    if result.startswith("lent "):
+        failed = "result is None and error_code()"
     crossing = _WITH_THE_GIL if _QUICK.match(name) else _WITHOUT_THE_GIL
     lines = [
         f"def {name}({given}):",

@@ -118,6 +118,9 @@ static void callers_may_nest_and_overlap(void **state)
 static void a_forked_child_gets_new_workers(void **state)
 {
     (void)state;
+    /* qemu-user 7.2 fails an assertion of its own when such a child starts a thread. */
+    if (getenv("HELIOX_TEST_EMULATED"))
+        skip();
     assert_int_equal(meet(3), 2);
     pid_t child = fork();
     if (child == 0) {

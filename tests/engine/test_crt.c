@@ -19,8 +19,7 @@ static hx_crt_tables *tables_of(const rig *on, oracle_basis sources, oracle_basi
 
 static const oracle_poly *lifted(const oracle_poly *x, oracle_basis targets, hx_crt_method method)
 {
-    return oracle_times_radix(
-        (method == HX_CRT_RAW ? oracle_raw_lift : oracle_normalized_lift)(x, targets), 1);
+    return oracle_times_radix(oracle_extend(x, targets, method != HX_CRT_RAW), 1);
 }
 
 static void check_extension(const rig *on, const hx_crt_tables *tables, const oracle_poly *const *x,

@@ -27,7 +27,8 @@ static void on_each_device(void (*test)(const scene *s), unsigned word_bits)
     s.engine = hx_engine_create(s.on->params);
     for (size_t e = 0; e < ENTRIES; e++) {
         s.x[e] = random_poly(s.on->oracle, ORACLE_PRIME(1) | ORACLE_PRIME(2));
-        s.y[e] = oracle_times_radix(oracle_raw_lift(s.x[e], ORACLE_PRIME(0) | ORACLE_PRIME(3)), 1);
+        s.y[e] =
+            oracle_times_radix(oracle_extend(s.x[e], ORACLE_PRIME(0) | ORACLE_PRIME(3), false), 1);
     }
     HX_AUTO hx_crt_tables *tables =
         hx_crt_tables_create(s.on->params, (size_t[]){1, 2}, 2, (size_t[]){0, 3}, 2, HX_CRT_RAW);

@@ -107,37 +107,6 @@ oracle_poly *oracle_remainder(const oracle_poly *x, oracle_basis sources, oracle
     return lift_poly(x, sources, targets, true);
 }
 
-static oracle_poly *uncentred_lift(const oracle_poly *x, oracle_basis targets, bool normalized)
-{
-    divisor by;
-    open_divisor(&by, x->ring, x->basis);
-    oracle_poly *y = oracle_zero(x->ring, targets);
-    mpz_t term;
-    mpz_init(term);
-    for (size_t k = 0; k < x->ring->n; k++) {
-        for (const source *s = by.sources; s < by.sources + by.count; s++) {
-            mpz_mul_ui(term, s->inverse, mpz_fdiv_ui(x->at[k], s->q));
-            if (normalized)
-                mpz_fdiv_r_ui(term, term, s->q);
-            mpz_addmul(y->at[k], term, s->cofactor);
-        }
-        mpz_mod(y->at[k], y->at[k], y->modulus);
-    }
-    mpz_clear(term);
-    close_divisor(&by);
-    return y;
-}
-
-oracle_poly *oracle_raw_lift(const oracle_poly *x, oracle_basis targets)
-{
-    return uncentred_lift(x, targets, false);
-}
-
-oracle_poly *oracle_normalized_lift(const oracle_poly *x, oracle_basis targets)
-{
-    return uncentred_lift(x, targets, true);
-}
-
 oracle_poly *oracle_divide(const oracle_poly *x, oracle_basis times, oracle_basis over)
 {
     oracle_require(!(over & ~x->basis) && !(times & x->basis), "old primes out, and new ones in");

@@ -102,10 +102,6 @@ oracle_poly *oracle_inverse_transform(const oracle_poly *x);
 oracle_poly *oracle_lift(const oracle_poly *x, oracle_basis sources, oracle_basis targets);
 oracle_poly *oracle_remainder(const oracle_poly *x, oracle_basis sources, oracle_basis targets);
 
-/* The uncentred lifts of docs/ntt.md, from all the primes of x. */
-oracle_poly *oracle_raw_lift(const oracle_poly *x, oracle_basis targets);
-oracle_poly *oracle_normalized_lift(const oracle_poly *x, oracle_basis targets);
-
 /* (A*x - rem_D(A*x)) / D. It loses the primes `over`, and gains the primes `times`. */
 oracle_poly *oracle_divide(const oracle_poly *x, oracle_basis times, oracle_basis over);
 

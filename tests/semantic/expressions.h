@@ -19,14 +19,4 @@ typedef struct random_function {
 random_function random_function_create(uint64_t seed, unsigned operations, unsigned max_depth);
 void random_function_free(random_function *function);
 
-/* The largest difference between two tensors of float64, which must have one shape. */
-double tensor_distance(const hx_tensor *a, const hx_tensor *b);
-
-/* The seeds to try: HELIOX_TEST_SEEDS of them, or else `usual`, from HELIOX_TEST_SEED or 1. */
-uint64_t first_seed(void);
-uint64_t seed_count(uint64_t usual);
-
-/* Sorts them, prints how they are spread, and returns their median. */
-double print_spread(const char *what, double *bits, size_t count);
-
 #endif

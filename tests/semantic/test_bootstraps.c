@@ -2,6 +2,7 @@
  * HELIOX_TEST_SEEDS asks for more random functions. */
 #include "expressions.h"
 #include "formulas.h"
+#include "measure.h"
 
 #include "base/text.h"
 #include "device/device.h"

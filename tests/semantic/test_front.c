@@ -1,5 +1,6 @@
 /* The front half on random functions, with made-up noise in place of encryption. */
 #include "expressions.h"
+#include "measure.h"
 
 #include "semantic/front/arrays.h"
 #include "semantic/front/clear.h"

@@ -1,5 +1,6 @@
 /* Each kind of operation under every layout, whether or not the search would choose it. */
 #include "semantic/expressions.h"
+#include "semantic/measure.h"
 #include "support/functions.h"
 
 #include "semantic/back/design.h"

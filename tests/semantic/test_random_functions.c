@@ -1,6 +1,7 @@
 /* Random functions through the whole automatic compiler, encrypted, against their plain values.
  * HELIOX_TEST_SEEDS asks for more of them. */
 #include "expressions.h"
+#include "measure.h"
 
 #include "base/memory.h"
 #include "support/functions.h"

@@ -22,7 +22,8 @@ HX_CHECKED hx_status hx_nccl_make_id(hx_device *gpu, hx_nccl_id *id);
 HX_CHECKED hx_nccl *hx_nccl_join(hx_device *gpu, const hx_nccl_id *id, unsigned rank,
                                  unsigned ranks);
 
-/* Each is queued as the device's own work is, and takes an address on the GPU. */
+/* Each takes an address on the GPU, follows the device's queued work, and waits for its copy. After
+ * a failure nothing of NCCL's is left in that queue, and the object can only be released. */
 HX_CHECKED hx_status hx_nccl_broadcast(hx_nccl *nccl, void *data, size_t bytes, unsigned root);
 HX_CHECKED hx_status hx_nccl_send(hx_nccl *nccl, const void *data, size_t bytes, unsigned to);
 HX_CHECKED hx_status hx_nccl_receive(hx_nccl *nccl, void *data, size_t bytes, unsigned from);

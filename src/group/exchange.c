@@ -173,8 +173,6 @@ static hx_status move_words(exchange *e)
 static hx_status check_words(const exchange *e)
 {
     HX_TRY(e->wire.status);
-    if (e->wire.by_nccl)
-        HX_TRY(hx_synchronize(e->device));
     for (size_t i = 0; i < e->count; i++)
         if (e->words->items[i] && e->labels[i].from != e->group->rank)
             HX_TRY(hx_check_arrival(e->c->call, e->words->items[i], e->labels[i].from));

@@ -2,6 +2,7 @@
  *
  *     ranks DEVICE host|nccl    all of them; the words must go that way
  *     ranks large               one message above 2 GiB, between two ranks
+ *     ranks lost                the stand-in's NCCL loses the link between two ranks
  *
  * It makes no MPI call of its own, so it runs on whichever MPI libheliox_mpi was built with. */
 #include "group/scenarios.h"
@@ -43,6 +44,20 @@ static bool is_about(const char *reason, const char *text)
     return reason && strstr(reason, text);
 }
 
+/* Rank 1 hears of it only when rank 0 lets go of its end. */
+static void lose_the_link(const rank *r)
+{
+    HX_AUTO hx_value *x = MADE(r, .seed = 1);
+    HX_AUTO hx_value *before = hx_dist_broadcast(r->engine, x, 0);
+    CHECK(hx_group_uses_nccl(r->group) && are_equal(before, x));
+    CHECK(r->number != 0 || setenv("HELIOX_STANDIN_NCCL_LOST", "1", 1) == 0);
+    HX_AUTO hx_value *after = hx_dist_broadcast(r->engine, x, 0);
+    CHECK(!after && hx_error_code() == HX_ERROR_DEVICE);
+    CHECK(is_about(hx_error_message(), "NCCL cannot broadcast: a link is lost"));
+    CHECK(hx_synchronize(r->device) == HX_OK && are_equal(before, x));
+    CHECK(hx_group_resume(r->group) != HX_OK && is_about(hx_error_message(), "the group is lost"));
+}
+
 static void *stray_from_the_main_thread(void *unused)
 {
     hx_transport transport;
@@ -54,7 +69,8 @@ static void *stray_from_the_main_thread(void *unused)
 int main(int argc, char **argv)
 {
     bool is_large = argc == 2 && strcmp(argv[1], "large") == 0;
-    CHECK(is_large || argc == 3);
+    bool is_lost = argc == 2 && strcmp(argv[1], "lost") == 0;
+    CHECK(is_large || is_lost || argc == 3);
     const char *asked = getenv("HELIOX_TEST_LARGE");
     if (is_large && (!asked || strcmp(asked, "1") != 0))
         return puts("SKIPPED: it takes 4 GiB of memory; set HELIOX_TEST_LARGE=1") < 0;
@@ -67,9 +83,12 @@ int main(int argc, char **argv)
     pthread_t other;
     CHECK(pthread_create(&other, NULL, stray_from_the_main_thread, NULL) == 0);
     CHECK(pthread_join(other, NULL) == 0);
-    rank r = rank_create(&transport, HX_GROUP_OPTIONS(.device = is_large ? "cpu" : argv[1]), 32);
+    const char *device = is_large ? "cpu" : is_lost ? "cuda" : argv[1];
+    rank r = rank_create(&transport, HX_GROUP_OPTIONS(.device = device), 32);
     if (is_large) {
         send_a_large_value(&r);
+    } else if (is_lost) {
+        lose_the_link(&r);
     } else {
         CHECK(hx_group_uses_nccl(r.group) == (strcmp(argv[2], "nccl") == 0));
         collectives_give_the_same_words(&r);
@@ -77,9 +96,10 @@ int main(int argc, char **argv)
             disagreements_stop_every_rank(&r);
     }
     HX_AUTO hx_group *survivor = hx_retain(r.group);
-    rank_free(&r);
+    (is_lost ? rank_release : rank_free)(&r);
     CHECK(hx_mpi_finish());
-    CHECK(hx_group_agree(survivor, HX_OK) != HX_OK && is_about(hx_error_message(), "finalized"));
+    CHECK(hx_group_agree(survivor, HX_OK) != HX_OK);
+    CHECK(is_about(hx_error_message(), is_lost ? "a link is lost" : "finalized"));
     if (r.number == 0)
         printf("%u ranks on %s: passed\n", r.count, hx_device_description(r.device));
     return EXIT_SUCCESS;

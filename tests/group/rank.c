@@ -35,12 +35,17 @@ rank rank_create(const hx_transport *transport, const hx_group_options *options,
     return r;
 }
 
-void rank_free(const rank *r)
+void rank_release(const rank *r)
 {
-    CHECK(hx_group_agree(r->group, HX_OK) == HX_OK);
     hx_release(r->engine);
     hx_release(r->params);
     hx_release(r->group);
+}
+
+void rank_free(const rank *r)
+{
+    CHECK(hx_group_agree(r->group, HX_OK) == HX_OK);
+    rank_release(r);
 }
 
 void check_stops(const rank *r, bool failed, hx_status code, const char *text, const char *file,

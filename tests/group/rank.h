@@ -22,7 +22,8 @@ hx_params *small_params(unsigned word_bits, unsigned depth);
 
 rank rank_create(const hx_transport *transport, const hx_group_options *options,
                  unsigned word_bits);
-void rank_free(const rank *r);
+void rank_free(const rank *r);    /* after a last agreement */
+void rank_release(const rank *r); /* without one */
 
 #define CHECK(condition) ((condition) ? (void)0 : give_up(#condition, __FILE__, __LINE__))
 __attribute__((noreturn)) void give_up(const char *what, const char *file, int line);

@@ -62,6 +62,7 @@ result cuStreamEndCapture(void *on, void **handle);
 result cuEventCreate(void **handle, unsigned flags);
 result cuEventDestroy_v2(void *handle);
 result cuEventRecord(void *handle, void *on);
+result cuEventQuery(void *handle);
 result cuEventSynchronize(void *handle);
 result cuEventElapsedTime(float *milliseconds, void *start, void *end);
 result cuMemHostAlloc(void **data, size_t bytes, unsigned flags);
@@ -101,6 +102,7 @@ const char *ncclGetErrorString(int code);
 int ncclGetUniqueId(nccl_id *id);
 int ncclCommInitRank(void **handle, int ranks, nccl_id id, int rank);
 int ncclCommAbort(void *handle);
+int ncclCommGetAsyncError(void *handle, int *state);
 int ncclSend(const void *data, size_t count, int type, int peer, void *handle, void *on);
 int ncclRecv(void *data, size_t count, int type, int peer, void *handle, void *on);
 int ncclBroadcast(const void *from, void *to, size_t count, int type, int root, void *handle,

@@ -45,6 +45,7 @@ result cuGetErrorName(result code, const char **name)
         NAME(INVALID_CONTEXT);
         NAME(INVALID_HANDLE);
         NAME(NOT_FOUND);
+        NAME(NOT_READY);
         NAME(ILLEGAL_ADDRESS);
         NAME(MISALIGNED_ADDRESS);
         NAME(LAUNCH_FAILED);

@@ -30,7 +30,7 @@ typedef struct moment {
 /* Kept likewise. */
 typedef struct event {
     moment recorded;
-    bool timed, destroyed;
+    bool timed, destroyed, queried;
     double milliseconds;
     struct event *next;
 } event;
@@ -43,8 +43,10 @@ static result reach(moment until)
     stream *on = until.on;
     while (on && on->done < until.count) {
         task *work = on->first;
-        on->first = work->next;
         result outcome = work->run(work);
+        if (outcome == NOT_READY)
+            return outcome;
+        on->first = work->next;
         on->done++;
         free(work);
         if (outcome != SUCCESS) {
@@ -233,8 +235,10 @@ result cuEventRecord(void *handle, void *on)
     outcome = check_event(handle);
     if (outcome == SUCCESS)
         outcome = queue_event_task(on, handle, (moment){0});
-    if (outcome == SUCCESS)
+    if (outcome == SUCCESS) {
         ((event *)handle)->recorded = (moment){on, ((stream *)on)->queued};
+        ((event *)handle)->queried = false;
+    }
     return context_leave(outcome);
 }
 
@@ -257,6 +261,20 @@ result cuEventSynchronize(void *handle)
         return outcome;
     outcome = streams_allow("a wait of the host");
     return context_leave(outcome ? outcome : reach(((event *)handle)->recorded));
+}
+
+/* The first query of a record is too early, and the second runs what it covers. */
+result cuEventQuery(void *handle)
+{
+    result outcome = event_enter(handle);
+    if (outcome != SUCCESS)
+        return outcome;
+    event *asked = handle;
+    outcome = streams_allow("a query");
+    if (outcome == SUCCESS)
+        outcome = asked->queried ? reach(asked->recorded) : refuse(NOT_READY, "work is queued");
+    asked->queried = true;
+    return context_leave(outcome);
 }
 
 static bool has_time(const event *at)

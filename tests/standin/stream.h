@@ -10,7 +10,8 @@
 
 typedef struct stream stream;
 
-/* The start of an allocation that holds all that `run` needs. */
+/* The start of an allocation that holds all that `run` needs. One that answers NOT_READY stays at
+ * the head of its stream, and a wait for it, which on a GPU would hang, is refused. */
 typedef struct task {
     result (*run)(struct task *self);
     struct task *next;

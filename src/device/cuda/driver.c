@@ -31,6 +31,7 @@ static const hx_import imports[] = {
     {"cuEventCreate", &hx_driver.event_create},
     {"cuEventDestroy_v2", &hx_driver.event_destroy},
     {"cuEventRecord", &hx_driver.event_record},
+    {"cuEventQuery", &hx_driver.event_query},
     {"cuEventSynchronize", &hx_driver.event_synchronize},
     {"cuEventElapsedTime", &hx_driver.event_elapsed},
     {"cuMemHostAlloc", &hx_driver.allocate_pinned},

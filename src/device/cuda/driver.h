@@ -10,6 +10,7 @@ typedef int hx_cu_result;
 enum {
     HX_CU_SUCCESS = 0,
     HX_CU_OUT_OF_MEMORY = 2,
+    HX_CU_NOT_READY = 600,
 
     HX_CU_STREAM_PER_THREAD = 2, /* a handle */
     HX_CU_STREAM_NON_BLOCKING = 1,
@@ -78,6 +79,7 @@ typedef struct hx_cuda_driver {
     hx_cu_result (*event_create)(void **event, unsigned flags);
     hx_cu_result (*event_destroy)(void *event);
     hx_cu_result (*event_record)(void *event, void *stream);
+    hx_cu_result (*event_query)(void *event);
     hx_cu_result (*event_synchronize)(void *event);
     hx_cu_result (*event_elapsed)(float *milliseconds, void *start, void *end);
     hx_cu_result (*allocate_pinned)(void **data, size_t bytes, unsigned flags);

@@ -3,13 +3,21 @@
 #include "device/cuda/gpu.h"
 #include "device/cuda/library.h"
 
-#define NCCL_UINT8 1
+#include <sched.h>
+
+enum {
+    NCCL_SUCCESS = 0,
+    NCCL_IN_PROGRESS = 7,
+
+    NCCL_UINT8 = 1
+};
 
 static struct {
     const char *(*error_string)(int result);
     int (*make_id)(hx_nccl_id *id);
     int (*join)(void **communicator, int ranks, hx_nccl_id id, int rank);
     int (*abort)(void *communicator);
+    int (*state)(void *communicator, int *result);
     int (*broadcast)(const void *from, void *to, size_t count, int type, int root,
                      void *communicator, void *stream);
     int (*send)(const void *from, size_t count, int type, int peer, void *communicator,
@@ -21,7 +29,8 @@ static struct {
 struct hx_nccl {
     hx_object object;
     hx_gpu *gpu;
-    void *communicator;
+    void *communicator; /* NULL once it has failed */
+    void *event;        /* behind the latest copy */
 };
 
 static void load(void)
@@ -32,6 +41,7 @@ static void load(void)
         {"ncclGetUniqueId", &library.make_id},
         {"ncclCommInitRank", &library.join},
         {"ncclCommAbort", &library.abort},
+        {"ncclCommGetAsyncError", &library.state},
         {"ncclBroadcast", &library.broadcast},
         {"ncclSend", &library.send},
         {"ncclRecv", &library.receive},
@@ -43,9 +53,9 @@ static void load(void)
 
 static hx_status outcome(const hx_gpu *gpu, int result, const char *action)
 {
-    return result == 0 ? HX_OK
-                       : hx_fail(HX_ERROR_DEVICE, "%s: NCCL cannot %s: %s", gpu->device.name,
-                                 action, library.error_string(result));
+    return result == NCCL_SUCCESS ? HX_OK
+                                  : hx_fail(HX_ERROR_DEVICE, "%s: NCCL cannot %s: %s",
+                                            gpu->device.name, action, library.error_string(result));
 }
 
 hx_status hx_nccl_probe(hx_device *gpu, uint64_t uuid[2])
@@ -68,17 +78,60 @@ hx_status hx_nccl_make_id(hx_device *gpu, hx_nccl_id *id)
     return outcome((hx_gpu *)gpu, result, "make an id");
 }
 
-/* ncclCommDestroy may wait for ranks that release theirs at another time. */
+/* With the context entered. It also ends a copy that waits for another rank. ncclCommDestroy would
+ * wait for ranks that release theirs at another time. */
+static void abandon(hx_nccl *nccl)
+{
+    if (nccl->communicator)
+        library.abort(nccl->communicator);
+    nccl->communicator = NULL;
+}
+
 static void destroy_nccl(void *object)
 {
-    const hx_nccl *nccl = object;
-    if (!nccl->communicator || hx_gpu_enter(nccl->gpu) != HX_OK)
+    hx_nccl *nccl = object;
+    if (!nccl->event || hx_gpu_enter(nccl->gpu) != HX_OK)
         return;
-    library.abort(nccl->communicator);
+    abandon(nccl);
+    hx_driver.event_destroy(nccl->event);
     hx_gpu_leave();
 }
 
 static const hx_class nccl_class = {.name = "hx_nccl", .destroy = destroy_nccl};
+
+/* Under NCCL_COMM_BLOCKING=0 a call returns before its work is done, or even queued. */
+static int state_of(const hx_nccl *nccl)
+{
+    for (;; sched_yield()) {
+        int state = NCCL_SUCCESS, result = library.state(nccl->communicator, &state);
+        if (result != NCCL_SUCCESS || state != NCCL_IN_PROGRESS)
+            return result != NCCL_SUCCESS ? result : state;
+    }
+}
+
+static bool is_accepted(int result)
+{
+    return result == NCCL_SUCCESS || result == NCCL_IN_PROGRESS;
+}
+
+/* Takes what a call on the communicator returned. */
+static hx_status conclude(const hx_nccl *nccl, int result, const char *action)
+{
+    return outcome(nccl->gpu, is_accepted(result) ? state_of(nccl) : result, action);
+}
+
+static hx_status connect_ranks(hx_nccl *nccl, const hx_nccl_id *id, unsigned rank, unsigned ranks)
+{
+    void *event = NULL, *communicator = NULL;
+    hx_cu_result made = hx_driver.event_create(&event, HX_CU_EVENT_UNTIMED);
+    if (made != HX_CU_SUCCESS)
+        return hx_driver_fail(made, nccl->gpu->device.name, "create an event");
+    nccl->event = event;
+    int result = library.join(&communicator, (int)ranks, *id, (int)rank);
+    if (is_accepted(result))
+        nccl->communicator = communicator;
+    return conclude(nccl, result, "connect the ranks");
+}
 
 hx_nccl *hx_nccl_join(hx_device *gpu, const hx_nccl_id *id, unsigned rank, unsigned ranks)
 {
@@ -86,13 +139,9 @@ hx_nccl *hx_nccl_join(hx_device *gpu, const hx_nccl_id *id, unsigned rank, unsig
     if (!nccl || hx_gpu_enter((hx_gpu *)gpu) != HX_OK)
         return NULL;
     nccl->gpu = (hx_gpu *)gpu;
-    void *communicator = NULL;
-    int result = library.join(&communicator, (int)ranks, *id, (int)rank);
+    hx_status status = connect_ranks(nccl, id, rank, ranks);
     hx_gpu_leave();
-    if (outcome(nccl->gpu, result, "connect the ranks") != HX_OK)
-        return NULL;
-    nccl->communicator = communicator;
-    return hx_take(&nccl);
+    return status == HX_OK ? hx_take(&nccl) : NULL;
 }
 
 static void *queue_of(const hx_nccl *nccl)
@@ -100,10 +149,29 @@ static void *queue_of(const hx_nccl *nccl)
     return nccl->gpu->lanes[0].stream;
 }
 
-static hx_status leave(const hx_nccl *nccl, int result, const char *action)
+/* A copy whose network has failed never ends, and only NCCL can tell. So this asks both in turn,
+ * NCCL last, since a copy that has ended may have failed too. */
+static hx_status await_copy(const hx_nccl *nccl, const char *action)
 {
+    hx_cu_result result = hx_driver.event_record(nccl->event, queue_of(nccl));
+    for (bool is_queued = result == HX_CU_SUCCESS; is_queued; sched_yield()) {
+        result = hx_driver.event_query(nccl->event);
+        HX_TRY(outcome(nccl->gpu, state_of(nccl), action));
+        is_queued = result == HX_CU_NOT_READY;
+    }
+    return result ? hx_driver_fail(result, nccl->gpu->device.name, "%s by NCCL", action) : HX_OK;
+}
+
+/* Takes what the call that queued a copy returned, and leaves the queue. */
+static hx_status finish(hx_nccl *nccl, int result, const char *action)
+{
+    hx_status status = conclude(nccl, result, action);
+    if (status == HX_OK)
+        status = await_copy(nccl, action);
+    if (status != HX_OK)
+        abandon(nccl);
     hx_gpu_leave_queue(nccl->gpu);
-    return outcome(nccl->gpu, result, action);
+    return status;
 }
 
 hx_status hx_nccl_broadcast(hx_nccl *nccl, void *data, size_t bytes, unsigned root)
@@ -111,14 +179,14 @@ hx_status hx_nccl_broadcast(hx_nccl *nccl, void *data, size_t bytes, unsigned ro
     HX_TRY(hx_gpu_enter_queue(nccl->gpu));
     int result = library.broadcast(data, data, bytes, NCCL_UINT8, (int)root, nccl->communicator,
                                    queue_of(nccl));
-    return leave(nccl, result, "broadcast");
+    return finish(nccl, result, "broadcast");
 }
 
 hx_status hx_nccl_send(hx_nccl *nccl, const void *data, size_t bytes, unsigned to)
 {
     HX_TRY(hx_gpu_enter_queue(nccl->gpu));
     int result = library.send(data, bytes, NCCL_UINT8, (int)to, nccl->communicator, queue_of(nccl));
-    return leave(nccl, result, "send");
+    return finish(nccl, result, "send");
 }
 
 hx_status hx_nccl_receive(hx_nccl *nccl, void *data, size_t bytes, unsigned from)
@@ -126,5 +194,5 @@ hx_status hx_nccl_receive(hx_nccl *nccl, void *data, size_t bytes, unsigned from
     HX_TRY(hx_gpu_enter_queue(nccl->gpu));
     int result =
         library.receive(data, bytes, NCCL_UINT8, (int)from, nccl->communicator, queue_of(nccl));
-    return leave(nccl, result, "receive");
+    return finish(nccl, result, "receive");
 }

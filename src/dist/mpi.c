@@ -89,9 +89,10 @@ static const char *receive_from(void *context, void *data, size_t bytes, unsigne
                 MPI_STATUS_IGNORE);
 }
 
+/* MPI_Comm_free is a collective, and may wait for ranks that a failure has left elsewhere. */
 static void release(void *context)
 {
-    if (!check_caller())
+    if (!has_failed && !check_caller())
         MPI_Comm_free(context);
     free(context);
 }
@@ -132,6 +133,7 @@ const char *hx_mpi_transport(MPI_Comm communicator, hx_transport *out)
     MPI_Comm *own = malloc(sizeof(MPI_Comm));
     reason = own ? CALL(MPI_Comm_dup, communicator, own) : "out of memory";
     if (reason) {
+        has_failed = true; /* the other ranks are left waiting */
         free(own);
         return reason;
     }
@@ -150,17 +152,21 @@ const char *hx_mpi_transport(MPI_Comm communicator, hx_transport *out)
 
 const char *hx_mpi_transport_of_handle(int64_t handle, hx_transport *out)
 {
-    const char *reason = check_caller();
+    const char *reason =
+        handle == (MPI_Fint)handle ? check_caller() : "the handle is too large for an MPI_Fint";
     return reason ? reason : hx_mpi_transport(MPI_Comm_f2c((MPI_Fint)handle), out);
 }
 
 const char *hx_mpi_start(hx_transport *out)
 {
-    int started = 0, level;
+    int started = 0, level = MPI_THREAD_SINGLE;
     MPI_Initialized(&started);
     if (started)
         return "MPI has been started already; give a communicator to hx_mpi_transport";
     const char *reason = CALL(MPI_Init_thread, NULL, NULL, MPI_THREAD_FUNNELED, &level);
+    if (!reason && level < MPI_THREAD_FUNNELED)
+        return "this MPI allows a process only one thread, and Heliox has more; use one that "
+               "provides MPI_THREAD_FUNNELED";
     return reason ? reason : hx_mpi_transport(MPI_COMM_WORLD, out);
 }
 

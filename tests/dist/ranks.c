@@ -39,11 +39,6 @@ static void send_a_large_value(const rank *r)
               0);
 }
 
-static bool is_about(const char *reason, const char *text)
-{
-    return reason && strstr(reason, text);
-}
-
 /* Rank 1 hears of it only when rank 0 lets go of its end. */
 static void lose_the_link(const rank *r)
 {

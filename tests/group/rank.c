@@ -48,6 +48,11 @@ void rank_free(const rank *r)
     rank_release(r);
 }
 
+bool is_about(const char *reason, const char *text)
+{
+    return reason && strstr(reason, text);
+}
+
 void check_stops(const rank *r, bool failed, hx_status code, const char *text, const char *file,
                  int line)
 {

@@ -28,6 +28,9 @@ void rank_release(const rank *r); /* without one */
 #define CHECK(condition) ((condition) ? (void)0 : give_up(#condition, __FILE__, __LINE__))
 __attribute__((noreturn)) void give_up(const char *what, const char *file, int line);
 
+/* Whether there is a reason, and it has this text. */
+bool is_about(const char *reason, const char *text);
+
 /* The call failed in this way, and so stopped the group, which then resumes. */
 #define CHECK_STOPS(r, failed, code, text) \
     (hx_error_clear(), check_stops(r, failed, code, text, __FILE__, __LINE__))

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _c
 from ._arguments import integer
-from ._errors import ArgumentError, DeviceError
+from ._errors import ArgumentError, DeviceError, Error
 from ._handle import Pointer
 from ._tensors import DTYPES, MAX_ENTRIES, tensor_of, view_of
 
@@ -78,7 +78,7 @@ def _open(capsule: object) -> tuple[_Managed | _Versioned, bytes]:
         if _is_named(ctypes.py_object(capsule), name):
             managed = layout.from_address(_pointer_in(capsule, name))
             if isinstance(managed, _Versioned) and managed.major != 1:
-                raise ArgumentError(f"DLPack {managed.major} is newer than this Heliox")
+                raise ArgumentError(f"the capsule is of DLPack {managed.major}, and Heliox reads 1")
             return managed, used
     raise ArgumentError("__dlpack__ gave no unused DLPack capsule")
 
@@ -93,9 +93,22 @@ def _copy_of(tensor: Pointer) -> Pointer:
     return _c.hx_tensor_to(tensor_of(view_of(on_host)), _c.hx_tensor_device(tensor))
 
 
+def _check_stream(stream: object, kind: int) -> None:
+    if stream is None:
+        return
+    if kind == CPU:
+        raise ArgumentError(f"words on the CPU take no stream, and got {stream!r}; pass None")
+    if type(stream) is not int or not (stream == -1 or stream > 0):
+        raise ArgumentError(
+            f"the stream is {stream!r}; pass None, -1, 1 for CUDA's legacy default stream, 2 for "
+            "the thread's own, or a stream's address"
+        )
+
+
 def export(tensor: Pointer, stream: object, max_version: Any, device: Any, copy: object) -> Any:
     """As __dlpack__ of the array API standard, whose refusals are BufferErrors."""
     place = place_of(tensor)
+    _check_stream(stream, place[0])
     moves = device is not None and tuple(device) != place
     if moves and (tuple(device) != (CPU, 0) or copy is False):
         raise BufferError(f"words on the device {place} cannot be shared with {device}")
@@ -177,7 +190,7 @@ def share(producer: object, what: str, *, are_words: bool = False) -> Pointer:
     try:
         address = described.data + described.byte_offset
         tensor = _c.hx_tensor_wrap(device, DTYPES.numbers[dtype], address, shape, options)
-    except (ArgumentError, DeviceError):
+    except Error:
         _rename(capsule, next(name for name, _, _ in _LAYOUTS if name == unused))
         raise
     return _copy_of(tensor) if copies else tensor

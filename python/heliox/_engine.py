@@ -127,6 +127,9 @@ class Engine(Handle):
     ) -> Value:
         if not isinstance(message, Handle) and _dlpack.is_on_gpu(message):
             tensor = _dlpack.share(message, "the message")
+            if _c.hx_tensor_rank(tensor) == 0:
+                number = view_of(_c.hx_tensor_to(tensor, device_of("cpu")))
+                return self._encode(number, options, device or _c.hx_tensor_device(tensor))
         else:
             array = numbers_of(message, "the message", allow_complex=True)
             if array.ndim == 0:

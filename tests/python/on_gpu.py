@@ -136,6 +136,20 @@ def words_go_out_without_a_copy() -> None:
     assert refuses(Exception, np.from_dlpack, x.to("cuda"))
 
 
+def streams_and_devices_are_as_the_standard_has_them() -> None:
+    y = x.to("cuda")
+    for stream in (None, -1, 1, 2, 0x1000):
+        capsule = y.__dlpack__(stream=stream)
+        assert _dlpack._open(capsule)[0].tensor.device_type == CUDA
+    for wrong in (0, -2, 1.0, True):
+        assert refuses(hx.ArgumentError, lambda given: y.__dlpack__(stream=given), wrong)
+    assert refuses(BufferError, lambda: y.__dlpack__(dl_device=(1, 0), copy=False))
+    capsule = y.__dlpack__(dl_device=(1, 0))
+    described = _dlpack._open(capsule)[0].tensor
+    assert described.device_type == 1
+    assert ctypes.string_at(described.data, x.words().nbytes) == x.words().tobytes()
+
+
 def words_come_in_without_a_copy() -> None:
     theirs, other = Foreign.holding(x.words()), engine.encrypt(B, secret)
     shared = engine.from_words(theirs, key_set=x.key_set)
@@ -149,6 +163,7 @@ def words_come_in_without_a_copy() -> None:
     del shared
     assert owner() is None
     assert_same(engine.encode(Foreign.holding(A)), engine.encode(A))
+    assert_same(engine.encode(Foreign.holding(np.array(1.5))), engine.encode(1.5))
 
 
 def a_plan_runs_there() -> None:
@@ -202,6 +217,7 @@ def main() -> int:
         eager_gives_the_cpus_words,
         compiled_gives_the_cpus_words,
         words_go_out_without_a_copy,
+        streams_and_devices_are_as_the_standard_has_them,
         words_come_in_without_a_copy,
         a_plan_runs_there,
         memory_goes_with_the_last_reference,

@@ -86,6 +86,58 @@ def test_a_capsule_says_whether_it_is_a_copy(x, copy, flags):
     assert _dlpack._open(capsule)[0].flags == flags
 
 
+@pytest.mark.parametrize("stream", [-1, 0, 1, 2])
+def test_the_cpu_takes_no_stream(x, stream):
+    with pytest.raises(hx.ArgumentError, match="no stream"):
+        x.__dlpack__(stream=stream)
+
+
+@pytest.mark.parametrize("device", [(2, 0), (1, 1), (10, 0)])
+def test_another_device_is_a_buffer_error(x, device):
+    with pytest.raises(BufferError):
+        x.__dlpack__(dl_device=device)
+
+
+class Edited(Legacy):
+    """A producer whose capsules say what NumPy's never do."""
+
+    def __init__(self, array, edit):
+        super().__init__(array)
+        self.edit = edit
+
+    def __dlpack__(self, **options):
+        capsule = self.array.__dlpack__(**options)
+        self.edit(_dlpack._open(capsule)[0])
+        return capsule
+
+
+def test_an_offset_and_absent_strides(party, x):
+    def edit(managed):
+        managed.tensor.data -= 256
+        managed.tensor.byte_offset += 256
+        managed.tensor.strides = None
+
+    assert party.holds(over(party, Edited(x.words().copy(), edit)), A)
+
+
+def too_long(managed):
+    managed.tensor.shape[0] = 1 << 62
+
+
+def of_another_version(managed):
+    managed.major = 2
+
+
+@pytest.mark.parametrize("edit", [too_long, pytest.param(of_another_version, marks=writes)])
+def test_a_refused_capsule_is_deleted(party, x, edit):
+    words = x.words().copy()
+    with pytest.raises(hx.Error, match=r"larger than any memory|DLPack 2"):
+        over(party, Edited(words, edit))
+    owner = weakref.ref(words)
+    del words
+    assert owner() is None
+
+
 def test_words_of_any_strides(party, x):
     spread = np.repeat(x.words(), 2, axis=-1)[..., ::2]
     for words in (spread, np.asfortranarray(x.words())):

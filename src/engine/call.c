@@ -92,8 +92,11 @@ static hx_values *call_with_regions(hx_engine *engine, const hx_op *op,
     if (!op->def->owner || options->region_count != op->def->region_count)
         return hx_fail_null(HX_ERROR_ARGUMENT, "%s: hx_call takes %u regions for it, not %zu", call,
                             op->def->owner ? op->def->region_count : 0, options->region_count);
-    HX_AUTO const hx_keys *keys =
-        options->keys ? NULL : hx_keys_create((const hx_key *[]){NULL}, 0);
+    /* The state rule cannot tell these from what the regions import. */
+    if (op->operand_count != hx_listed_operands(op->def))
+        return hx_fail_null(HX_ERROR_ARGUMENT, "%s: takes %zu operands, not %zu", call,
+                            hx_listed_operands(op->def), op->operand_count);
+    HX_AUTO const hx_keys *keys = options->keys ? NULL : hx_keys_empty();
     hx_callback regions[HX_MAX_REGIONS];
     for (size_t i = 0; i < options->region_count; i++) {
         if (!hx_check_pointer(call, "the list of regions", options->regions) ||

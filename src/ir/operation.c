@@ -99,7 +99,7 @@ size_t hx_find_attribute(const char *call, const hx_op_def *def, const char *nam
     return HX_NONE;
 }
 
-static size_t listed_operands(const hx_op_def *def)
+size_t hx_listed_operands(const hx_op_def *def)
 {
     size_t count = 0;
     while (count < HX_MAX_OPERAND_KINDS && def->operands[count])
@@ -109,7 +109,7 @@ static size_t listed_operands(const hx_op_def *def)
 
 size_t hx_table_count(const hx_op_def *def, size_t operand_count)
 {
-    size_t listed = listed_operands(def);
+    size_t listed = hx_listed_operands(def);
     return def->table_optional && operand_count >= listed ? operand_count + 1 - listed : 0;
 }
 
@@ -117,8 +117,9 @@ size_t hx_table_count(const hx_op_def *def, size_t operand_count)
 static size_t own_operands(const hx_invocation *call)
 {
     const hx_op_def *def = call->def;
-    return def->owner && def->region_count > 0 ? HX_MIN(call->operand_count, listed_operands(def))
-                                               : call->operand_count;
+    return def->owner && def->region_count > 0
+               ? HX_MIN(call->operand_count, hx_listed_operands(def))
+               : call->operand_count;
 }
 
 size_t hx_result_count(const hx_invocation *call)
@@ -139,7 +140,7 @@ static hx_status refuse_kind(const hx_invocation *call, size_t index, unsigned k
 static hx_status check_signature(const hx_invocation *call)
 {
     const hx_op_def *def = call->def;
-    size_t listed = listed_operands(def);
+    size_t listed = hx_listed_operands(def);
     /* An operation with no results only checks its operands, so its group may be absent. */
     size_t repeats = def->table_optional ? 1 : def->repeats;
     size_t fixed = listed - repeats;

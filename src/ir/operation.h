@@ -129,6 +129,9 @@ bool hx_op_in_dialect(const hx_op_def *def, const char *dialect);
 size_t hx_op_attribute_count(const hx_op_def *def);
 size_t hx_result_count(const hx_invocation *call);
 
+/* The kinds of operand that its definition lists. */
+size_t hx_listed_operands(const hx_op_def *def);
+
 /* How many of so many operands, at their end, are optional tables. */
 size_t hx_table_count(const hx_op_def *def, size_t operand_count);
 

@@ -143,7 +143,10 @@ hx_status hx_infer_with_unknowns(const hx_invocation *call, hx_state *results)
         }
         if (hx_result_count(&attempt) != result_count)
             return hx_refuse(call, HX_ERROR_STATE, "%s", "its operands' depths must be known");
-        if (hx_infer(&attempt, tried) != HX_OK) {
+        hx_status status = hx_infer(&attempt, tried);
+        if (status == HX_ERROR_MEMORY || status == HX_ERROR_CANCELLED)
+            return status; /* the rule did not finish, so this way may yet be valid */
+        if (status != HX_OK) {
             refusal = refusal.code == HX_OK ? hx_error_save() : refusal;
             continue;
         }

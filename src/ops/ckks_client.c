@@ -11,7 +11,7 @@ static hx_status infer_secret_key(const hx_invocation *call, hx_state *result)
 {
     hx_set_key_layout(result, call->params, HX_SECRET_KEY, 0, 0);
     result->key_set = call->attributes[0].identity;
-    return HX_OK;
+    return hx_require(call, result->key_set != 0, "a key_set other than 0, which stands for none");
 }
 
 static hx_status infer_public_key(const hx_invocation *call, hx_state *result)

@@ -89,6 +89,74 @@ static void it_runs_at_once_and_is_recorded_printed_parsed_and_linked(void **sta
     assert_gives(run_linked(engine, usual), expected);
 }
 
+static hx_values *negate(hx_engine *engine, const hx_keys *keys, const hx_value *const *arguments,
+                         size_t count, void *context)
+{
+    (void)keys, (void)count, (void)context;
+    return only(hx_negate(engine, arguments[0]));
+}
+
+static hx_values *switch_key(hx_engine *engine, const hx_keys *keys,
+                             const hx_value *const *arguments, size_t count, void *key)
+{
+    (void)keys, (void)count;
+    return only(hx_switch_key(engine, arguments[0], key));
+}
+
+static void a_region_may_lead_to_another_key_set(void **state)
+{
+    (void)state;
+    HX_AUTO hx_engine *engine = engine_with_then();
+    HX_AUTO hx_key *other = hx_secret_key(engine);
+    HX_AUTO hx_key *key = hx_switching_key(engine, p.secret, other, HX_KEY_OPTIONS());
+    HX_AUTO hx_value *negative = hx_negate(engine, x);
+    HX_AUTO hx_value *expected = hx_switch_key(engine, negative, key);
+    hx_circuit *const regions[] = {negate, switch_key};
+    const hx_call_options *options =
+        HX_CALL_OPTIONS(.regions = regions, .region_count = 2, .context = key);
+    HX_AUTO hx_value *found = first_of(hx_call(engine, THEN, (const void *[]){x}, 1, options));
+    assert_made(found);
+    assert_int_equal(hx_value_key_set(found), hx_key_set(other));
+    assert_true(same_value(found, expected));
+
+    HX_AUTO hx_program *program = hx_program_create(p.params);
+    HX_AUTO hx_value *symbol = hx_program_input(program, x);
+    HX_AUTO hx_value *y = first_of(hx_call(engine, THEN, (const void *[]){symbol}, 1, options));
+    assert_made(hx_program_output(program, y));
+    assert_gives(run_linked(engine, program), expected);
+}
+
+static void only_those_with_the_same_regions_merge(void **state)
+{
+    (void)state;
+    HX_AUTO hx_engine *engine = engine_with_then();
+    HX_AUTO hx_program *program = hx_program_create(p.params);
+    HX_AUTO hx_value *symbol = hx_program_input(program, x);
+    HX_AUTO hx_value *a = then(engine, negate, rotate, symbol);
+    HX_AUTO hx_value *b = then(engine, rotate, rotate, symbol);
+    HX_AUTO hx_value *sum = hx_add(engine, a, b);
+    HX_AUTO hx_program *after =
+        hx_program_transform(engine, hx_program_output(program, sum), hx_default_passes());
+    HX_AUTO hx_value *expected = run_linked(engine, program);
+    assert_gives(run_linked(engine, after), expected);
+}
+
+static void a_plan_outlives_its_engine(void **state)
+{
+    (void)state;
+    hx_engine *engine = engine_with_then();
+    HX_AUTO hx_value *expected = then(engine, rotate, negate, x);
+    hx_program *program = hx_program_create(p.params);
+    hx_value *symbol = hx_program_input(program, x), *y = then(engine, rotate, negate, symbol);
+    hx_plan *plan = hx_link(engine, hx_program_output(program, y));
+    const void *makers[] = {engine, program, symbol, y};
+    for (size_t i = 0; i < HX_COUNT(makers); i++)
+        hx_release(makers[i]);
+    HX_AUTO hx_runner *runner = hx_runner_create(plan, hx_value_device(x));
+    hx_release(plan);
+    assert_gives(first_of(hx_run(runner, (const hx_value *[]){x}, 1, p.keys)), expected);
+}
+
 #define BODY(operation) "{ ^bb0(%u: !fresh): %v = '" operation "'(%u) 'heliox.yield'(%v) }"
 #define WITH(type, first, result)                                               \
     PROGRAM("^bb0(%x: " type "): %y = 'test.then'(%x) (" BODY(first) ", " BODY( \
@@ -120,6 +188,13 @@ static hx_values *give_nothing(hx_engine *engine, const hx_keys *keys,
     return hx_values_of(arguments, 0);
 }
 
+static hx_values *give_context(hx_engine *engine, const hx_keys *keys,
+                               const hx_value *const *arguments, size_t count, void *value)
+{
+    (void)keys, (void)arguments, (void)count;
+    return only(hx_negate(engine, value));
+}
+
 static void mistakes_are_refused(void **state)
 {
     (void)state;
@@ -136,6 +211,17 @@ static void mistakes_are_refused(void **state)
     assert_refused(
         !hx_call(engine, THEN, operands, 1, HX_CALL_OPTIONS(.regions = regions, .region_count = 2)),
         HX_ERROR_MISSING_KEY, "rotation");
+    assert_refused(
+        !hx_call(engine, THEN, operands, 1,
+                 HX_CALL_OPTIONS(.regions = regions, .region_count = 2, .keys = (void *)x)),
+        HX_ERROR_ARGUMENT, "given an hx_value");
+    const hx_call_options *options =
+        HX_CALL_OPTIONS(.regions = (hx_circuit *[]){give_context, give_context}, .region_count = 2,
+                        .context = x);
+    assert_refused(!hx_call(engine, THEN, NULL, 0, options), HX_ERROR_ARGUMENT,
+                   "takes 1 operands, not 0");
+    assert_refused(!hx_call(engine, THEN, (const void *[]){x, x}, 2, options), HX_ERROR_ARGUMENT,
+                   "takes 1 operands, not 2");
 
     HX_AUTO hx_extensions *set = hx_extensions_create();
     assert_refused(
@@ -150,6 +236,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_runs_at_once_and_is_recorded_printed_parsed_and_linked),
+        cmocka_unit_test(a_region_may_lead_to_another_key_set),
+        cmocka_unit_test(only_those_with_the_same_regions_merge),
+        cmocka_unit_test(a_plan_outlives_its_engine),
         cmocka_unit_test(its_operand_may_have_unknown_facts),
         cmocka_unit_test(it_has_its_regions_effects_and_problems),
         cmocka_unit_test(mistakes_are_refused),

@@ -171,6 +171,11 @@ static void builtin_operations_are_called_by_name(void **state)
                    "it has: integer");
     assert_refused(!call_with("fusion.region", x, NULL, 0), HX_ERROR_ARGUMENT, "regions");
 
+    const hx_call_options *unnamed =
+        HX_CALL_OPTIONS(.attributes = &(hx_setting){.name = "key_set"}, .attribute_count = 1);
+    assert_refused(!hx_call(p.engine, "ckks.secret_key", NULL, 0, unnamed), HX_ERROR_STATE,
+                   "a key_set other than 0");
+
     size_t id = hx_value_prime_id(x, 1);
     HX_AUTO hx_value *part = hx_rns_extract(p.engine, x, 0);
     HX_AUTO hx_value *row = hx_rns_restrict(p.engine, part, &id, 1);
@@ -277,6 +282,60 @@ static void an_implementation_that_misbehaves_gives_an_error(void **state)
     HX_AUTO hx_site *kept = NULL;
     assert_gives(executed(keep_the_site, &kept, x), x);
     assert_refused(!hx_site_operand(kept, 0), HX_ERROR_STATE, "has returned");
+}
+
+/* The context is a status. */
+static hx_status fail_with(hx_site *site, void *code)
+{
+    (void)site;
+    return hx_error_set(*(hx_status *)code, "on purpose");
+}
+
+static bool stop(void)
+{
+    return false;
+}
+
+static hx_status be_interrupted(hx_site *site, void *context)
+{
+    hx_set_interrupt_check(stop);
+    hx_status status = return_negative(site, context);
+    hx_set_interrupt_check(NULL);
+    return status;
+}
+
+static void a_callback_s_failure_keeps_its_status(void **state)
+{
+    (void)state;
+    for (hx_status code = HX_ERROR_ARGUMENT; code <= HX_ERROR_CANCELLED; code++)
+        assert_refused(!executed(fail_with, &code, x), code, "on purpose");
+    assert_refused(!executed(be_interrupted, NULL, x), HX_ERROR_CANCELLED, "interrupted");
+}
+
+static hx_status fail_below_the_top(hx_site *site, void *code)
+{
+    return hx_value_depth(hx_site_operand(site, 0)) > 0 ? fail_with(site, code)
+                                                        : like_the_operand(site, NULL);
+}
+
+/* Only a refusal rules a depth out. Any other failure would leave too narrow a type. */
+static void a_rule_that_cannot_finish_says_nothing_of_unknown_facts(void **state)
+{
+    (void)state;
+    hx_status code = HX_ERROR_STATE;
+    HX_AUTO hx_extensions *set = hx_extensions_create();
+    assert_ok(add_operation(set, .name = COPY, A_CIPHERTEXT, .rule = fail_below_the_top,
+                            .context = &code));
+    HX_AUTO hx_engine *engine = engine_of(set);
+    HX_AUTO hx_program *program = hx_program_create(p.params);
+    HX_AUTO hx_value *open = hx_program_open_input(program, x, HX_INPUT_OPTIONS(.any_depth = true));
+    HX_AUTO hx_value *narrowed = call_on(engine, COPY, open, NULL);
+    assert_made(narrowed);
+    assert_int_equal(hx_value_depth(narrowed), 0);
+    code = HX_ERROR_MEMORY;
+    assert_refused(!call_on(engine, COPY, open, NULL), code, "on purpose");
+    code = HX_ERROR_CANCELLED;
+    assert_refused(!call_on(engine, COPY, open, NULL), code, "on purpose");
 }
 
 static void a_callback_that_succeeds_leaves_the_error(void **state)
@@ -401,6 +460,8 @@ int main(void)
         cmocka_unit_test(an_implementation_gets_row_major_operands),
         cmocka_unit_test(an_implementation_may_waive_the_cautious_defaults),
         cmocka_unit_test(an_implementation_that_misbehaves_gives_an_error),
+        cmocka_unit_test(a_callback_s_failure_keeps_its_status),
+        cmocka_unit_test(a_rule_that_cannot_finish_says_nothing_of_unknown_facts),
         cmocka_unit_test(a_callback_that_succeeds_leaves_the_error),
         cmocka_unit_test(a_lowering_is_a_circuit_that_must_follow_the_rule),
         cmocka_unit_test(keys_reach_lowerings_and_implementations),

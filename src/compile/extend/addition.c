@@ -82,7 +82,7 @@ hx_status hx_register(hx_extensions *extensions, hx_addition *addition, hx_exten
 
 static hx_status as_error(hx_status code)
 {
-    return code > HX_OK && code <= HX_ERROR_FORMAT ? code : HX_ERROR_ARGUMENT;
+    return code > HX_OK && code <= HX_ERROR_CANCELLED ? code : HX_ERROR_ARGUMENT;
 }
 
 hx_status hx_error_set(hx_status code, const char *format, ...)

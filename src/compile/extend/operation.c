@@ -138,7 +138,7 @@ hx_status hx_site_describe_output(hx_site *site, size_t result, size_t region, s
                        output, hx_kind_name(type->kind));
     hx_take_layout(state, type);
     state->batch = type->batch;
-    if (hx_is_tensor(type->kind))
+    if (hx_is_tensor(type->kind) || body->changes_key_set)
         state->key_set = 0;
     return HX_OK;
 }

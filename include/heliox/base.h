@@ -17,8 +17,11 @@
 #define HX_API __attribute__((visibility("default")))
 #define HX_CHECKED __attribute__((warn_unused_result))
 
-/* Options are structs that start with their own size, and in which zero means the default. In C++
- * the fields must come in their order, and the struct lasts only to the end of the statement. */
+/* Options are structs that start with their own size, and in which zero means the default. So check
+ * an object before you put it among them: there, the NULL of a failed call asks for the default.
+ *
+ * In C++ the fields must come in their order, and the struct lasts only to the end of the
+ * statement. */
 #ifdef __cplusplus
 #define HX_OPTIONS(type, ...) (&static_cast<const type &>(type{.size = sizeof(type), __VA_ARGS__}))
 #else

@@ -59,7 +59,7 @@ hx_status hx_read_options(const char *call, const void *options, void *out, size
                        call);
     size_t given;
     memcpy(&given, options, sizeof given);
-    if (given < sizeof given || given > MAX_OPTIONS_BYTES)
+    if (given < sizeof given || given % sizeof given != 0 || given > MAX_OPTIONS_BYTES)
         return hx_fail(HX_ERROR_ARGUMENT,
                        "%s: the options give their size as %zu; set it with sizeof, or use their "
                        "macro",

@@ -73,8 +73,8 @@ static void malformed_options_are_refused(void **state)
     old_options out;
     assert_refused(hx_read_options("call", NULL, &out, sizeof out) != HX_OK, HX_ERROR_ARGUMENT,
                    "call: the options are NULL");
-    const size_t sizes[] = {0, sizeof(size_t) - 1, SIZE_MAX};
-    for (size_t i = 0; i < 3; i++)
+    const size_t sizes[] = {0, sizeof(size_t) - 1, sizeof(size_t) + 4, SIZE_MAX};
+    for (size_t i = 0; i < 4; i++)
         assert_refused(hx_read_options("call", &(old_options){sizes[i], 0}, &out, sizeof out) !=
                            HX_OK,
                        HX_ERROR_ARGUMENT, "set it with sizeof");

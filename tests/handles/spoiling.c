@@ -55,6 +55,12 @@ void *handle(const void *good)
     return type == &hx_key_class || type == &hx_keys_class ? (void *)x : (void *)p.secret;
 }
 
+void *optional(void *marked)
+{
+    attempt.spoiled &= marked != NULL;
+    return marked;
+}
+
 /* Whatever lies past the size is rubbish, which a call that read it would trip over. */
 static void *as_of_release(const void *good, size_t size, release which)
 {

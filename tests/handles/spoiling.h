@@ -21,6 +21,9 @@ int free_operands(void **state);
 void *handle(const void *good);
 #define pointer(...) sized_pointer(__VA_ARGS__, PREFIXED_SIZE(__VA_ARGS__))
 
+/* Around either, for a field of some options: there NULL must be taken as the default. */
+void *optional(void *marked);
+
 /* A size-prefixed struct is also passed as the headers of other releases would make it. */
 void *sized_pointer(const void *good, size_t prefixed_size);
 #define SIZE_CASES(type) type * : sizeof(type), const type * : sizeof(type),

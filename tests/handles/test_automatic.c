@@ -147,6 +147,9 @@ static void of_contracts(void **state)
     check_maker(hx_dry_run_create(handle(f), pointer(inputs), 2, pointer(options)));
     check_maker(hx_explain(handle(plan), pointer(HX_EXPLAIN_OPTIONS())));
     check_maker(hx_plan_evaluate(handle(plan), pointer(inputs), 2, pointer(HX_EVALUATE_OPTIONS())));
+    check_maker(
+        hx_plan_evaluate(plan, inputs, 2, HX_EVALUATE_OPTIONS(.device = optional(handle(cpu)))));
+    check_maker(hx_compile_automatic(f, TINY_OPTIONS(.client = optional(handle(client)))));
     check_query(hx_plan_client(handle(plan)));
     check_query(hx_plan_predicted_error(handle(plan), 0));
     check_query(hx_dry_run_predicted_error(handle(run)));

@@ -239,6 +239,8 @@ static void of_linear_transforms(void **state)
     check_maker(hx_transform_from_matrix(handle(matrix), 4, pointer(options)));
     check_query(hx_transform_profile_of(handle(t)));
     check_maker(hx_transform_encode(handle(p.engine), handle(t), pointer(encoding)));
+    check_maker(
+        hx_transform_encode(p.engine, t, HX_TRANSFORM_ENCODING(.device = optional(handle(cpu)))));
     check_maker(hx_apply_transform(handle(p.engine), handle(x), handle(encoded), handle(p.keys)));
     check_maker(hx_apply_transform_blocks(handle(p.engine), pointer(LIST(handle(x))), 1,
                                           handle(encoded), handle(p.keys)));

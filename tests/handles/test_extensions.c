@@ -3,6 +3,7 @@
 #include "spoiling.h"
 
 #include "base/error.h"
+#include "group/group.h"
 
 #include <stdio.h>
 
@@ -59,6 +60,18 @@ static void of_definitions(void **state)
                         pointer(HX_CALL_OPTIONS())));
 }
 
+static void of_engine_options(void **state)
+{
+    (void)state;
+    const hx_extensions *set = new_set();
+    hx_group *group = kept(hx_group_of_one());
+    const hx_ntt_options *ntt = HX_NTT_OPTIONS(.algorithm = HX_NTT_RADIX2_INDEXED);
+    check_maker(
+        hx_engine_create_with(p.params, HX_ENGINE_OPTIONS(.extensions = optional(handle(set)),
+                                                          .group = optional(handle(group)),
+                                                          .ntt = optional(pointer(ntt)))));
+}
+
 static void of_parameters_and_programs(void **state)
 {
     (void)state;
@@ -100,8 +113,8 @@ static void of_public_inputs(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {test_keeping(of_definitions),
-                                       test_keeping(of_parameters_and_programs),
-                                       test_keeping(of_public_inputs)};
+    const struct CMUnitTest tests[] = {
+        test_keeping(of_definitions), test_keeping(of_engine_options),
+        test_keeping(of_parameters_and_programs), test_keeping(of_public_inputs)};
     return cmocka_run_group_tests(tests, make_operands, free_operands);
 }

@@ -107,6 +107,10 @@ static void of_streams(void **state)
                                   handle(new_draft()), pointer(options)));
     check_status(hx_run_files(handle(plan), pointer(&in), 1, handle(keys), handle(new_draft()),
                               pointer(options)));
+    check_status(hx_run_files(plan, &in, 1, keys, new_draft(),
+                              HX_STREAM_OPTIONS(.device = optional(handle(cpu)))));
+    check_status(hx_encrypt_files(client, &data, 1, secret, new_draft(),
+                                  HX_STREAM_OPTIONS(.csv = optional(pointer(HX_CSV_OPTIONS())))));
     HX_AUTO hx_group *alone = hx_group_of_one();
     for (start_attempts(); next_attempt(); assert_ok(hx_group_resume(alone)))
         judge(is_the_error(hx_dist_run_files(handle(alone), handle(plan), pointer(&in), 1,
@@ -142,6 +146,11 @@ static void of_streams(void **state)
     check_maker(hx_load_client(pointer(in), pointer(load)));
     check_maker(hx_load_plan(pointer(in), pointer(load)));
     check_maker(hx_load_client_key(pointer(out), pointer(load)));
+    HX_AUTO hx_extensions *set = hx_extensions_create();
+    check_maker(
+        hx_load_plan(in, HX_LOAD_OPTIONS(.insecure = true, .extensions = optional(handle(set)))));
+    check_maker(hx_load_client_key(
+        out, HX_LOAD_OPTIONS(.insecure = true, .client = optional(handle(client)))));
     HX_AUTO hx_bytes *of_plan = hx_save_to_memory(plan, HX_SAVE_OPTIONS());
     HX_AUTO hx_bytes *of_keys = hx_save_to_memory(keys, HX_SAVE_OPTIONS());
     HX_AUTO hx_bytes *of_chunk = hx_save_to_memory(chunk, HX_SAVE_OPTIONS());

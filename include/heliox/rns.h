@@ -19,7 +19,8 @@ HX_API HX_CHECKED hx_value *hx_rns_extract_key(hx_engine *engine, const hx_key *
                                                size_t component);
 
 /* A plaintext from one canonical polynomial, or a ciphertext from two or three, over the primes of
- * the depth. A scale of 0 is the depth's default. */
+ * the depth. A scale of 0 is the depth's default. A ciphertext has its parts' key set. If they have
+ * none, it goes with any key, and cannot be saved or sent until it has met one that has. */
 HX_API HX_CHECKED hx_value *hx_rns_pack(hx_engine *engine, const hx_value *const *parts,
                                         size_t count, unsigned depth, double scale);
 

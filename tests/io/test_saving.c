@@ -228,6 +228,29 @@ static void objects_without_a_file(void **state)
 
 #define in_empty_folder(test) cmocka_unit_test_teardown(test, empty_the_folder)
 
+static void a_ciphertext_needs_a_key_set(void **state)
+{
+    (void)state;
+    HX_AUTO hx_value *plain = random_plaintext(&p, 0, SINGLE);
+    HX_AUTO hx_value *part = hx_rns_extract(p.engine, plain, 0);
+    HX_AUTO hx_value *packed = hx_rns_pack(p.engine, (const hx_value *[]){part, part}, 2, 0, 0);
+    assert_made(packed);
+    assert_int_equal(hx_value_key_set(packed), 0);
+    assert_refused(!hx_save_to_memory(packed, HX_SAVE_OPTIONS()), HX_ERROR_STATE,
+                   "names no key set");
+
+    /* A runner expects both operands to have a key set, and must take it from the second. */
+    HX_AUTO hx_program *program = hx_program_create(p.params);
+    HX_AUTO hx_value *a = hx_program_input(program, packed), *b = hx_program_input(program, x);
+    HX_AUTO hx_value *sum = hx_add(p.engine, a, b);
+    HX_AUTO hx_plan *plan = hx_compile(p.engine, hx_program_output(program, sum));
+    HX_AUTO hx_runner *runner = hx_runner_create(plan, hx_value_device(x));
+    HX_AUTO hx_values *sums = hx_run(runner, (const hx_value *[]){packed, x}, 2, p.keys);
+    HX_AUTO hx_bytes *bytes = hx_save_to_memory(hx_values_at(sums, 0), HX_SAVE_OPTIONS());
+    assert_made(bytes);
+    assert_int_equal(hx_value_key_set(hx_values_at(sums, 0)), hx_value_key_set(x));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -239,6 +262,7 @@ int main(void)
         in_empty_folder(ciphertexts_that_anyone_can_read),
         in_empty_folder(nothing_for_a_server_holds_a_secret),
         in_empty_folder(objects_without_a_file),
+        in_empty_folder(a_ciphertext_needs_a_key_set),
     };
     return run_in_scratch_folder(tests, make_objects, free_objects);
 }

@@ -339,16 +339,25 @@ class Engine(Handle):
     def switch_key(self, x: Value, key: Key) -> Value:
         return value_of(_c.hx_switch_key(self, x, key), self)
 
-    def call(self, operation: str, /, *operands: Value | Key, **attributes: object) -> list[Value]:
+    def call(self, operation: str, /, *operands: Value | Key, **attributes: object) -> list[Any]:
         """Any operation of docs/operations.md that has no regions, by its full name. An attribute
-        is an int, a float, a string, or a list of prime ids, as that page gives its type."""
+        is an int, a float, a string, or a list of prime ids, as that page gives its type. Each
+        result is a Value or a Key."""
         for operand in operands:
             if not isinstance(operand, Key):
                 instance(operand, Value, "an operand")
         settings = [_setting(name, given) for name, given in attributes.items()]
         options = _c.hx_call_options(attributes=settings, attribute_count=len(settings))
         results = _c.hx_call(self, operation, operands, options)
-        return [value_of(result, self) for result in values_of(results)]
+        return [_key_or_value(result, self) for result in values_of(results)]
+
+
+def _key_or_value(result: Pointer, engine: Engine) -> Key | Value:
+    try:
+        _c.hx_key_kind(result)
+    except ArgumentError:
+        return value_of(result, engine)
+    return Key._wrap(result)
 
 
 def _ciphertext_first(call: str, a: Any, b: Any) -> tuple[Value, Any, bool]:

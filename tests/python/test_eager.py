@@ -85,6 +85,13 @@ def test_the_other_operations(party, x):
         engine.sum_rotations([x, x], [1], keys)
 
 
+def test_a_call_by_name_may_give_a_key(party):
+    engine = party.engine
+    [public] = engine.call("ckks.public_key", party.secret)
+    assert isinstance(public, hx.Key) and public.kind == "public"
+    assert party.holds(engine.encrypt(A, public), A)
+
+
 def test_switching_keys(party, x):
     engine = party.engine
     other = engine.secret_key()

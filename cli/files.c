@@ -114,9 +114,9 @@ bool parse_tables(const char *command_name, char *const *data, size_t count, tab
     if (all->ids && (!ids_column || *ids_column == '\0'))
         return complain("%s: --ids takes a file and its column, as in data.csv:id", command_name);
     spare_input(all->ids);
-    all->options =
-        *HX_STREAM_OPTIONS(.progress = terminal_progress(), .csv = &all->csv, .digits = all->digits,
-                           .ids_path = all->ids, .ids_column = ids_column);
+    all->options = *HX_STREAM_OPTIONS(.progress = terminal_progress(), .csv = &all->csv,
+                                      .significant_digits = all->significant_digits,
+                                      .ids_path = all->ids, .ids_column = ids_column);
     all->file_count = count;
     for (size_t i = 0; i < count; i++)
         all->files[i] = data_file_of(data[i]);

@@ -20,7 +20,7 @@ hx_client_key *load_key(const char *path, const hx_client *client, hx_client_key
 
 typedef struct tables {
     const char *delimiter, *decimal, *header;
-    unsigned skip, digits;
+    unsigned skip, significant_digits;
     bool skip_blank;
     text_list ignored, outputs;
     char *ids;
@@ -45,7 +45,7 @@ typedef struct tables {
 #define RESULT_OPTIONS \
     {"-o", "[OUTPUT=]FILE", "CSV, or .npy by its name; may repeat; CSV on stdout by default", LIST(tables.outputs)}, \
     {"--ids", "FILE:COLUMN", "put this CSV column before the results", TEXT(tables.ids)}, \
-    {"--digits", "N", "significant digits in CSV; all by default", NUMBER(tables.digits, 1, 17)}
+    {"--significant-digits", "N", "of each number in CSV; all by default", NUMBER(tables.significant_digits, 1, 17)}
 // clang-format on
 
 #define DATA_HELP                                                                               \

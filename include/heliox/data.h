@@ -77,9 +77,9 @@ typedef struct hx_write_options {
     size_t size;
     hx_data_format format;
 
-    const char *const *names; /* CSV: a header, with a name for each column */
-    const char *id_name;      /* CSV: a first column of text, which needs the names too */
-    unsigned digits;          /* CSV: significant digits; by default, enough to lose nothing */
+    const char *const *names;    /* CSV: a header, with a name for each column */
+    const char *id_name;         /* CSV: a first column of text, which needs the names too */
+    unsigned significant_digits; /* CSV: by default, enough to lose nothing */
 
     const size_t *shape; /* .npy: of a row; by default one axis, or none for one column */
     size_t rank;

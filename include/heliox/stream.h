@@ -36,7 +36,7 @@ typedef struct hx_stream_options {
     hx_device *device;         /* that runs a plan; "cpu" by default */
 
     hx_data_format format; /* of results */
-    unsigned digits;
+    unsigned significant_digits;
     const char *ids_path, *ids_column; /* a CSV column to put before them, row by row */
 
     size_t memory; /* a budget in bytes of the device, as in hx_server_create_within */

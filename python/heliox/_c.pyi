@@ -215,11 +215,11 @@ class hx_write_options(Struct):
     format: int
     names: Any
     id_name: Any
-    digits: int
+    significant_digits: int
     shape: Any
     rank: int
     one_row: bool
-    def __init__(self, *, format: int | None = ..., names: Iterable[Text] | None = ..., id_name: Text | None = ..., digits: int | None = ..., shape: Iterable[int] | None = ..., rank: int | None = ..., one_row: bool | None = ...) -> None: ...
+    def __init__(self, *, format: int | None = ..., names: Iterable[Text] | None = ..., id_name: Text | None = ..., significant_digits: int | None = ..., shape: Iterable[int] | None = ..., rank: int | None = ..., one_row: bool | None = ...) -> None: ...
 
 class hx_wrap_options(Struct):
     strides: Any
@@ -557,11 +557,11 @@ class hx_stream_options(Struct):
     csv: Any
     device: Any
     format: int
-    digits: int
+    significant_digits: int
     ids_path: Any
     ids_column: Any
     memory: int
-    def __init__(self, *, progress: hx_progress | None = ..., csv: Iterable[hx_csv_options] | None = ..., device: Handle | Pointer | None = ..., format: int | None = ..., digits: int | None = ..., ids_path: Text | None = ..., ids_column: Text | None = ..., memory: int | None = ...) -> None: ...
+    def __init__(self, *, progress: hx_progress | None = ..., csv: Iterable[hx_csv_options] | None = ..., device: Handle | Pointer | None = ..., format: int | None = ..., significant_digits: int | None = ..., ids_path: Text | None = ..., ids_column: Text | None = ..., memory: int | None = ...) -> None: ...
 
 class hx_value_options(Struct):
     kind: int

@@ -6,7 +6,7 @@ from . import _c
 from ._arguments import integer, positive
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class MemoryUse:
     """Bytes of the device, for runs like the latest. docs/memory.md has the fields."""
 
@@ -28,5 +28,6 @@ def budget_of(memory: int | None) -> int:
 
 
 def memory_use_of(use: _c.hx_memory_use) -> MemoryUse | None:
-    found = MemoryUse(*(getattr(use, field.name) for field in dataclasses.fields(MemoryUse)))
+    names = [field.name for field in dataclasses.fields(MemoryUse)]
+    found = MemoryUse(**{name: getattr(use, name) for name in names})
     return found if found.budget else None

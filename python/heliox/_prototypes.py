@@ -609,7 +609,7 @@ STRUCTS = {
     'hx_input_options': 'size:size_t any_depth:bool any_scale:bool any_domain:bool any_form:bool any_components:bool any_batch:bool',
     'hx_csv_options': 'size:size_t delimiter:char decimal:char header:int skip:size_t ignored:text[] ignored_count:size_t skip_blank:bool',
     'hx_columns': 'size:size_t count:size_t names:text[] or_in_order:bool advice:text low:double[] high:double[] shape:size_t[] rank:size_t',
-    'hx_write_options': 'size:size_t format:int names:text[] id_name:text digits:unsigned shape:size_t[] rank:size_t one_row:bool',
+    'hx_write_options': 'size:size_t format:int names:text[] id_name:text significant_digits:unsigned shape:size_t[] rank:size_t one_row:bool',
     'hx_wrap_options': 'size:size_t strides:size_t[] release:address context:address',
     'hx_engine_options': 'size:size_t extensions:hx_extensions* group:hx_group* ntt:hx_ntt_options[] seeded:bool seed:uint64_t',
     'hx_key_options': 'size:size_t depth:unsigned',
@@ -650,7 +650,7 @@ STRUCTS = {
     'hx_calibrate_options': 'size:size_t margin:double',
     'hx_data_file': 'input:text path:text column:text',
     'hx_result_file': 'output:text draft:hx_file_draft*',
-    'hx_stream_options': 'size:size_t progress:hx_progress csv:hx_csv_options[] device:hx_device* format:int digits:unsigned ids_path:text ids_column:text memory:size_t',
+    'hx_stream_options': 'size:size_t progress:hx_progress csv:hx_csv_options[] device:hx_device* format:int significant_digits:unsigned ids_path:text ids_column:text memory:size_t',
     'hx_value_options': 'size:size_t kind:int depth:unsigned scale:double domain:int form:int key_set:uint64_t prime_ids:size_t[] prime_count:size_t lazy:bool',
     'hx_inventory_options': 'size:size_t replicate:bool compose:bool',
 }

@@ -79,11 +79,13 @@ static void labels_come_back_as_they_are(void **state)
     succeeds("keygen l.client --insecure --secret l.key --keys l.keys");
     succeeds("encrypt l.client --insecure --secret l.key scores.csv -o l.in");
     succeeds("run l.plan --insecure --keys l.keys l.in -o l.out");
-    assert_string_equal(succeeds("decrypt l.client --insecure --secret l.key l.out --digits 2"),
+    assert_string_equal(
+        succeeds("decrypt l.client --insecure --secret l.key l.out --significant-digits 2"),
+        expected);
+    assert_string_equal(succeeds("eval l.plan --insecure scores.csv --significant-digits 2"),
                         expected);
-    assert_string_equal(succeeds("eval l.plan --insecure scores.csv --digits 2"), expected);
-    assert_string_equal(run_program("eval labels.hx --dry-run scores.csv --digits 2")->out,
-                        expected);
+    assert_string_equal(
+        run_program("eval labels.hx --dry-run scores.csv --significant-digits 2")->out, expected);
 }
 
 static void calibration_names_the_columns(void **state)
@@ -107,7 +109,8 @@ static void calibration_names_the_columns(void **state)
     succeeds("compile open.hx --calibrate samples.csv --ignore class --margin 0.5 "
              "--insecure-log-n 10 -o c.plan");
     write_text("other.csv", "b,a\n5.5,-1.5\n");
-    assert_contains(succeeds("eval c.plan --insecure other.csv --digits 3"), "\n2.25,30.");
+    assert_contains(succeeds("eval c.plan --insecure other.csv --significant-digits 3"),
+                    "\n2.25,30.");
     write_text("far.csv", "b,a\n7,0\n");
     assert_complaint(run_program("eval c.plan --insecure far.csv"), 1, "range, -2 to 6");
 
@@ -159,8 +162,8 @@ static void a_budget_changes_no_digit_of_the_results(void **state)
     fails("too small", "%s --memory %zu", line, smallest - 1);
     assert_int_not_equal(access("within.hx", F_OK), 0);
     succeeds("%s --memory %zu", line, smallest);
-    succeeds("decrypt " OWNER " within.hx --digits 17 -o within.csv");
-    succeeds("decrypt " OWNER " out.hx --digits 17 -o without.csv");
+    succeeds("decrypt " OWNER " within.hx --significant-digits 17 -o within.csv");
+    succeeds("decrypt " OWNER " out.hx --significant-digits 17 -o without.csv");
     HX_LOCAL char *within = read_whole("within.csv");
     HX_LOCAL char *without = read_whole("without.csv");
     assert_string_equal(within, without);
@@ -216,7 +219,7 @@ static void tables_and_several_outputs(void **state)
     succeeds("encrypt t.client --insecure --secret t.key x=t.csv:price -o t.hx");
     succeeds("run t.plan --insecure --keys t.keys t.hx -o t.out");
     assert_prints(succeeds("decrypt t.client --insecure --secret t.key t.out -o m=- -o d.csv --ids "
-                           "t.csv:name --digits 2"),
+                           "t.csv:name --significant-digits 2"),
                   "m\n", 1, 3);
     HX_LOCAL char *text = read_whole("d.csv");
     assert_string_equal(text, "name,d\n\"'=x\",-1.5\n\"y;z\",-0.5\nw,2\n");

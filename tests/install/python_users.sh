@@ -34,7 +34,7 @@ use() {
     inside "$1" python digits.py digits
     printf 'a,b\n0.5,4\n-1,2.5\n' >table.csv
     inside "$1" heliox compile --formula 'y = a*b' --range a=-1:1 --range b=0:9 -o f.plan
-    inside "$1" heliox eval f.plan table.csv --digits 2 >result.csv
+    inside "$1" heliox eval f.plan table.csv --significant-digits 2 >result.csv
     printf 'y\n2\n-2.5\n' | diff - result.csv
 }
 

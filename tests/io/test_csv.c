@@ -271,7 +271,7 @@ static void names_and_ids_stay_text(void **state)
     const char *names[] = {"=cmd|x", "y\n2"};
     HX_AUTO hx_file_draft *draft = hx_file_draft_create("out.csv", HX_FILE_DRAFT_OPTIONS());
     HX_AUTO hx_data_writer *writer = hx_data_create(
-        draft, 2, HX_WRITE_OPTIONS(.names = names, .id_name = "the id", .digits = 4));
+        draft, 2, HX_WRITE_OPTIONS(.names = names, .id_name = "the id", .significant_digits = 4));
     for (size_t i = 0; i < HX_COUNT(ids); i++)
         assert_ok(hx_data_write_with_id(writer, ids[i], (double[]){(double)i, 1.23449}));
     assert_refused(hx_data_write_with_id(writer, "", (double[]){0, NAN}), HX_ERROR_ARGUMENT,

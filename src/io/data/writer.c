@@ -90,12 +90,12 @@ hx_data_format hx_format_for(const hx_file_draft *draft, hx_data_format asked)
 static bool check_options(const char *call, size_t columns, const hx_write_options *options)
 {
     if (columns == 0 || columns > HX_MAX_COLUMNS || (unsigned)options->format > HX_NPY ||
-        options->digits > DBL_DECIMAL_DIG)
+        options->significant_digits > DBL_DECIMAL_DIG)
         return hx_fail_false(HX_ERROR_ARGUMENT,
                              "%s: expected 1 to %zu columns, an hx_data_format and at most %d "
                              "digits, but was given %zu, %u and %u",
                              call, HX_MAX_COLUMNS, DBL_DECIMAL_DIG, columns,
-                             (unsigned)options->format, options->digits);
+                             (unsigned)options->format, options->significant_digits);
     if (options->id_name && (options->format == HX_NPY || !options->names))
         return hx_fail_false(HX_ERROR_ARGUMENT, "%s: ids go only into CSV with a header", call);
     for (size_t i = 0; options->names && i < columns; i++)
@@ -117,7 +117,7 @@ static void begin_array(hx_data_writer *writer, const hx_write_options *options)
 
 static void begin_table(hx_data_writer *writer, const hx_write_options *options)
 {
-    writer->digits = options->digits;
+    writer->digits = options->significant_digits;
     writer->has_ids = options->id_name != NULL;
     if (options->id_name)
         put_text(writer, options->id_name, false, ',');

@@ -190,12 +190,13 @@ static hx_status begin_file(const hx_results *results, hx_result_sink *sink)
         }
     }
     share only = sink->outputs.count == 1 ? share_of(results, sink, 0) : (share){0};
-    sink->writer = hx_data_create_for(
-        flow->call, sink->draft, width,
-        HX_WRITE_OPTIONS(.format = flow->options.format, .names = names,
-                         .id_name = sink->ids ? flow->options.ids_column : NULL,
-                         .digits = flow->options.digits, .shape = only.shape, .rank = only.rank,
-                         .one_row = sink->meaning == HX_ONE_ROW));
+    sink->writer =
+        hx_data_create_for(flow->call, sink->draft, width,
+                           HX_WRITE_OPTIONS(.format = flow->options.format, .names = names,
+                                            .id_name = sink->ids ? flow->options.ids_column : NULL,
+                                            .significant_digits = flow->options.significant_digits,
+                                            .shape = only.shape, .rank = only.rank,
+                                            .one_row = sink->meaning == HX_ONE_ROW));
     return sink->writer ? mark_labels(results, sink) : hx_failure();
 }
 

@@ -66,7 +66,8 @@ def test_inputs_of_one_number_share_a_file(heliox):
     write("samples.csv", "b,a", [[1, 5], [4, 2]])
     heliox(f"compile m.onnx --calibrate samples.csv {SMALL}")
     assert "not a guarantee" in heliox("explain m.client")
-    assert heliox("eval m.plan --insecure samples.csv --digits 2").split()[1:] == ["64", "-8"]
+    results = heliox("eval m.plan --insecure samples.csv --significant-digits 2")
+    assert results.split()[1:] == ["64", "-8"]
 
 
 def test_ranges_and_shapes_are_options(heliox):
@@ -78,7 +79,7 @@ def test_ranges_and_shapes_are_options(heliox):
     assert "as in x=1,28,28" in heliox(f"{line} --shape x=1=two", 1)
     heliox(f"{line} --shape x=1=1,2,2")
     write("data.csv", "", [[1, 2, 3, 6]])
-    assert heliox("eval m.plan --insecure data.csv --digits 2").split()[-1] == "3"
+    assert heliox("eval m.plan --insecure data.csv --significant-digits 2").split()[-1] == "3"
 
 
 def test_an_unsupported_node_is_named(heliox, tmp_path):

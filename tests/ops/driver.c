@@ -2,7 +2,10 @@
 #include "arrangements.h"
 
 #include "backend/registry.h"
+#include "compile/lowerings.h"
+#include "engine/capture.h"
 #include "engine/engine.h"
+#include "ops/ntt.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -147,6 +150,27 @@ static void check_run(trial *t, const arrangement *how, const hx_implementation 
         check_result(t, how, r, results->items[r], hx_device_of(operands, t->operand_count));
 }
 
+/* An engine's NTT schedule reaches only the operations that hx_may_contain_transforms names. */
+static void check_transforms_are_foreseen(const trial *t, const hx_value *const *operands)
+{
+    const party *p = &t->b->p;
+    hx_op op = {
+        .def = t->b->of->def, .operand_count = t->operand_count, .attributes = t->e->attributes};
+    if (op.def->on_host || !hx_find_lowering(p->engine->extensions, op.def, NULL))
+        return;
+    HX_CLEANUP(hx_inference_clear) hx_inference inferred = {0};
+    assert_ok(hx_infer_values(p->params, &op, operands, &inferred));
+    HX_AUTO hx_program *program = hx_program_create(p->params);
+    HX_AUTO hx_values *symbols = hx_values_create(inferred.result_count);
+    assert_ok(hx_record(program, &inferred, operands, symbols->items));
+    bool has_transforms;
+    assert_ok(hx_lowers_to_transforms(p->engine->extensions, program,
+                                      &program->ops.items[program->ops.count - 1],
+                                      &has_transforms));
+    if (has_transforms && !hx_may_contain_transforms(&inferred.call))
+        fail_msg("%s: it lowers to a transform that hx_may_contain_transforms omits", t->where);
+}
+
 static void check_arrangement(trial *t, const arrangement *how, hx_device *device)
 {
     placed memory[MAX_OPERANDS];
@@ -165,6 +189,8 @@ static void check_arrangement(trial *t, const arrangement *how, hx_device *devic
         }
     }
     assert_true(runs > 0);
+    if (how == arrangements)
+        check_transforms_are_foreseen(t, operands);
     for (size_t i = 0; i < count; i++)
         if (!release_unchanged(&memory[i]))
             fail_msg("%s: operand %zu changed", t->where, i + 1);

@@ -5,23 +5,15 @@
 
 import argparse
 import importlib
-import importlib.metadata
 import itertools
 import json
 import math
-import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-
-Floats = NDArray[np.float64]
-
-MODULUS_BITS = {12: 109, 13: 218, 14: 438}  # SEAL's most for 128-bit security, by log2 N
-WIDEST_PRIME = 60
+from tenseal_common import Floats, Report, Trial, on_smallest_ring
 
 
 @dataclass
@@ -63,21 +55,9 @@ def load(folder: Path, count: int) -> Workload:
     return Workload(samples[:count], expected[:count], layers)
 
 
-def widest_primes(depth: int, results: Floats, log_n: int) -> list[int]:
-    """The fewest primes, with just the headroom that the results need. Width costs no time."""
-    headroom = math.ceil(math.log2(np.abs(results).max())) + 1
-    scale = min((MODULUS_BITS[log_n] - headroom) // (depth + 2), WIDEST_PRIME - headroom)
-    bits = [scale + headroom, *[scale] * depth]
-    return [*bits, min(MODULUS_BITS[log_n] - sum(bits), WIDEST_PRIME)]
-
-
-def measure(workload: Workload, log_n: int, max_error: float) -> dict[str, Any] | None:
-    """None as soon as a sample misses the error."""
+def measure(workload: Workload, log_n: int, max_error: float) -> Report | None:
     ts = importlib.import_module("tenseal")
-    prime_bits = widest_primes(2 * len(workload.layers) - 1, workload.expected, log_n)
-    context = ts.context(ts.SCHEME_TYPE.CKKS, 1 << log_n, -1, prime_bits, n_threads=1)
-    context.global_scale = 2.0 ** prime_bits[1]
-    context.generate_galois_keys()
+    trial = Trial(2 * len(workload.layers) - 1, workload.expected, log_n)
 
     # A product reads its operand's copies in later slots, and TenSEAL adds a bias to the first
     # copy alone. So the first bias is the weight of one more input, which is 1.
@@ -86,30 +66,14 @@ def measure(workload: Workload, log_n: int, max_error: float) -> dict[str, Any] 
     first_matrix = ts.plain_tensor((first if one else first[:, :-1]).T.copy())
     others = [(ts.plain_tensor(layer[:, :-1].T.copy()), layer[:, -1].tolist()) for layer in later]
 
-    seconds, error = [], 0.0
-    for sample, expected in zip(workload.samples, workload.expected, strict=True):
-        x = ts.ckks_vector(context, sample.tolist() + one)
-        start = time.perf_counter()
+    def circuit(x: Any) -> Any:
         x.mm_(first_matrix)
         for matrix, bias in others:
             x.square_().mm_(matrix).add_(bias)
-        seconds.append(time.perf_counter() - start)
-        error = max(error, float(np.abs(np.array(x.decrypt()) - expected).max()))
-        if error > max_error:
-            return None
-    return {
-        "version": importlib.metadata.version("tenseal"),
-        "settings": f"N = 2^{log_n}, primes of {prime_bits} bits",
-        "error": error,
-        "seconds": seconds,
-    }
+        return x
 
-
-def on_smallest_ring(workload: Workload, max_error: float) -> dict[str, Any]:
-    for log_n in MODULUS_BITS:
-        if report := measure(workload, log_n, max_error):
-            return report
-    sys.exit(f"no ring gives an error below {max_error}")
+    encrypted = (ts.ckks_vector(trial.context, row.tolist() + one) for row in workload.samples)
+    return trial.run(encrypted, circuit, max_error)
 
 
 def main() -> None:
@@ -124,7 +88,7 @@ def main() -> None:
         print(json.dumps(make(arguments.folder, arguments.samples, arguments.widths)))
     else:
         workload = load(arguments.folder, arguments.samples)
-        print(json.dumps(on_smallest_ring(workload, arguments.max_error)))
+        print(json.dumps(on_smallest_ring(lambda n: measure(workload, n, arguments.max_error))))
 
 
 if __name__ == "__main__":

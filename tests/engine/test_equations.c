@@ -3,48 +3,12 @@
  * Their randomness is real. Each statistical bound lies at least seven standard deviations out. */
 #include "support/integers.h"
 #include "support/party.h"
+#include "support/spread.h"
 
 #include "params/params.h"
 
 #include <complex.h>
 #include <math.h>
-
-#define SIGMA 3.19
-
-static double centred(const oracle_poly *x, size_t k)
-{
-    mpz_t value;
-    mpz_init(value);
-    oracle_centred(value, x, k);
-    double result = mpz_get_d(value);
-    mpz_clear(value);
-    return result;
-}
-
-/* Coefficients of mean 0 and this deviation, to within a fifth, and none above `largest`. */
-static void assert_spread(const oracle_poly *x, double deviation, double largest)
-{
-    double n = (double)x->ring->n, sum = 0, squares = 0;
-    for (size_t k = 0; k < x->ring->n; k++) {
-        double value = centred(x, k) / deviation;
-        assert_true(fabs(value) <= largest / deviation);
-        sum += value;
-        squares += value * value;
-    }
-    assert_true(fabs(sum) < 8 * sqrt(n));
-    assert_true(fabs(sqrt(squares / n) - 1) < 0.2);
-}
-
-static void assert_gaussian(const oracle_poly *e)
-{
-    assert_spread(e, SIGMA, 10 * SIGMA);
-}
-
-static void assert_uniform(const oracle_poly *a)
-{
-    double modulus = mpz_get_d(a->modulus);
-    assert_spread(a, modulus / sqrt(12), modulus);
-}
 
 static const oracle_poly *b_plus_as(const oracle_poly *const *pair, const oracle_poly *secret)
 {
@@ -56,7 +20,7 @@ static void secret_and_public_keys(void **state)
     party p = party_of_config(*state);
     oracle_ring *ring = oracle_ring_of(p.params);
     const oracle_poly *s = oracle_secret_of(ring, p.secret);
-    assert_spread(s, sqrt(2.0 / 3), 1);
+    assert_ternary(s);
     HX_AUTO hx_key *another = hx_secret_key(p.engine);
     assert_false(oracle_equal(s, oracle_secret_of(ring, another)));
 

@@ -1,13 +1,10 @@
 /* Keys that are replicated, and rotations that are composed: only when asked. */
 #include "support/party.h"
+#include "support/race.h"
 #include "support/reach.h"
 
 #include "ir/program.h"
 #include "values/value.h"
-
-#include <pthread.h>
-
-#define THREADS 8
 
 static hx_keys *keys_for(const party *p, const int *steps, size_t count, unsigned depth)
 {
@@ -148,41 +145,6 @@ static void every_result_is_a_handle_of_its_own(void **state)
     party_free(&p);
 }
 
-typedef struct racer {
-    pthread_barrier_t *start;
-    hx_engine *engine;
-    const hx_value *x;
-    const hx_keys *keys;
-    hx_value *rotated;
-} racer;
-
-static void *rotate_twice_left(void *argument)
-{
-    racer *r = argument;
-    pthread_barrier_wait(r->start);
-    r->rotated = hx_rotate(r->engine, r->x, 2 * LEFT_STEP, r->keys);
-    return NULL;
-}
-
-static void race(const party *p, const hx_value *x, const hx_keys *keys, const hx_value *expected)
-{
-    pthread_barrier_t start;
-    assert_int_equal(pthread_barrier_init(&start, NULL, THREADS), 0);
-    racer racers[THREADS];
-    pthread_t threads[THREADS];
-    for (size_t i = 0; i < THREADS; i++) {
-        racers[i] = (racer){.start = &start, .engine = p->engine, .x = x, .keys = keys};
-        assert_int_equal(pthread_create(&threads[i], NULL, rotate_twice_left, &racers[i]), 0);
-    }
-    for (size_t i = 0; i < THREADS; i++)
-        assert_int_equal(pthread_join(threads[i], NULL), 0);
-    for (size_t i = 0; i < THREADS; i++) {
-        assert_true(same_value(racers[i].rotated, expected));
-        hx_release(racers[i].rotated);
-    }
-    pthread_barrier_destroy(&start);
-}
-
 static size_t bytes_in_use(hx_device *device)
 {
     assert_ok(hx_device_trim(device));
@@ -197,7 +159,7 @@ static void check_replication(const party *p, const hx_value *x, hx_device *devi
     assert_refused(!hx_rotate(p->engine, placed, LEFT_STEP, p->keys), HX_ERROR_STATE, "hx_keys_to");
     hx_keys *keys =
         hx_keys_with_options(p->keys, HX_INVENTORY_OPTIONS(.replicate = true, .compose = true));
-    race(p, placed, keys, expected);
+    race_to_rotate(p->engine, placed, 2 * LEFT_STEP, keys, expected);
     assert_ptr_equal(hx_key_device(hx_keys_get(keys, HX_ROTATION_KEY, LEFT_STEP)), hx_host());
 
     /* One copy of the one key that was used. A pooled block may be a quarter too large. */

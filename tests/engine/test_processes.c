@@ -1,6 +1,7 @@
 /* Threads, forks and memory over a long life. */
 #include "base/lock.h"
 #include "support/party.h"
+#include "support/race.h"
 #include "support/reach.h"
 
 #include <malloc.h>
@@ -9,44 +10,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define THREADS 8
-
-typedef struct racer {
-    pthread_barrier_t *start;
-    hx_engine *engine;
-    const hx_value *x;
-    const hx_keys *keys;
-    hx_value *rotated;
-} racer;
-
-static void *rotate_at_once(void *argument)
-{
-    racer *r = argument;
-    pthread_barrier_wait(r->start);
-    r->rotated = hx_rotate(r->engine, r->x, LEFT_STEP, r->keys);
-    return NULL;
-}
-
 static void race(const party *p, const hx_value *x, const hx_value *expected, hx_device *device)
 {
     HX_AUTO hx_engine *fresh = hx_engine_create(p->params);
     HX_AUTO hx_value *placed = hx_value_to(x, device);
     HX_AUTO hx_keys *keys = hx_keys_to(p->keys, device);
-    pthread_barrier_t start;
-    assert_int_equal(pthread_barrier_init(&start, NULL, THREADS), 0);
-    racer racers[THREADS];
-    pthread_t threads[THREADS];
-    for (size_t i = 0; i < THREADS; i++) {
-        racers[i] = (racer){.start = &start, .engine = fresh, .x = placed, .keys = keys};
-        assert_int_equal(pthread_create(&threads[i], NULL, rotate_at_once, &racers[i]), 0);
-    }
-    for (size_t i = 0; i < THREADS; i++)
-        assert_int_equal(pthread_join(threads[i], NULL), 0);
-    for (size_t i = 0; i < THREADS; i++) {
-        assert_true(same_value(racers[i].rotated, expected));
-        hx_release(racers[i].rotated);
-    }
-    pthread_barrier_destroy(&start);
+    race_to_rotate(fresh, placed, LEFT_STEP, keys, expected);
 }
 
 /* On a GPU, the first round is also this process's very first operation there. */

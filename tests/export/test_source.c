@@ -123,10 +123,9 @@ static void assert_same_outputs(const hx_values *found, const hx_values *expecte
     }
 }
 
-static void control_flow_and_awkward_names_compile_and_run(void **state)
+/* In each style: as it is, with its key "k" bound, and after the default passes. */
+static unit exported_each_way(const hx_program *program)
 {
-    (void)state;
-    HX_AUTO hx_program *program = bound_control();
     HX_AUTO hx_program *with_key = hx_program_clone(program);
     assert_ok(hx_program_bind_key(with_key, "k", hx_keys_get(p.keys, HX_ROTATION_KEY, LEFT_STEP)));
     HX_AUTO hx_program *compiled = hx_program_transform(p.engine, program, hx_default_passes());
@@ -137,6 +136,14 @@ static void control_flow_and_awkward_names_compile_and_run(void **state)
         unit_add(&u, p.engine, compiled, style);
     }
     unit_compile(&u);
+    return u;
+}
+
+static void control_flow_and_awkward_names_compile_and_run(void **state)
+{
+    (void)state;
+    HX_AUTO hx_program *program = bound_control();
+    unit u = exported_each_way(program);
     assert_int_equal(occurrences(u.source, "?"), 0);
     assert_int_equal(occurrences(u.source, "static hx_values *program0_"), 1);
 
@@ -182,16 +189,7 @@ static void materials_follow_a_transfer(void **state)
     HX_AUTO hx_program *program = parse_ir(p.engine, transferring);
     HX_AUTO hx_value *weights = random_plaintext(&p, 0, SINGLE);
     assert_ok(hx_program_bind(program, "w", weights));
-    HX_AUTO hx_program *with_key = hx_program_clone(program);
-    assert_ok(hx_program_bind_key(with_key, "k", hx_keys_get(p.keys, HX_ROTATION_KEY, LEFT_STEP)));
-    HX_AUTO hx_program *compiled = hx_program_transform(p.engine, program, hx_default_passes());
-    unit u = {0};
-    for (hx_export_style style = HX_ENGINE_CALLS; style <= HX_BACKEND_CALLS; style++) {
-        unit_add(&u, p.engine, program, style);
-        unit_add(&u, p.engine, with_key, style);
-        unit_add(&u, p.engine, compiled, style);
-    }
-    unit_compile(&u);
+    unit u = exported_each_way(program);
 
     HX_AUTO hx_keys *keys = hx_keys_with_options(p.keys, HX_INVENTORY_OPTIONS(.replicate = true));
     HX_AUTO hx_plan *plan = hx_link(p.engine, program);

@@ -10,7 +10,6 @@ typedef struct hx_cuda_limits {
     unsigned architecture; /* 90 for sm_90 */
     unsigned multiprocessors;
     size_t shared_bytes_per_block; /* the most that a kernel can opt in to */
-    size_t shared_bytes_per_multiprocessor;
 } hx_cuda_limits;
 
 HX_CHECKED hx_device *hx_cuda_device(unsigned ordinal);

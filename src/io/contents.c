@@ -56,7 +56,7 @@ hx_file_kind hx_public_kind(const hx_contents *contents)
                                                                           : contents->kind;
 }
 
-const char *hx_contents_phrase(const hx_contents *contents)
+static const char *phrase_of(const hx_contents *contents)
 {
     static const char *const phrases[] = {[HX_PARAMS_FILE] = "a parameter set",
                                           [HX_VALUE_FILE] = "a value",
@@ -76,8 +76,7 @@ const char *hx_contents_phrase(const hx_contents *contents)
 
 hx_status hx_refuse_contents(const hx_contents *contents, const char *wanted)
 {
-    return hx_bad_file(&contents->file, "the file holds %s, not %s", hx_contents_phrase(contents),
-                       wanted);
+    return hx_bad_file(&contents->file, "the file holds %s, not %s", phrase_of(contents), wanted);
 }
 
 static bool has_text(hx_file_kind kind)

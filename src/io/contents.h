@@ -43,7 +43,6 @@ hx_file_kind hx_public_kind(const hx_contents *contents);
 
 /* Fails, saying what the file holds instead of `wanted`. */
 hx_status hx_refuse_contents(const hx_contents *contents, const char *wanted);
-const char *hx_contents_phrase(const hx_contents *contents); /* such as "a plan" */
 
 /* Reads the words, and makes the object. Keys stay plain unless `labelled`. */
 HX_CHECKED void *hx_contents_load(hx_contents *contents, bool labelled,

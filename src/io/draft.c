@@ -27,7 +27,7 @@ static void destroy_draft(void *object)
     hx_free(draft->path);
 }
 
-const hx_class hx_file_draft_class = {.name = "hx_file_draft", .destroy = destroy_draft};
+static const hx_class draft_class = {.name = "hx_file_draft", .destroy = destroy_draft};
 
 hx_status hx_file_draft_refuse(hx_file_draft *draft, const char *reason)
 {
@@ -163,7 +163,7 @@ hx_file_draft *hx_file_draft_begin(const char *call, const char *path,
     if (!hx_check_pointer(call, "the path", path) ||
         hx_read_options(call, options, &read, sizeof read) != HX_OK)
         return NULL;
-    HX_AUTO hx_file_draft *draft = hx_object_create(&hx_file_draft_class, sizeof *draft);
+    HX_AUTO hx_file_draft *draft = hx_object_create(&draft_class, sizeof *draft);
     if (!draft)
         return NULL;
     draft->call = call;
@@ -187,7 +187,7 @@ hx_file_draft *hx_file_draft_create(const char *path, const hx_file_draft_option
 
 const char *hx_file_draft_temporary_path(const hx_file_draft *draft)
 {
-    if (!hx_check("file_draft_temporary_path", draft, &hx_file_draft_class))
+    if (!hx_check("file_draft_temporary_path", draft, &draft_class))
         return NULL;
     return draft->temporary_path ? draft->temporary_path : "";
 }
@@ -196,7 +196,7 @@ const char *hx_file_draft_temporary_path(const hx_file_draft *draft)
 
 hx_status hx_file_draft_use(const char *call, hx_file_draft *draft, bool empty)
 {
-    if (!hx_check(call, draft, &hx_file_draft_class))
+    if (!hx_check(call, draft, &draft_class))
         return hx_failure();
     draft->call = call;
     if (draft->spoiled || draft->writers > 0)

@@ -24,8 +24,6 @@ struct hx_file_draft {
     hx_atomic_file file;
 };
 
-extern const hx_class hx_file_draft_class;
-
 HX_CHECKED hx_file_draft *hx_file_draft_begin(const char *call, const char *path,
                                               const hx_file_draft_options *options);
 

@@ -24,7 +24,7 @@ bool hx_add_place_use(hx_place_uses *uses, hx_place_use use)
     return hx_append(uses, use);
 }
 
-void hx_job_clear(const hx_job *job)
+static void clear_job(const hx_job *job)
 {
     hx_free(job->uses.items);
     hx_free(hx_lines_of(job)->instructions);
@@ -36,7 +36,7 @@ void hx_job_clear(const hx_job *job)
 void hx_jobs_clear(hx_jobs *jobs)
 {
     for (size_t i = 0; i < jobs->list.count; i++)
-        hx_job_clear(&jobs->list.items[i]);
+        clear_job(&jobs->list.items[i]);
     for (size_t i = 0; i < jobs->constants.count; i++)
         hx_free(jobs->constants.items[i]);
     hx_free(jobs->list.items);
@@ -128,7 +128,7 @@ static hx_status write_job(const hx_job_writer *writer, const hx_group *group, h
             return HX_OK;
         status = hx_failure();
     }
-    hx_job_clear(&job);
+    clear_job(&job);
     return status;
 }
 

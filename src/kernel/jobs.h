@@ -139,8 +139,6 @@ typedef struct hx_job {
     hx_node turn; /* orders the jobs as they were written: its last node, or a reader's turn */
 } hx_job;
 
-void hx_job_clear(const hx_job *job);
-
 /* Its instructions: all of a line job, or a column job's hook, which may be empty. */
 static inline const hx_line_job *hx_lines_of(const hx_job *job)
 {

@@ -92,10 +92,6 @@ typedef struct hx_prediction {
 HX_CHECKED hx_status hx_front_predict(const hx_front *front, const hx_noise *noise,
                                       double deviations, double *errors, hx_prediction *out);
 
-/* By id: about how far the worst output moves if each entry of a value gets independent noise of
- * deviation 1. For choosing where precision is needed; hx_front_predict gives the bound. */
-const double *hx_front_sensitivities(const hx_front *front);
-
 /* ---- Evaluation in the clear ---- */
 
 /* Each value of the expanded Program, by id, for one sample. A table has `rows` rows. */

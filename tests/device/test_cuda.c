@@ -58,7 +58,6 @@ static void limits_are_the_cards(void)
     assert_int_equal(limits->architecture, 89);
     assert_int_equal(limits->multiprocessors, 128);
     assert_int_equal(limits->shared_bytes_per_block, 101376);
-    assert_int_equal(limits->shared_bytes_per_multiprocessor, 102400);
     assert_non_null(strstr(hx_device_description(open_gpu()), "RTX 4090"));
 }
 

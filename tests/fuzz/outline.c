@@ -33,7 +33,7 @@ static size_t print_outline(hx_text *text, const char *file)
     return sizeof length + length + offset_of(json_object_get(header, "checksums"), 1);
 }
 
-void add_outline(input_list *list, input file)
+static void add_outline(input_list *list, input file)
 {
     HX_AUTO hx_text *text = hx_text_create();
     for (size_t at = 0; at < file.size;) {

@@ -16,8 +16,7 @@
 
 #include "fuzz/target.h"
 
-/* The outline of a valid file, without its words; and of an object's file. */
-void add_outline(input_list *list, input file);
+/* The outline of an object's file, without its words; and of each file that matches. */
 void add_outline_of(input_list *list, const void *object);
 void add_outlines_of_files(input_list *list, const char *pattern);
 

@@ -13,9 +13,9 @@
 
 /* From the table of compute capabilities in NVIDIA's CUDA C++ Programming Guide. */
 static const card cards[] = {
-    {"H100", 90, 132, 227 * KIB, 228 * KIB, DEFAULT_MEMORY},
-    {"A100", 80, 108, 163 * KIB, 164 * KIB, DEFAULT_MEMORY},
-    {"RTX 4090", 89, 128, 99 * KIB, 100 * KIB, DEFAULT_MEMORY},
+    {"H100", 90, 132, 227 * KIB, DEFAULT_MEMORY},
+    {"A100", 80, 108, 163 * KIB, DEFAULT_MEMORY},
+    {"RTX 4090", 89, 128, 99 * KIB, DEFAULT_MEMORY},
 };
 
 static struct {
@@ -141,7 +141,6 @@ result cuDeviceGetAttribute(int *value, int attribute, int device)
     } known[] = {{16, own->multiprocessors},
                  {75, own->architecture / 10},
                  {76, own->architecture % 10},
-                 {81, own->shared_per_multiprocessor},
                  {97, own->shared_per_block}};
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (known[i].attribute == attribute) {

@@ -10,7 +10,7 @@
 typedef struct card {
     const char *name;
     int architecture, multiprocessors;
-    int shared_per_block, shared_per_multiprocessor;
+    int shared_per_block;
     size_t memory;
 } card;
 

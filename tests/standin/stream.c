@@ -63,15 +63,6 @@ result stream_finish(stream *on)
     return outcome ? outcome : reach((moment){on, on->queued});
 }
 
-/* The newest first, since older streams' work is what newer ones forget to wait for. */
-result streams_finish(void)
-{
-    result outcome = SUCCESS;
-    for (stream *on = streams; on && outcome == SUCCESS; on = on->next)
-        outcome = stream_finish(on);
-    return outcome;
-}
-
 result streams_allow(const char *call)
 {
     for (const stream *on = streams; on; on = on->next)

@@ -25,7 +25,6 @@ result stream_enter(void **handle);
 result stream_queue(stream *on, task *work);
 
 result stream_finish(stream *on);
-result streams_finish(void);
 
 /* The graph that it is capturing into, or NULL. */
 void **stream_capture(stream *on);

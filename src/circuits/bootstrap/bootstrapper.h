@@ -53,8 +53,6 @@ struct hx_bootstrapper {
     hx_per_device diagonals;
 };
 
-extern const hx_class hx_bootstrapper_class;
-
 /* How many times the slots repeat. */
 static inline size_t hx_copies_of(const hx_bootstrapper *b)
 {

@@ -26,7 +26,8 @@ static void destroy_bootstrapper(void *object)
     hx_release(b->params);
 }
 
-const hx_class hx_bootstrapper_class = {.name = "hx_bootstrapper", .destroy = destroy_bootstrapper};
+static const hx_class bootstrapper_class = {.name = "hx_bootstrapper",
+                                            .destroy = destroy_bootstrapper};
 
 static hx_status settle_options(const hx_params *params, hx_bootstrap_options *o)
 {
@@ -118,7 +119,7 @@ hx_bootstrapper *hx_bootstrapper_create(const hx_params *params,
     if (!hx_check(CALL, params, &hx_params_class) ||
         hx_read_options(CALL, options, &read, sizeof read) != HX_OK)
         return NULL;
-    HX_AUTO hx_bootstrapper *b = hx_object_create(&hx_bootstrapper_class, sizeof *b);
+    HX_AUTO hx_bootstrapper *b = hx_object_create(&bootstrapper_class, sizeof *b);
     if (!b)
         return NULL;
     hx_per_device_init(&b->diagonals);
@@ -130,14 +131,14 @@ hx_bootstrapper *hx_bootstrapper_create(const hx_params *params,
 
 const hx_bootstrap_profile *hx_bootstrap_profile_of(const hx_bootstrapper *bootstrapper)
 {
-    return hx_check("bootstrap_profile_of", bootstrapper, &hx_bootstrapper_class)
+    return hx_check("bootstrap_profile_of", bootstrapper, &bootstrapper_class)
                ? &bootstrapper->profile
                : NULL;
 }
 
 hx_status hx_check_bootstrapper(const char *call, const hx_engine *engine, const hx_bootstrapper *b)
 {
-    if (!hx_check(call, engine, &hx_engine_class) || !hx_check(call, b, &hx_bootstrapper_class))
+    if (!hx_check(call, engine, &hx_engine_class) || !hx_check(call, b, &bootstrapper_class))
         return hx_failure();
     if (b->params->id != engine->params->id)
         return hx_fail(HX_ERROR_STATE,

@@ -31,7 +31,7 @@ hx_device *hx_cuda_blueprint(void)
                                     .name = "sm_90",
                                     .description = "an H100, on paper",
                                     .methods = &methods},
-                         .limits = {90, 132, 227 * KIB, 228 * KIB},
+                         .limits = {90, 132, 227 * KIB},
                          .lock = PTHREAD_MUTEX_INITIALIZER};
     pthread_mutex_lock(&gpu.lock);
     if (!gpu.device.pool)

@@ -113,14 +113,13 @@ static const hx_device_methods methods = {
 
 static hx_cu_result read_limits(int card, hx_cuda_limits *limits)
 {
-    int major, minor, multiprocessors, per_block, per_multiprocessor;
+    int major, minor, multiprocessors, per_block;
     const struct {
         int attribute, *value;
     } wanted[] = {{HX_CU_DEVICE_MAJOR, &major},
                   {HX_CU_DEVICE_MINOR, &minor},
                   {HX_CU_DEVICE_MULTIPROCESSORS, &multiprocessors},
-                  {HX_CU_DEVICE_SHARED_PER_BLOCK_OPT_IN, &per_block},
-                  {HX_CU_DEVICE_SHARED_PER_MULTIPROCESSOR, &per_multiprocessor}};
+                  {HX_CU_DEVICE_SHARED_PER_BLOCK_OPT_IN, &per_block}};
     for (size_t i = 0; i < HX_COUNT(wanted); i++) {
         hx_cu_result result =
             hx_driver.device_attribute(wanted[i].value, wanted[i].attribute, card);
@@ -128,7 +127,7 @@ static hx_cu_result read_limits(int card, hx_cuda_limits *limits)
             return result;
     }
     *limits = (hx_cuda_limits){(unsigned)(10 * major + minor), (unsigned)multiprocessors,
-                               (size_t)per_block, (size_t)per_multiprocessor};
+                               (size_t)per_block};
     return HX_CU_SUCCESS;
 }
 

@@ -10,7 +10,6 @@
 #include "kernel/schedule.h"
 
 #define HX_CPU_MAX_LOG_LENGTH 12
-#define HX_CPU_MIN_LENGTH 256
 #define HX_CPU_GRAIN 64
 #define HX_CPU_MAX_PRODUCTS 12
 #define HX_CPU_TARGET_BLOCK 4

@@ -33,7 +33,8 @@ struct hx_front_model {
 HX_CHECKED hx_program *hx_share_curves(const hx_program *program, struct hx_front_model *front,
                                        size_t max_rows);
 
-/* prediction.c: by id of the expanded Program. Free with hx_free. */
+/* prediction.c: by id of the expanded Program, about how far the worst output moves if each entry
+ * of a value gets independent noise of deviation 1. Free with hx_free. */
 HX_CHECKED double *hx_find_sensitivities(const struct hx_front_model *front, double max_error);
 
 #endif

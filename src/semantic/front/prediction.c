@@ -32,11 +32,6 @@ double *hx_find_sensitivities(const struct hx_front_model *front, double max_err
     return of_parts;
 }
 
-const double *hx_front_sensitivities(const hx_front *front)
-{
-    return front->model->sensitivities;
-}
-
 static void consider(hx_prediction *prediction, hx_checkpoint point, hx_id id)
 {
     if (isinf(point.limit) || point.error / point.limit < prediction->excess)

@@ -233,7 +233,8 @@ typedef struct hx_implementation_definition {
     hx_site_callback *require;
 
     /* Optional. What it makes serves all calls with these attributes and layouts, so its operands
-     * show no scale, batch shape or key set. Threads share it, until it goes to `discard`. */
+     * show no scale, batch shape or key set. Threads share it, until it goes to `discard`. That
+     * happens when the engine's cache starts again, and when the engine is being destroyed. */
     hx_status (*prepare)(hx_site *site, void **prepared, void *context);
     void (*discard)(void *prepared, void *context);
 

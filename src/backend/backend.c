@@ -13,13 +13,15 @@
 /* Far more than a circuit has kinds of call; a full cache starts again. */
 #define MAX_CACHED_CALLS 4096
 
+typedef HX_ARRAY(hx_prepared *) prepared_list;
+
 struct hx_backend {
     hx_object object;
     hx_registry registry;
     hx_services *services;
     hx_lock lock; /* of the cache */
     hx_interner signatures;
-    HX_ARRAY(hx_prepared *) cached; /* in step with `signatures` */
+    prepared_list cached; /* in step with `signatures` */
 };
 
 struct hx_prepared {
@@ -42,20 +44,29 @@ static void lock_cache(hx_backend *backend)
     memset(&backend->cached, 0, sizeof backend->cached);
 }
 
-static void empty_cache(hx_backend *backend)
+static void release_list(prepared_list *list)
 {
-    while (backend->cached.count > 0)
-        hx_release(backend->cached.items[--backend->cached.count]);
+    for (size_t i = 0; i < list->count; i++)
+        hx_release(list->items[i]);
+    hx_free(list->items);
+}
+
+/* Under the lock. Release the list after it: that may run a caller's `discard`. */
+static prepared_list empty_cache(hx_backend *backend)
+{
+    prepared_list taken = backend->cached;
+    backend->cached = (prepared_list){0};
     hx_interner_clear(&backend->signatures);
+    return taken;
 }
 
 static void destroy_backend(void *object)
 {
     hx_backend *backend = object;
     lock_cache(backend);
-    empty_cache(backend);
+    prepared_list all = empty_cache(backend);
     hx_lock_leave(&backend->lock);
-    hx_free(backend->cached.items);
+    release_list(&all);
     hx_release(backend->services);
     hx_release(backend->registry.extensions);
     hx_lock_destroy(&backend->lock);
@@ -208,8 +219,6 @@ static hx_prepared *cache(hx_backend *backend, hx_prepared *prepared, const sign
     uint32_t number = hx_interner_find(&backend->signatures, key, bytes);
     if (number != HX_NONE)
         return backend->cached.items[number];
-    if (backend->cached.count == MAX_CACHED_CALLS)
-        empty_cache(backend);
     if (!hx_append(&backend->cached, prepared))
         return NULL;
     if (hx_intern(&backend->signatures, key, bytes) == HX_NONE) {
@@ -226,7 +235,10 @@ static hx_prepared *prepare_and_cache(hx_backend *backend, const hx_invocation *
     HX_AUTO hx_prepared *made = prepare(backend, call);
     if (!made)
         return NULL;
+    HX_CLEANUP(release_list) prepared_list evicted = {0};
     lock_cache(backend);
+    if (backend->cached.count == MAX_CACHED_CALLS)
+        evicted = empty_cache(backend);
     hx_prepared *prepared = hx_retain(cache(backend, made, key, bytes));
     hx_lock_leave(&backend->lock);
     return prepared;

@@ -251,6 +251,59 @@ static void a_layout_is_prepared_once_and_when_linking(void **state)
     assert_int_equal(all.discarded, 2);
 }
 
+typedef struct reentry {
+    hx_engine *engine; /* NULL once it is going */
+    size_t discarded, negated;
+} reentry;
+
+static hx_status prepare_nothing(hx_site *site, void **prepared, void *context)
+{
+    (void)site;
+    *prepared = context;
+    return HX_OK;
+}
+
+static hx_status copy_uncounted(hx_site *site, void *context)
+{
+    (void)context;
+    return return_operand(site, NULL);
+}
+
+static void negate_on_discard(void *prepared, void *context)
+{
+    (void)prepared;
+    reentry *r = context;
+    HX_AUTO hx_value *negative = r->engine ? hx_negate(r->engine, x) : NULL;
+    r->discarded++;
+    r->negated += negative != NULL;
+}
+
+static void a_full_cache_lets_discard_call_the_engine(void **state)
+{
+    (void)state;
+    reentry r = {0};
+    HX_AUTO hx_extensions *set = hx_extensions_create();
+    assert_ok(add_operation(set, .name = COPY, A_CIPHERTEXT, .integers = NAMES("tag"),
+                            .rule = like_the_operand));
+    assert_ok(add_implementation(set, .operation = COPY, .name = "a", .execute = copy_uncounted,
+                                 .prepare = prepare_nothing, .discard = negate_on_discard,
+                                 .context = &r));
+    hx_engine *engine = r.engine = engine_of(set);
+    hx_setting tag = {.name = "tag"};
+    for (; r.discarded == 0; tag.integer++) {
+        assert_true(tag.integer < 100000);
+        assert_gives(first_of(hx_call(engine, COPY, (const void *[]){x}, 1,
+                                      HX_CALL_OPTIONS(.attributes = &tag, .attribute_count = 1))),
+                     x);
+        HX_AUTO hx_value *negative = hx_negate(engine, x); /* so the cache holds that too */
+        assert_made(negative);
+    }
+    assert_int_equal(r.negated, r.discarded);
+    r.engine = NULL;
+    hx_release(engine);
+    assert_int_equal(r.discarded, tag.integer);
+}
+
 static hx_status run_body(hx_site *site, void *calls)
 {
     ++*(int *)calls;
@@ -375,6 +428,7 @@ int main(void)
         cmocka_unit_test(an_in_place_call_that_fails_as_it_runs_changes_nothing),
         cmocka_unit_test(all_missing_resources_are_listed),
         cmocka_unit_test(a_layout_is_prepared_once_and_when_linking),
+        cmocka_unit_test(a_full_cache_lets_discard_call_the_engine),
         cmocka_unit_test(fusion_follows_the_implementation_s_match),
         cmocka_unit_test(a_match_is_within_what_was_offered),
         cmocka_unit_test(a_function_s_body_comes_prepared),

@@ -190,6 +190,22 @@ static const char *const writers[] = {
     "decrypt " OWNER " out.hx -o old",
     "eval f.plan --insecure data.csv -o new.npy"};
 
+/* A command that is cut short as it saves its counts would spoil those of `make coverage`. */
+static int discard_line_counts(void **state)
+{
+    (void)state;
+    return setenv("GCOV_PREFIX", "/dev/null", true) | setenv("GCOV_ERROR_FILE", "/dev/null", true);
+}
+
+static int keep_line_counts(void **state)
+{
+    (void)state;
+    return unsetenv("GCOV_PREFIX") | unsetenv("GCOV_ERROR_FILE");
+}
+
+#define uncounted_test(test) \
+    cmocka_unit_test_setup_teardown(test, discard_line_counts, keep_line_counts)
+
 static void assert_harmless_within(rlim_t bytes, const char *line)
 {
     uint64_t before = fingerprint();
@@ -338,10 +354,10 @@ int main(void)
         cmocka_unit_test(bad_cells_have_their_row_and_column),
         cmocka_unit_test(truncated_and_damaged_files),
         cmocka_unit_test(outputs_never_replace_inputs_or_secrets),
-        cmocka_unit_test(a_full_disk),
+        uncounted_test(a_full_disk),
         cmocka_unit_test(an_interruption_leaves_nothing),
         cmocka_unit_test(a_terminal_shows_progress),
-        cmocka_unit_test(a_kill_at_any_moment),
+        uncounted_test(a_kill_at_any_moment),
     };
     return run_in_scratch_folder(tests, add_strangers, NULL);
 }

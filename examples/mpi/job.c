@@ -36,10 +36,8 @@ hx_status check_same_words(const hx_value *together, const hx_value *alone)
 static hx_status work(const char *device)
 {
     HX_AUTO hx_group *group = hx_mpi_group(MPI_COMM_WORLD, HX_GROUP_OPTIONS(.device = device));
-    if (!group) /* among the options, NULL would mean a group of one */
-        return hx_error_code();
     HX_AUTO hx_params *params = hx_params_preset("n13-s40-d2");
-    HX_AUTO hx_engine *engine = hx_engine_create_with(params, HX_ENGINE_OPTIONS(.group = group));
+    HX_AUTO hx_engine *engine = hx_group_engine(group, params, HX_ENGINE_OPTIONS());
     return hx_group_agree(group, engine ? run_example(group, engine) : hx_error_code());
 }
 

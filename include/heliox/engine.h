@@ -18,10 +18,6 @@ typedef struct hx_engine_options {
     size_t size;
     const struct hx_extensions *extensions; /* taken as they are now; see extend.h */
 
-    /* Its collectives, and those of the plans that it links, run on this; see group.h. By default
-     * it is a group of one. */
-    struct hx_group *group;
-
     /* The schedule of the transforms that it runs or records, alone or within other operations,
      * but for those that make keys, encode, encrypt or decrypt; see ntt.h. No word depends on it.
      */

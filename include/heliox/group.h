@@ -44,6 +44,11 @@ typedef struct hx_group hx_group;
 HX_API HX_CHECKED hx_group *hx_group_create(const hx_transport *transport,
                                             const hx_group_options *options);
 
+/* An engine whose collectives, and those of the plans that it links, run on the group. Any other
+ * engine has a group of one. This call is no collective. */
+HX_API HX_CHECKED hx_engine *hx_group_engine(hx_group *group, const hx_params *params,
+                                             const hx_engine_options *options);
+
 HX_API unsigned hx_group_rank(const hx_group *group);
 HX_API unsigned hx_group_size(const hx_group *group);
 HX_API hx_device *hx_group_device(const hx_group *group);

@@ -85,8 +85,8 @@ class Group(Handle):
             raise
         self._pointer = _c.hx_group_create(transport, options)
         with self._together():
-            joined = _c.hx_engine_options(group=self)
-            self.engine = Engine._wrap(_c.hx_engine_create_with(Params(params), joined))
+            engine = _c.hx_group_engine(self, Params(params), _c.hx_engine_options())
+            self.engine = Engine._wrap(engine)
         self.agree()
 
     @property

@@ -199,7 +199,6 @@ static void options_combine_and_are_checked(void **state)
 
     assert_refuses("set `seeded`", .seed = 7);
     assert_refuses("given an hx_keys", .extensions = (void *)p->keys);
-    assert_refuses("given an hx_keys", .group = (void *)p->keys);
     assert_refuses("has no width", .ntt = HX_NTT_OPTIONS(.width = 8));
     assert_refuses("no width 8",
                    .ntt = HX_NTT_OPTIONS(.algorithm = HX_NTT_FIXED_RADIX, .width = 8));

@@ -29,7 +29,7 @@ static void operands_differ(const rank *r)
 static void parameters_differ(const rank *r, const hx_value *x)
 {
     HX_AUTO hx_params *params = is_odd_one(r) ? small_params(32, 1) : hx_retain(r->params);
-    HX_AUTO hx_engine *engine = hx_engine_create_with(params, HX_ENGINE_OPTIONS(.group = r->group));
+    HX_AUTO hx_engine *engine = hx_group_engine(r->group, params, HX_ENGINE_OPTIONS());
     HX_AUTO hx_value *own = MADE(r, .params = params);
     CHECK_STOPS(r, !hx_dist_broadcast(engine, r->number == 0 ? x : NULL, 0), HX_ERROR_STATE,
                 "have different parameters");

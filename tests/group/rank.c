@@ -25,7 +25,7 @@ rank rank_create(const hx_transport *transport, const hx_group_options *options,
 {
     rank r = {.transport = *transport, .group = hx_group_create(transport, options)};
     r.params = small_params(word_bits, 2);
-    r.engine = hx_engine_create_with(r.params, HX_ENGINE_OPTIONS(.group = r.group));
+    r.engine = hx_group_engine(r.group, r.params, HX_ENGINE_OPTIONS());
     CHECK(r.engine);
     r.number = hx_group_rank(r.group);
     r.count = hx_group_size(r.group);

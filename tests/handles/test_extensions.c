@@ -3,7 +3,6 @@
 #include "spoiling.h"
 
 #include "base/error.h"
-#include "group/group.h"
 
 #include <stdio.h>
 
@@ -64,11 +63,10 @@ static void of_engine_options(void **state)
 {
     (void)state;
     const hx_extensions *set = new_set();
-    hx_group *group = kept(hx_group_of_one());
     const hx_ntt_options *ntt = HX_NTT_OPTIONS(.algorithm = HX_NTT_RADIX2_INDEXED);
     check_maker(
         hx_engine_create_with(p.params, HX_ENGINE_OPTIONS(.extensions = optional(handle(set)),
-                                                          .group = optional(handle(group)),
+
                                                           .ntt = optional(pointer(ntt)))));
 }
 

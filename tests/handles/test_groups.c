@@ -25,6 +25,7 @@ static void of_groups(void **state)
     transport.send = send_nothing;
     transport.receive = receive_nothing;
     check_maker(hx_group_create(pointer(&transport), pointer(HX_GROUP_OPTIONS())));
+    check_maker(hx_group_engine(handle(group), handle(p.params), pointer(HX_ENGINE_OPTIONS())));
     check_query(hx_group_size(handle(group)));
     check_query(hx_group_device(handle(group)));
     check_call(hx_group_rank(handle(group)) == 0 && is_spoiled(), "hx_group_rank");

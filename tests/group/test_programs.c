@@ -39,7 +39,8 @@ static void a_program_needs_a_group_of_its_size(void **state)
     (void)state;
     HX_AUTO hx_program *program = parse_ir(p.engine, ON(SUM("%a", "%x"), "%a"));
     assert_refused(!hx_link(p.engine, program), HX_ERROR_STATE,
-                   "dist.all_reduce is for 3 ranks, and the engine's group has 1");
+                   "dist.all_reduce is for 3 ranks, and the engine's group has 1; give a group of "
+                   "that size to hx_group_engine");
 }
 
 static void bad_collectives_are_refused(void **state)

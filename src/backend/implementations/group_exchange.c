@@ -16,8 +16,8 @@ static void *prepare(const hx_implementation *self, hx_backend *backend, const h
     int64_t ranks = call->attributes[HX_DIST_RANKS].integer;
     if (ranks != (group ? group->size : 1))
         return hx_fail_null(HX_ERROR_STATE,
-                            "%s is for %" PRId64 " ranks, and the engine's group has %u; make the "
-                            "engine with a group of that size in its options",
+                            "%s is for %" PRId64 " ranks, and the engine's group has %u; give a "
+                            "group of that size to hx_group_engine",
                             call->def->name, ranks, group ? group->size : 1);
     return hx_backend_handle_prepare(self, backend, call);
 }

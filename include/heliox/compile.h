@@ -7,8 +7,8 @@
  *     HX_AUTO hx_runner *runner = hx_runner_create(plan, device);
  *     HX_AUTO hx_values *results = hx_run(runner, &input, 1, keys);
  *
- * Runners are in runner.h. No pass changes a word: a plan gives exactly what the same calls give
- * eagerly. */
+ * Runners are in runner.h. No default pass changes a word: a plan gives exactly what the same calls
+ * give eagerly. */
 #ifndef HELIOX_COMPILE_H
 #define HELIOX_COMPILE_H
 

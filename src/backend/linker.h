@@ -24,7 +24,7 @@ void hx_linker_clear(hx_linker *linker);
 /* The Program must not change afterwards. Its routine may run only if no problem was noted. */
 HX_CHECKED hx_routine *hx_link_routine(hx_linker *linker, const hx_program *program);
 
-/* Takes the error that was just raised as a problem. Fails only when memory has run out. */
+/* Takes the error that was just raised as a problem. Fails only if the work was cut short. */
 HX_CHECKED hx_status hx_note_problem(hx_linker *linker);
 
 /* Fails with all the problems, if there are any. */

@@ -6,7 +6,6 @@
 #include "compile/rewriter.h"
 
 #include <string.h>
-#include <time.h>
 
 typedef struct stage {
     hx_report report;
@@ -34,26 +33,19 @@ static void destroy_compilation(void *object)
 
 const hx_class hx_compilation_class = {.name = "hx_compilation", .destroy = destroy_compilation};
 
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static hx_program *run_pass(hx_engine *engine, hx_pass_finder *find, const hx_pass_call *call,
                             const hx_program *program, hx_report *report)
 {
     if (hx_check_interrupt() != HX_OK)
         return NULL;
-    double start = seconds_now();
+    double start = hx_seconds();
     hx_count(report, "operations-before", program->ops.count);
     hx_pass_context context = {find(engine, call), call, engine, report};
     HX_AUTO hx_program *next = context.def ? hx_rewrite(program, &context) : NULL;
     if (!next || hx_program_verify(next) != HX_OK)
         return hx_fail_null(hx_failure(), "pass %s: %s", call->name, hx_error_message());
     hx_count(report, "operations-after", next->ops.count);
-    report->seconds = seconds_now() - start;
+    report->seconds = hx_seconds() - start;
     return hx_report_close(report) == HX_OK ? hx_take(&next) : NULL;
 }
 

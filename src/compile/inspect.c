@@ -89,7 +89,7 @@ size_t hx_ir_operation_count(const hx_program *program)
 const char *hx_ir_name(const hx_program *program, size_t operation)
 {
     const hx_op *op = op_at("ir_name", program, operation);
-    return !op ? NULL : op->unknown ? op->unknown->name : op->def->name;
+    return op ? hx_op_name(op) : NULL;
 }
 
 hx_effects hx_ir_effects(const hx_program *program, size_t operation)

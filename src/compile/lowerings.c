@@ -74,11 +74,6 @@ const hx_lowering *hx_resolve_lowering(const hx_extensions *extensions, const hx
                         count > 0 ? hx_text_so_far(candidates) : " none");
 }
 
-static bool lacks_facts(const hx_state *type)
-{
-    return type->unknown || hx_lacks_scale(type);
-}
-
 const char *hx_why_whole(const hx_program *program, const hx_op *op)
 {
     if (op->implementation)
@@ -86,7 +81,7 @@ const char *hx_why_whole(const hx_program *program, const hx_op *op)
     if (op->def->on_host)
         return "it runs on the host"; /* so that what it draws never reaches another device */
     for (size_t i = 0; i < op->operand_count; i++)
-        if (lacks_facts(hx_type_of(program, op->operands[i])))
+        if (hx_lacks_facts(hx_type_of(program, op->operands[i])))
             return "an operand has unknown facts";
     return NULL;
 }

@@ -82,7 +82,7 @@ static hx_status allocate_outputs(const hx_runner *runner)
     const hx_program *program = runner->plan->program;
     for (size_t i = 0; i < runner->outputs->count; i++) {
         hx_state type = *hx_type_of(program, program->outputs.items[i]);
-        if (runner->outputs->items[i] || type.unknown || hx_lacks_scale(&type) ||
+        if (runner->outputs->items[i] || hx_lacks_facts(&type) ||
             (type.kind != HX_CIPHERTEXT && type.kind != HX_PLAINTEXT && type.kind != HX_POLYNOMIAL))
             continue;
         HX_TRY(hx_replay_refuse_capture(runner->replay, "allocate its outputs"));

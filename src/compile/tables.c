@@ -35,7 +35,7 @@ static hx_status ask(hx_engine *engine, const hx_implementation *reader, const h
 
 static const hx_material *material_named(const hx_program *program, const char *name)
 {
-    uint32_t number = hx_interner_find(&program->material_names, name, strlen(name) + 1);
+    uint32_t number = hx_find_material(program, name);
     return number == HX_NONE ? NULL : &program->materials.items[number];
 }
 

@@ -8,11 +8,8 @@
 
 static hx_text *describe(hx_dtype dtype, const size_t *shape, size_t rank)
 {
-    static const char *const names[] = {
-        [HX_UINT32] = "uint32",         [HX_UINT64] = "uint64",   [HX_FLOAT64] = "float64",
-        [HX_COMPLEX128] = "complex128", [HX_FLOAT32] = "float32", [HX_INT64] = "int64"};
     hx_text *text = hx_text_create();
-    hx_print(text, "%s [", names[dtype]);
+    hx_print(text, "%s [", hx_dtype_names[dtype]);
     for (size_t axis = 0; axis < rank; axis++)
         hx_print(text, "%s%zu", axis > 0 ? ", " : "", shape[axis]);
     hx_print(text, "]");

@@ -11,6 +11,17 @@ static void destroy_tensor(void *object)
 
 const hx_class hx_tensor_class = {.name = "hx_tensor", .destroy = destroy_tensor};
 
+const char *const hx_dtype_names[] = {
+    "",
+    [HX_UINT32] = "uint32",
+    [HX_UINT64] = "uint64",
+    [HX_FLOAT64] = "float64",
+    [HX_COMPLEX128] = "complex128",
+    [HX_FLOAT32] = "float32",
+    [HX_INT64] = "int64",
+    NULL,
+};
+
 size_t hx_dtype_bytes(hx_dtype dtype)
 {
     switch (dtype) {

@@ -17,6 +17,9 @@ struct hx_tensor {
 
 extern const hx_class hx_tensor_class;
 
+/* By hx_dtype, up to a NULL: "float64". */
+extern const char *const hx_dtype_names[];
+
 size_t hx_dtype_bytes(hx_dtype dtype);
 
 /* Row-major and uninitialised. Refuses a size that overflows. */

@@ -1,8 +1,11 @@
 /* The public calls that make keys. */
+#include "engine/keygen.h"
+
 #include "base/random.h"
 #include "engine/engine.h"
 #include "values/keys.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 hx_key *hx_secret_key(hx_engine *engine)
@@ -118,4 +121,31 @@ hx_keys *hx_evaluation_keys(hx_engine *engine, const int *steps, size_t count, c
         owner->items[i] = &key->value;
     }
     return hx_keys_create(keys, owner->count);
+}
+
+static int by_name(const void *left, const void *right)
+{
+    const hx_key_need *a = left, *b = right;
+    return a->kind != b->kind ? (int)a->kind - (int)b->kind : a->step - b->step;
+}
+
+void hx_sort_key_needs(hx_key_need *needs, size_t count)
+{
+    if (count > 0)
+        qsort(needs, count, sizeof *needs, by_name);
+}
+
+hx_key *hx_make_needed_key(hx_engine *engine, const hx_key_need *need, const hx_key *secret)
+{
+    const hx_key_options *options = HX_KEY_OPTIONS(.depth = need->depth);
+    switch (need->kind) {
+    case HX_RELINEARIZATION_KEY:
+        return hx_relinearization_key(engine, secret, options);
+    case HX_CONJUGATION_KEY:
+        return hx_conjugation_key(engine, secret, options);
+    case HX_RAISING_KEY:
+        return hx_raising_key(engine, secret);
+    default:
+        return hx_rotation_key(engine, need->step, secret, options);
+    }
 }

@@ -178,7 +178,7 @@ static void read_port(hx_fields *fields, void *item)
 
 static void read_key(hx_fields *fields, void *item)
 {
-    hx_needed_key *key = item;
+    hx_key_need *key = item;
     key->step = hx_field_integer(fields, "step");
     key->kind = (hx_kind)hx_field_choice(fields, "kind", key_kinds, HX_COUNT(key_kinds));
     key->depth = hx_field_count(fields, "depth");
@@ -203,7 +203,7 @@ hx_client *hx_read_contract_record(const hx_container *file, const hx_params *pa
     contract.row_views = hx_field_records(&fields, "row_views", sizeof(hx_slot_view), read_view,
                                           &contract.row_view_count);
     contract.keys =
-        hx_field_records(&fields, "keys", sizeof(hx_needed_key), read_key, &contract.key_count);
+        hx_field_records(&fields, "keys", sizeof(hx_key_need), read_key, &contract.key_count);
     if (hx_fields_finish(&fields) != HX_OK)
         return NULL;
     HX_AUTO hx_client *client = hx_client_create(&contract);

@@ -17,7 +17,7 @@ static hx_status choose_listed(const char *call, const hx_program *program,
         const char *name = options->materials[i];
         if (!hx_check_pointer(call, "a material's name", name))
             return hx_failure();
-        uint32_t number = hx_interner_find(&program->material_names, name, strlen(name) + 1);
+        uint32_t number = hx_find_material(program, name);
         if (number == HX_NONE || !program->materials.items[number].value)
             return hx_fail(HX_ERROR_ARGUMENT,
                            "%s: the Program has no bound material \"%.100s\"; bind it, or take it "

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static uint32_t find_material(const hx_program *program, const char *name)
+uint32_t hx_find_material(const hx_program *program, const char *name)
 {
     return hx_interner_find(&program->material_names, name, strlen(name) + 1);
 }
@@ -13,7 +13,7 @@ static uint32_t find_material(const hx_program *program, const char *name)
 hx_id hx_add_material(hx_program *program, const char *name, const hx_state *type,
                       const hx_value *value)
 {
-    uint32_t number = find_material(program, name);
+    uint32_t number = hx_find_material(program, name);
     if (number != HX_NONE) {
         hx_id id = program->materials.items[number].id;
         if (hx_type_of(program, id) == hx_intern_type(program, type))
@@ -49,7 +49,7 @@ static void invent_name(const hx_program *program, const hx_state *state, char *
                                                           : "relinearization");
     else
         stem = snprintf(name, room, "constant.%zu", program->materials.count);
-    for (unsigned suffix = 1; find_material(program, name) != HX_NONE; suffix++)
+    for (unsigned suffix = 1; hx_find_material(program, name) != HX_NONE; suffix++)
         (void)snprintf(name + stem, room - (size_t)stem, ".%u", suffix);
 }
 
@@ -104,7 +104,7 @@ uint32_t hx_material_for(const char *call, const hx_program *program, const char
 {
     if (!hx_check(call, program, &hx_program_class) || !hx_check_pointer(call, "the name", name))
         return HX_NONE;
-    uint32_t number = find_material(program, name);
+    uint32_t number = hx_find_material(program, name);
     if (number == HX_NONE) {
         hx_set_error(HX_ERROR_ARGUMENT,
                      "%s: there is no material \"%s\"; hx_program_material_name lists them", call,
@@ -166,7 +166,7 @@ hx_value *hx_program_material(hx_program *program, const char *name, const hx_va
     if (!hx_check(call, program, &hx_program_class) || !hx_check(call, value, &hx_value_class) ||
         !hx_check_name(call, name) || !can_bind(call, program, name, &value->state, value))
         return NULL;
-    uint32_t number = find_material(program, name);
+    uint32_t number = hx_find_material(program, name);
     const hx_value *bound = number == HX_NONE ? value : program->materials.items[number].value;
     if (!bound || bound->tensor != value->tensor)
         return hx_fail_null(HX_ERROR_ARGUMENT,

@@ -172,7 +172,7 @@ static void print_block(printer *p, const hx_program *program, int level, bool f
 
 static void print_op(const block *b, const hx_op *op)
 {
-    print_head(b, op->unknown ? op->unknown->name : op->def->name, op);
+    print_head(b, hx_op_name(op), op);
     size_t regions = calls_functions(op) ? 0 : region_count(op);
     for (size_t i = 0; i < regions; i++) {
         hx_print(b->text, "%s{\n", i == 0 ? " (" : ", ");

@@ -280,12 +280,53 @@ hx_id hx_apply(hx_program *program, const hx_op_def *def, const hx_id *operands,
     return hx_add_op(program, &op);
 }
 
+hx_status hx_add_copy(hx_program *program, const hx_op *op, hx_id *ids)
+{
+    HX_LOCAL hx_id *operands = hx_allocate(op->operand_count, sizeof *operands);
+    if (!operands)
+        return hx_failure();
+    for (size_t k = 0; k < op->operand_count; k++)
+        operands[k] = ids[op->operands[k]];
+    hx_op copy = *op;
+    copy.operands = operands;
+    hx_id first = hx_add_op(program, &copy);
+    if (first == HX_NONE)
+        return hx_failure();
+    for (hx_id r = 0; r < op->result_count; r++)
+        ids[op->first_result + r] = first + r;
+    return HX_OK;
+}
+
 hx_status hx_add_recipe(hx_program *program, const hx_op *op, hx_id *results)
 {
     HX_CLEANUP(hx_inference_clear) hx_inference inferred = {0};
     HX_TRY(hx_infer_op(program, op, &inferred));
     op->def->recipe(program, &inferred.call, op->operands, inferred.results, results);
     return hx_check_stand_ins(program, &inferred, results);
+}
+
+hx_program *hx_isolate(const hx_invocation *call)
+{
+    size_t result_count = hx_result_count(call);
+    HX_AUTO hx_program *program = hx_program_create(call->params);
+    HX_LOCAL hx_id *operands = hx_allocate(call->operand_count, sizeof *operands);
+    HX_LOCAL hx_id *results = hx_allocate(result_count, sizeof *results);
+    if (!program || !operands || !results)
+        return NULL;
+    for (size_t i = 0; i < call->operand_count; i++)
+        operands[i] = hx_add_input(program, call->operands[i]);
+    hx_op op = {.def = call->def,
+                .operands = operands,
+                .operand_count = call->operand_count,
+                .attributes = call->attributes};
+    if (!op.def->recipe)
+        results[0] = hx_add_op(program, &op);
+    else if (hx_add_recipe(program, &op, results) != HX_OK)
+        return NULL;
+    for (size_t i = 0; i < result_count; i++)
+        if (hx_add_output(program, results[i]) != HX_OK)
+            return NULL;
+    return hx_take(&program);
 }
 
 hx_status hx_check_stand_ins(hx_program *program, const hx_inference *inferred,

@@ -85,6 +85,11 @@ static inline const hx_state *hx_type_of(const hx_program *program, hx_id id)
     return program->values.items[id];
 }
 
+static inline const char *hx_op_name(const hx_op *op)
+{
+    return op->unknown ? op->unknown->name : op->def->name;
+}
+
 /* What the operation's definition says, or what its regions do. Passes ask these. */
 hx_effects hx_op_effects(const hx_op *op);
 bool hx_op_changes_key_set(const hx_op *op);
@@ -109,6 +114,9 @@ hx_id hx_add_value(hx_program *program, const hx_state *type);
 hx_id hx_add_input(hx_program *program, const hx_state *type);
 HX_CHECKED hx_status hx_add_output(hx_program *program, hx_id id);
 
+/* Its number among the materials; HX_NONE, without an error, if there is none. */
+uint32_t hx_find_material(const hx_program *program, const char *name);
+
 /* The material of this name, which if it is there already must have this type. `value` may be NULL.
  */
 hx_id hx_add_material(hx_program *program, const char *name, const hx_state *type,
@@ -131,12 +139,19 @@ hx_id hx_add_op(hx_program *program, const hx_op *op);
 hx_id hx_apply(hx_program *program, const hx_op_def *def, const hx_id *operands, size_t count,
                const hx_attribute *attributes);
 
+/* Adds an operation of another Program. `ids` is by value of that one: it has the operands' ids
+ * here, and gets the results'. */
+HX_CHECKED hx_status hx_add_copy(hx_program *program, const hx_op *op, hx_id *ids);
+
 /* Adds the operation's recipe in its place, and gives the ids of its results. */
 HX_CHECKED hx_status hx_add_recipe(hx_program *program, const hx_op *op, hx_id *results);
 
 /* The operation as its rules see it, on operands in these states, which it borrows. */
 hx_invocation hx_invocation_of(const hx_params *params, const hx_op *op,
                                const hx_state *const *states);
+
+/* The operation alone in a Program, without its choices, and as its recipe if it has one. */
+HX_CHECKED hx_program *hx_isolate(const hx_invocation *call);
 
 /* An operation as an invocation, with its results' states. */
 typedef struct hx_inference {

@@ -17,6 +17,11 @@ bool hx_can_be_type(const hx_state *type);
 /* Whether it is of a kind that has a scale, and that is unknown. */
 bool hx_lacks_scale(const hx_state *type);
 
+static inline bool hx_lacks_facts(const hx_state *type)
+{
+    return type->unknown || hx_lacks_scale(type);
+}
+
 /* Keeps in `common` only the facts that `other` has too, and agrees with. */
 void hx_meet(hx_state *common, const hx_state *other);
 

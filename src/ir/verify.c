@@ -85,8 +85,8 @@ static hx_status verify(const hx_program *program, hx_interner *verified)
     for (size_t i = 0; i < program->ops.count; i++) {
         const hx_op *op = &program->ops.items[i];
         if (check_op(&v, op) != HX_OK)
-            return hx_fail(hx_failure(), "operation %zu, %s: %s", i + 1,
-                           op->unknown ? op->unknown->name : op->def->name, hx_error_message());
+            return hx_fail(hx_failure(), "operation %zu, %s: %s", i + 1, hx_op_name(op),
+                           hx_error_message());
     }
     return check_uses(&v, "output", program->outputs.items, program->outputs.count);
 }

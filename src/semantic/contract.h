@@ -10,6 +10,7 @@
 #include "values/keys.h"
 
 #include <heliox/automatic.h>
+#include <heliox/bootstrap.h>
 
 typedef enum hx_view_source {
     HX_VIEW_NUMBERS = 0,   /* the port's own */
@@ -54,12 +55,6 @@ struct hx_port {
     hx_finishing finishing; /* only an output has any */
 };
 
-typedef struct hx_needed_key {
-    hx_kind kind; /* of an evaluation key */
-    int step;     /* a normal one; 0 but for a rotation key */
-    unsigned depth;
-} hx_needed_key;
-
 typedef struct hx_contract {
     const hx_params *params;
     size_t width, lanes; /* powers of two, whose product is at most the slots */
@@ -70,7 +65,7 @@ typedef struct hx_contract {
     size_t input_count, output_count;
     const hx_slot_view *row_views; /* which the server fills, from the rows of the run */
     size_t row_view_count;
-    const hx_needed_key *keys; /* by kind, and then by step */
+    const hx_key_need *keys; /* evaluation keys, by kind and then by normal step */
     size_t key_count;
 } hx_contract;
 
@@ -96,7 +91,7 @@ size_t hx_port_blocks(const hx_contract *contract, const hx_port *port);
 HX_CHECKED hx_keys *hx_describe_keys(const hx_contract *contract);
 
 /* NULL if it has no such key. */
-const hx_needed_key *hx_find_needed_key(const hx_contract *contract, hx_kind kind, int step);
+const hx_key_need *hx_find_needed_key(const hx_contract *contract, hx_kind kind, int step);
 
 static inline bool hx_needs_raising_key(const hx_contract *contract)
 {

@@ -1,6 +1,7 @@
 #include "values/state.h"
 
 #include "base/memory.h"
+#include "device/tensor.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -31,17 +32,6 @@ const char *hx_kind_name(hx_kind kind)
     };
     return names[kind];
 }
-
-const char *const hx_dtype_names[] = {
-    "",
-    [HX_UINT32] = "uint32",
-    [HX_UINT64] = "uint64",
-    [HX_FLOAT64] = "float64",
-    [HX_COMPLEX128] = "complex128",
-    [HX_FLOAT32] = "float32",
-    [HX_INT64] = "int64",
-    NULL,
-};
 
 const char *hx_domain_name(hx_domain domain)
 {

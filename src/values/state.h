@@ -87,9 +87,6 @@ const char *hx_kind_name(hx_kind kind);       /* "ciphertext" */
 const char *hx_domain_name(hx_domain domain); /* "NTT" or "coefficient" */
 const char *hx_form_name(hx_form form);       /* "Montgomery" or "standard" */
 
-/* By hx_dtype, up to a NULL: "float64". */
-extern const char *const hx_dtype_names[];
-
 /* Whether it is described by a dtype and a shape, and has no words. */
 static inline bool hx_is_tensor(hx_kind kind)
 {

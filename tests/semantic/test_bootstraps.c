@@ -317,7 +317,7 @@ static void no_more_security_is_claimed_than_a_raising_key_has(void **state)
     hx_contract contract = hx_plan_client(compiled(rounds(0, false, 0), TINY_OPTIONS()))->contract;
     contract.params = params;
     assert_int_equal(explained(kept(hx_client_create(&contract)), "security_bits"), 256);
-    contract.keys = &(hx_needed_key){.kind = HX_RAISING_KEY};
+    contract.keys = &(hx_key_need){.kind = HX_RAISING_KEY};
     contract.key_count = 1;
     hx_client *client = kept(hx_client_create(&contract));
     assert_int_equal(explained(client, "security_bits"), 128);

@@ -195,7 +195,7 @@ typedef struct editable {
     hx_contract contract;
     hx_port inputs[3];
     hx_slot_view view;
-    hx_needed_key key;
+    hx_key_need key;
 } editable;
 
 static void reset(editable *e, const hx_client *client)

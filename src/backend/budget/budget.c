@@ -157,7 +157,7 @@ static hx_status write_score(const char *call, hx_replay *replay, const hx_value
 
 static bool says_enough(const hx_state *type)
 {
-    return !type->unknown && !hx_lacks_scale(type) && type->kind != HX_TABLE;
+    return !hx_lacks_facts(type) && type->kind != HX_TABLE;
 }
 
 hx_status hx_budget_anticipate(const char *call, hx_replay *replay,

@@ -99,22 +99,6 @@ static void *load(const void *prepared, hx_services *services, hx_device *device
 
 /* ---- Making a version ---- */
 
-static hx_status add_again(hx_program *program, hx_op op, hx_id *ids)
-{
-    HX_LOCAL hx_id *operands = hx_allocate(op.operand_count, sizeof *operands);
-    if (!operands)
-        return hx_failure();
-    for (size_t k = 0; k < op.operand_count; k++)
-        operands[k] = ids[op.operands[k]];
-    op.operands = operands;
-    hx_id first = hx_add_op(program, &op);
-    if (first == HX_NONE)
-        return hx_failure();
-    for (hx_id r = 0; r < op.result_count; r++)
-        ids[op.first_result + r] = first + r;
-    return HX_OK;
-}
-
 /* The body on the operands' own states, which every state rule in it must pass. */
 static hx_program *with_known_facts(const hx_invocation *call)
 {
@@ -129,7 +113,7 @@ static hx_program *with_known_facts(const hx_invocation *call)
             return NULL;
     }
     for (size_t i = 0; i < body->ops.count; i++)
-        if (add_again(known, body->ops.items[i], ids) != HX_OK)
+        if (hx_add_copy(known, &body->ops.items[i], ids) != HX_OK)
             return NULL;
     for (size_t i = 0; i < body->outputs.count; i++)
         if (hx_add_output(known, ids[body->outputs.items[i]]) != HX_OK)

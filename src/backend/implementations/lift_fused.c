@@ -37,30 +37,6 @@ static size_t match_fusion(const hx_implementation *self, const hx_program *prog
     return next - first;
 }
 
-hx_program *hx_isolate(const hx_invocation *call)
-{
-    size_t result_count = hx_result_count(call);
-    HX_AUTO hx_program *program = hx_program_create(call->params);
-    HX_LOCAL hx_id *operands = hx_allocate(call->operand_count, sizeof *operands);
-    HX_LOCAL hx_id *results = hx_allocate(result_count, sizeof *results);
-    if (!program || !operands || !results)
-        return NULL;
-    for (size_t i = 0; i < call->operand_count; i++)
-        operands[i] = hx_add_input(program, call->operands[i]);
-    hx_op op = {.def = call->def,
-                .operands = operands,
-                .operand_count = call->operand_count,
-                .attributes = call->attributes};
-    if (!op.def->recipe)
-        results[0] = hx_add_op(program, &op);
-    else if (hx_add_recipe(program, &op, results) != HX_OK)
-        return NULL;
-    for (size_t i = 0; i < result_count; i++)
-        if (hx_add_output(program, results[i]) != HX_OK)
-            return NULL;
-    return hx_take(&program);
-}
-
 static void *prepare(const hx_invocation *call)
 {
     HX_AUTO hx_program *program = call->regions[0] ? hx_retain(call->regions[0]) : hx_isolate(call);

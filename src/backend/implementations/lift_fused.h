@@ -15,7 +15,4 @@ size_t hx_planned_kernel_count(const void *prepared);
     .load = hx_planned_load, .execute = hx_planned_execute, .kernel = hx_planned_kernel, \
     .recordable = true, .kernel_count = hx_planned_kernel_count
 
-/* The operation alone in a Program, without its choices, and as its recipe if it has one. */
-HX_CHECKED hx_program *hx_isolate(const hx_invocation *call);
-
 #endif

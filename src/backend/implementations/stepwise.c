@@ -2,7 +2,6 @@
  * time, since the planner knows only its own transforms. It is no candidate; the constraints choose
  * it. */
 #include "backend/implementations/backend_handle.h"
-#include "backend/implementations/lift_fused.h"
 #include "backend/linker.h"
 #include "ops/ntt.h"
 

@@ -32,21 +32,9 @@ static size_t match_fusion(const hx_implementation *self, const hx_program *prog
     return hx_formula_prefix(program, first, end);
 }
 
-static hx_program *isolate(const hx_invocation *call)
-{
-    HX_AUTO hx_program *body = hx_program_create(call->params);
-    if (!body)
-        return NULL;
-    hx_id operands[HX_MAX_OPERAND_KINDS];
-    for (size_t k = 0; k < call->operand_count; k++)
-        operands[k] = hx_add_input(body, call->operands[k]);
-    hx_id result = hx_apply(body, call->def, operands, call->operand_count, call->attributes);
-    return hx_add_output(body, result) == HX_OK ? hx_take(&body) : NULL;
-}
-
 static void *prepare(const hx_invocation *call)
 {
-    HX_AUTO hx_program *body = call->regions[0] ? hx_retain(call->regions[0]) : isolate(call);
+    HX_AUTO hx_program *body = call->regions[0] ? hx_retain(call->regions[0]) : hx_isolate(call);
     return body ? hx_translate_tensors(body) : NULL;
 }
 

@@ -138,7 +138,7 @@ static bool is_predictable(const hx_routine *routine, const hx_segment *segment)
     for (size_t i = 0; i < segment->incoming.count; i++) {
         const hx_state *type = hx_type_of(routine->program, segment->incoming.items[i]);
         bool is_material = routine->values[segment->incoming.items[i]].mobility == HX_MATERIAL;
-        if (type->unknown || hx_lacks_scale(type) || (type->kind == HX_TABLE && !is_material))
+        if (hx_lacks_facts(type) || (type->kind == HX_TABLE && !is_material))
             return false;
     }
     return true;

@@ -4,10 +4,9 @@
 #include "base/text.h"
 #include "circuits/linear.h"
 #include "engine/engine.h"
+#include "engine/keygen.h"
 #include "ops/rules.h"
 #include "values/inventory.h"
-
-#include <stdlib.h>
 
 static bool need(hx_bootstrapper *b, hx_kind kind, int step, unsigned depth)
 {
@@ -47,12 +46,6 @@ static hx_status need_transform(hx_bootstrapper *b, const hx_fourier *f)
     return HX_OK;
 }
 
-static int by_name(const void *left, const void *right)
-{
-    const hx_key_need *a = left, *b = right;
-    return a->kind != b->kind ? (int)a->kind - (int)b->kind : a->step - b->step;
-}
-
 hx_status hx_list_needs(hx_bootstrapper *b)
 {
     hx_bootstrap_profile *p = &b->profile;
@@ -62,7 +55,7 @@ hx_status hx_list_needs(hx_bootstrapper *b)
     if (!need(b, HX_RAISING_KEY, 0, 0) || !need(b, HX_CONJUGATION_KEY, 0, p->reduction.depth) ||
         !need(b, HX_RELINEARIZATION_KEY, 0, p->reduction.depth))
         return hx_failure();
-    qsort(b->keys.items, b->keys.count, sizeof *b->keys.items, by_name);
+    hx_sort_key_needs(b->keys.items, b->keys.count);
     p->keys = b->keys.items;
     p->key_count = b->keys.count;
     for (const hx_key_need *key = p->keys; key < p->keys + p->key_count; key++) {
@@ -103,21 +96,6 @@ hx_status hx_check_bootstrap_keys(const char *call, const hx_bootstrapper *b, co
                    : HX_OK;
 }
 
-static hx_key *make_key(hx_engine *engine, const hx_key_need *key, const hx_key *secret)
-{
-    const hx_key_options *options = HX_KEY_OPTIONS(.depth = key->depth);
-    switch (key->kind) {
-    case HX_RELINEARIZATION_KEY:
-        return hx_relinearization_key(engine, secret, options);
-    case HX_CONJUGATION_KEY:
-        return hx_conjugation_key(engine, secret, options);
-    case HX_RAISING_KEY:
-        return hx_raising_key(engine, secret);
-    default:
-        return hx_rotation_key(engine, key->step, secret, options);
-    }
-}
-
 hx_keys *hx_bootstrap_keys(hx_engine *engine, const hx_bootstrapper *bootstrapper,
                            const hx_key *secret)
 {
@@ -130,7 +108,7 @@ hx_keys *hx_bootstrap_keys(hx_engine *engine, const hx_bootstrapper *bootstrappe
     if (!owner || !keys)
         return NULL;
     for (size_t i = 0; i < owner->count; i++) {
-        hx_key *key = make_key(engine, &bootstrapper->keys.items[i], secret);
+        hx_key *key = hx_make_needed_key(engine, &bootstrapper->keys.items[i], secret);
         if (!key)
             return NULL;
         keys[i] = key;

@@ -69,7 +69,7 @@ static void draw_source(hx_text *text, uint32_t region, const hx_program *progra
 static void draw_operation(hx_text *text, uint32_t region, size_t index, const hx_op *op)
 {
     hx_print(text, "  r%u_o%zu [label=\"", region, index);
-    print_label(text, op->unknown ? op->unknown->name : op->def->name);
+    print_label(text, hx_op_name(op));
     for (size_t i = 0; i < hx_op_attribute_count(op->def); i++) {
         hx_text *line = hx_text_create();
         hx_print(line, "%s = ", op->def->attributes[i].name);

@@ -184,6 +184,7 @@ static void *load(const void *neutral, hx_services *services, hx_device *device)
     return placed->tables ? hx_take(&placed) : NULL;
 }
 
+/* Unlike hx_tensor_is_row_major, it allows any stride on an axis of one entry. */
 static bool is_row_major(const hx_tensor *tensor)
 {
     size_t stride = 1;

@@ -125,8 +125,7 @@ static hx_status copy_live(hx_rewriter *rewriter, const bool *live)
             HX_TRY((op->regions[0] ? copy_region : hx_rewrite_rotation)(rewriter, op, live));
         } else {
             if (live_results(op, live) == 0)
-                hx_decide(report, "kept", "%s: kept for its effects",
-                          op->unknown ? op->unknown->name : op->def->name);
+                hx_decide(report, "kept", "%s: kept for its effects", hx_op_name(op));
             HX_TRY(hx_rewrite_copy(rewriter, op));
         }
     }

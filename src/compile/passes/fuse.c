@@ -130,26 +130,17 @@ static hx_status match(const fuser *f, const char *matcher, size_t first, size_t
 /* Copies an operation into the body, where a value from outside becomes an input. */
 static hx_status enclose(fuser *f, const hx_op *op, hx_program *body)
 {
-    HX_LOCAL hx_id *operands = hx_allocate(op->operand_count, sizeof *operands);
-    if (!operands)
-        return hx_failure();
     for (size_t k = 0; k < op->operand_count; k++) {
         hx_id id = op->operands[k];
-        if (f->inner[id] == HX_NONE) {
-            if (!hx_append(&f->inputs, id))
-                return hx_failure();
-            f->inner[id] = hx_add_input(body, hx_type_of(f->rewriter->from, id));
-        }
-        operands[k] = f->inner[id];
+        if (f->inner[id] != HX_NONE)
+            continue;
+        if (!hx_append(&f->inputs, id))
+            return hx_failure();
+        f->inner[id] = hx_add_input(body, hx_type_of(f->rewriter->from, id));
+        if (f->inner[id] == HX_NONE)
+            return hx_failure();
     }
-    hx_op moved = *op;
-    moved.operands = operands;
-    hx_id first = hx_add_op(body, &moved);
-    if (first == HX_NONE)
-        return hx_failure();
-    for (hx_id r = 0; r < op->result_count; r++)
-        f->inner[op->first_result + r] = first + r;
-    return HX_OK;
+    return hx_add_copy(body, op, f->inner);
 }
 
 static hx_status build_body(fuser *f, size_t first, size_t end, hx_program *body)
@@ -247,8 +238,8 @@ static hx_status add_deferred(fuser *f, size_t first, size_t end)
 static hx_status leave_outside(const fuser *f, size_t index, const char *reason)
 {
     const hx_op *op = &f->rewriter->from->ops.items[index];
-    hx_decide(f->rewriter->context->report, "kept", "%s: left outside, as %s",
-              op->unknown ? op->unknown->name : op->def->name, reason);
+    hx_decide(f->rewriter->context->report, "kept", "%s: left outside, as %s", hx_op_name(op),
+              reason);
     return hx_rewrite_copy(f->rewriter, op);
 }
 

@@ -80,11 +80,6 @@ static hx_status check_preferred(const lowerer *l)
 
 /* ---- Copying what a lowering wrote ---- */
 
-static uint32_t material_number(const hx_program *program, const char *name)
-{
-    return hx_interner_find(&program->material_names, name, strlen(name) + 1);
-}
-
 /* A name that the lowering chose means the Program's material of that name. One that capture
  * invented means nothing, and may be taken. */
 static hx_id adopt(const lowerer *l, const hx_program *apart, const hx_material *material)
@@ -96,11 +91,11 @@ static hx_id adopt(const lowerer *l, const hx_program *apart, const hx_material 
         size_t suffix = l->top->to->materials.count;
         do
             (void)snprintf(fresh, sizeof fresh, "lowered.%zu", suffix++);
-        while (material_number(from, fresh) != HX_NONE ||
-               material_number(l->top->to, fresh) != HX_NONE);
+        while (hx_find_material(from, fresh) != HX_NONE ||
+               hx_find_material(l->top->to, fresh) != HX_NONE);
         name = fresh;
     }
-    uint32_t number = material_number(from, name);
+    uint32_t number = hx_find_material(from, name);
     if (number != HX_NONE && hx_rewritten(l->top, from->materials.items[number].id) == HX_NONE)
         return HX_NONE;
     return hx_add_material(l->top->to, name, hx_type_of(apart, material->id), material->value);

@@ -97,7 +97,5 @@ hx_status hx_inlet_upload(hx_inlet *inlet, const hx_tensor *tensor, hx_stream *s
     hx_stream_will_read(stream, inlet->landing);
     hx_stream_will_write(stream, target);
     HX_TRY(hx_stream_begin(stream));
-    hx_status status = queue_copies(inlet, stream->handle, target->data);
-    hx_status ending = hx_stream_end(stream);
-    return status != HX_OK ? status : ending;
+    return hx_stream_end_after(stream, queue_copies(inlet, stream->handle, target->data));
 }

@@ -1,16 +1,16 @@
 /* The contract of a circuit. It says only what the client must know: no weight goes into it, and an
  * output's range is rounded outward. */
+#include "engine/keygen.h"
 #include "semantic/back/design.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 typedef struct draft {
     const hx_design *design;
     const hx_front *front;
     hx_arena arena;
     HX_ARRAY(hx_slot_view) views; /* of one port at a time */
-    HX_ARRAY(hx_needed_key) keys;
+    HX_ARRAY(hx_key_need) keys;
     bool failed; /* sticky */
 } draft;
 
@@ -110,7 +110,7 @@ static hx_port output_port(draft *d, size_t index)
 }
 
 /* Each key is as long as its earliest use needs. */
-static void add_key(draft *d, hx_needed_key key)
+static void add_key(draft *d, hx_key_need key)
 {
     for (size_t i = 0; i < d->keys.count; i++)
         if (d->keys.items[i].kind == key.kind && d->keys.items[i].step == key.step) {
@@ -123,16 +123,16 @@ static void add_key(draft *d, hx_needed_key key)
 /* A step of 0 stands for relinearization. */
 static void need_key(draft *d, size_t step, unsigned height)
 {
-    add_key(d, (hx_needed_key){step ? HX_ROTATION_KEY : HX_RELINEARIZATION_KEY,
-                               hx_normal_step(d->design->params, (int)step), depth_at(d, height)});
+    add_key(d, (hx_key_need){step ? HX_ROTATION_KEY : HX_RELINEARIZATION_KEY,
+                             hx_normal_step(d->design->params, (int)step), depth_at(d, height)});
 }
 
 static void need_bootstrap_keys(draft *d, const hx_bootstrapper *bootstrapper)
 {
     const hx_bootstrap_profile *profile = hx_bootstrap_profile_of(bootstrapper);
     for (const hx_key_need *key = profile->keys; key < profile->keys + profile->key_count; key++)
-        add_key(d, (hx_needed_key){key->kind, hx_normal_step(d->design->params, key->step),
-                                   key->depth});
+        add_key(d,
+                (hx_key_need){key->kind, hx_normal_step(d->design->params, key->step), key->depth});
 }
 
 static void need_part_keys(draft *d, const hx_slot_vertex *sum, const hx_part *part)
@@ -165,12 +165,6 @@ static void need_keys(draft *d, const hx_slot_vertex *v)
     }
 }
 
-static int by_kind_and_step(const void *left, const void *right)
-{
-    const hx_needed_key *a = left, *b = right;
-    return a->kind != b->kind ? (int)a->kind - (int)b->kind : a->step - b->step;
-}
-
 hx_client *hx_draft_contract(const hx_design *design)
 {
     const hx_front *front = design->graph->front;
@@ -187,8 +181,7 @@ hx_client *hx_draft_contract(const hx_design *design)
     for (size_t i = 0; i < HX_MAX_BOOTSTRAPPERS; i++)
         if (design->circuit->bootstrappers[i])
             need_bootstrap_keys(&d, design->circuit->bootstrappers[i]);
-    if (d.keys.count > 0)
-        qsort(d.keys.items, d.keys.count, sizeof *d.keys.items, by_kind_and_step);
+    hx_sort_key_needs(d.keys.items, d.keys.count);
     hx_contract contract = {.params = design->params,
                             .width = design->circuit->choice.width,
                             .lanes = design->lanes,

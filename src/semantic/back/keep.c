@@ -92,8 +92,8 @@ static hx_status compare_layouts(const hx_contract *old, const hx_contract *new)
 
 static hx_status compare_keys(const hx_contract *old, const hx_contract *new)
 {
-    for (const hx_needed_key *key = new->keys; key < new->keys + new->key_count; key++) {
-        const hx_needed_key *kept = hx_find_needed_key(old, key->kind, key->step);
+    for (const hx_key_need *key = new->keys; key < new->keys + new->key_count; key++) {
+        const hx_key_need *kept = hx_find_needed_key(old, key->kind, key->step);
         bool is_there = kept && kept->depth <= key->depth;
         if (!is_there && key->kind > HX_ROTATION_KEY)
             return differ("its %s does not serve depth %u", hx_kind_name(key->kind), key->depth);

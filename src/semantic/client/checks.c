@@ -153,7 +153,7 @@ static hx_status check_ports(const hx_contract *contract, bool are_outputs, role
 static hx_status check_keys(const hx_contract *contract)
 {
     for (size_t i = 0; i < contract->key_count; i++) {
-        const hx_needed_key *key = &contract->keys[i];
+        const hx_key_need *key = &contract->keys[i];
         HX_TRY(require(
             hx_is_evaluation_key(key->kind) && (key->kind == HX_ROTATION_KEY) == (key->step != 0) &&
                 key->step == hx_normal_step(contract->params, key->step) &&

@@ -1,5 +1,6 @@
 /* The keys of a contract. */
 #include "base/progress.h"
+#include "engine/keygen.h"
 #include "ops/rules.h"
 #include "params/raising.h"
 #include "semantic/client/checks.h"
@@ -95,7 +96,7 @@ hx_keys *hx_describe_keys(const hx_contract *contract)
     HX_AUTO hx_values *keys = hx_values_create(contract->key_count);
     HX_AUTO hx_tensor *nothing = hx_tensor_vector(&(double){0}, 1);
     for (size_t i = 0; keys && i < keys->count; i++) {
-        const hx_needed_key *key = &contract->keys[i];
+        const hx_key_need *key = &contract->keys[i];
         hx_state state = {.params = contract->params->id};
         hx_set_key_layout(&state, contract->params, key->kind, key->step, key->depth);
         keys->items[i] = hx_value_wrap(contract->params, &state, nothing);
@@ -103,7 +104,7 @@ hx_keys *hx_describe_keys(const hx_contract *contract)
     return keys ? hx_keys_create((const hx_key *const *)keys->items, keys->count) : NULL;
 }
 
-const hx_needed_key *hx_find_needed_key(const hx_contract *contract, hx_kind kind, int step)
+const hx_key_need *hx_find_needed_key(const hx_contract *contract, hx_kind kind, int step)
 {
     for (size_t i = 0; i < contract->key_count; i++)
         if (contract->keys[i].kind == kind && contract->keys[i].step == step)
@@ -114,21 +115,6 @@ const hx_needed_key *hx_find_needed_key(const hx_contract *contract, hx_kind kin
 unsigned hx_contract_security(const hx_contract *contract)
 {
     return hx_key_set_security(contract->params, hx_needs_raising_key(contract));
-}
-
-static hx_key *make_key(const hx_client *client, const hx_needed_key *needed, const hx_key *secret)
-{
-    const hx_key_options *options = HX_KEY_OPTIONS(.depth = needed->depth);
-    switch (needed->kind) {
-    case HX_ROTATION_KEY:
-        return hx_rotation_key(client->engine, needed->step, secret, options);
-    case HX_CONJUGATION_KEY:
-        return hx_conjugation_key(client->engine, secret, options);
-    case HX_RAISING_KEY:
-        return hx_raising_key(client->engine, secret);
-    default:
-        return hx_relinearization_key(client->engine, secret, options);
-    }
 }
 
 hx_client_key *hx_client_evaluation_keys(const hx_client *client, const hx_client_key *secret,
@@ -144,7 +130,8 @@ hx_client_key *hx_client_evaluation_keys(const hx_client *client, const hx_clien
     if (!made)
         return NULL;
     for (size_t i = 0; i < count; i++) {
-        made->items[i] = (hx_value *)make_key(client, &client->contract.keys[i], secret->key);
+        made->items[i] =
+            (hx_value *)hx_make_needed_key(client->engine, &client->contract.keys[i], secret->key);
         if (!made->items[i] ||
             hx_report_progress(call, &read.progress, "making keys", i + 1, count) != HX_OK)
             return NULL;

@@ -67,7 +67,7 @@ static json_t *of_keys(const hx_contract *contract)
     json_t *steps = json_array();
     json_int_t bytes = 0;
     for (size_t i = 0; i < contract->key_count; i++) {
-        const hx_needed_key *key = &contract->keys[i];
+        const hx_key_need *key = &contract->keys[i];
         hx_state state = {0};
         hx_set_key_layout(&state, contract->params, key->kind, key->step, key->depth);
         bytes += bytes_of(contract->params, &state);

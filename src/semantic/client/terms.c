@@ -58,7 +58,7 @@ static bool take_ports(block_list *list, const hx_port *ports, size_t count)
 
 static bool provides(const hx_contract *contract, const hx_state *key)
 {
-    const hx_needed_key *needed = hx_find_needed_key(contract, key->kind, key->step);
+    const hx_key_need *needed = hx_find_needed_key(contract, key->kind, key->step);
     return needed && needed->depth == key->depth;
 }
 

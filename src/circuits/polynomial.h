@@ -11,15 +11,15 @@
 #define HX_NO_FACTOR SIZE_MAX
 
 /* coefficient * a, or coefficient * a * b for an integer coefficient. Both are earlier sums. */
-typedef struct hx_term {
+typedef struct hx_polynomial_term {
     double coefficient;
     size_t a, b;
-} hx_term;
+} hx_polynomial_term;
 
 /* Its terms are added one level up, and relinearized and rescaled once. At level 0 there is no
  * rescale, and the one term's coefficient is an integer. */
 typedef struct hx_partial_sum {
-    HX_ARRAY(hx_term) terms;
+    HX_ARRAY(hx_polynomial_term) terms;
     double constant;
     unsigned level; /* depths below the operand */
 

@@ -59,7 +59,7 @@ static double evaluate(const hx_sums *sums, double x, sample *at)
         double value = sum->constant;
         largest = HX_MAX(largest, fabs(sum->constant));
         for (size_t t = 0; t < sum->terms.count; t++) {
-            hx_term term = sum->terms.items[t];
+            hx_polynomial_term term = sum->terms.items[t];
             largest = HX_MAX(largest, fabs(term.coefficient)); /* the modulus must hold it too */
             value += term.coefficient * at[term.a].value *
                      (term.b == HX_NO_FACTOR ? 1 : at[term.b].value);
@@ -90,7 +90,7 @@ static void weigh_errors(const hx_sums *sums, sample *at, hx_polynomial_profile 
             at[i].moved_weight * at[i].moved_weight + (sum->level > 0 ? weight * weight : 0);
         rounding += sum->level == 0 && sum->constant != 0 ? fabs(weight) / 2 : 0;
         for (size_t t = 0; t < sum->terms.count; t++) {
-            hx_term term = sum->terms.items[t];
+            hx_polynomial_term term = sum->terms.items[t];
             double each = weight * term.coefficient;
             if (term.b == HX_NO_FACTOR) {
                 pass_back(sums, sum->level, term.a, each, at);

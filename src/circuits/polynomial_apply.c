@@ -60,7 +60,7 @@ static bool accumulate(const evaluation *e, hx_value **total, hx_value *term)
 }
 
 /* With a cofactor it has this scale, and otherwise whichever comes out. */
-static hx_value *product_of(evaluation *e, hx_term term, unsigned level, double scale)
+static hx_value *product_of(evaluation *e, hx_polynomial_term term, unsigned level, double scale)
 {
     const hx_value *b = at_level(e, term.b, level);
     if (!b)
@@ -84,7 +84,7 @@ static hx_status choose_level(evaluation *e, const hx_partial_sum *sum, unsigned
     unsigned target = sum->level - 1, latest = 0;
     bool free = true;
     for (size_t t = 0; t < sum->terms.count; t++) {
-        hx_term term = sum->terms.items[t];
+        hx_polynomial_term term = sum->terms.items[t];
         if (term.b != HX_NO_FACTOR)
             continue;
         const hx_value *x = at_level(e, term.a, e->sums[term.a].level);
@@ -109,7 +109,7 @@ static bool add_scalar_terms(evaluation *e, const hx_partial_sum *sum, double sc
                                                        depth_of(e, target), scale);
     HX_AUTO hx_value *part = NULL;
     for (size_t t = 0; t < sum->terms.count; t++) {
-        hx_term term = sum->terms.items[t];
+        hx_polynomial_term term = sum->terms.items[t];
         if (term.b == HX_NO_FACTOR &&
             !accumulate(
                 e, &part,

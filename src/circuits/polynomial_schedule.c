@@ -46,7 +46,7 @@ static unsigned level_of_element(const builder *b, size_t k)
 
 static void add_term(builder *b, hx_partial_sum *sum, double coefficient, size_t x, size_t y)
 {
-    b->failed |= !hx_append(&sum->terms, ((hx_term){coefficient, x, y}));
+    b->failed |= !hx_append(&sum->terms, ((hx_polynomial_term){coefficient, x, y}));
 }
 
 static size_t finish(builder *b, const hx_partial_sum *sum)

@@ -21,7 +21,7 @@ typedef struct exchange {
     const hx_parcel *parcels;
     size_t parcel_count;
     hx_wire wire;
-    const hx_label *labels; /* of all ranks */
+    const hx_parcel_label *labels; /* of all ranks */
     size_t count;
     hx_values *words;   /* for each label: what this rank sends or receives, row-major; or NULL */
     hx_values *results; /* which share those that it receives */
@@ -70,9 +70,9 @@ static hx_status make_room(const exchange *e, size_t most)
     hx_group *group = e->group;
     if (most <= group->label_room)
         return HX_OK;
-    HX_LOCAL hx_label *labels =
-        most <= HX_MAX_PIECE_BYTES / sizeof(hx_label)
-            ? hx_allocate(most * (group->size + 1), sizeof(hx_label))
+    HX_LOCAL hx_parcel_label *labels =
+        most <= HX_MAX_PIECE_BYTES / sizeof(hx_parcel_label)
+            ? hx_allocate(most * (group->size + 1), sizeof(hx_parcel_label))
             : hx_fail_null(HX_ERROR_ARGUMENT, "%s: %zu values are too many", e->c->call, most);
     if (agree(e, labels ? HX_OK : hx_failure()) != HX_OK || !labels)
         return hx_failure();
@@ -91,7 +91,7 @@ static hx_status share_labels(exchange *e)
     for (unsigned rank = 0; rank < group->size; rank++)
         most = HX_MAX(most, group->ballots[rank].notes[PARCELS]);
     HX_TRY(make_room(e, most));
-    hx_label *own = group->labels, *all = own + most;
+    hx_parcel_label *own = group->labels, *all = own + most;
     memset(own, 0, most * sizeof *own);
     for (size_t i = 0; i < e->parcel_count; i++) {
         const hx_value *value = e->parcels[i].value;
@@ -112,7 +112,7 @@ static hx_status share_labels(exchange *e)
     return HX_OK;
 }
 
-static bool is_for_me(const exchange *e, const hx_label *label)
+static bool is_for_me(const exchange *e, const hx_parcel_label *label)
 {
     return label->to == HX_TO_ALL || label->to == e->group->rank;
 }
@@ -124,7 +124,7 @@ static hx_value *to_send(const exchange *e, const hx_value *value)
                                                              : hx_value_pack(placed);
 }
 
-static hx_value *to_receive(const exchange *e, const hx_label *label)
+static hx_value *to_receive(const exchange *e, const hx_parcel_label *label)
 {
     hx_value *value = hx_value_allocate(e->c->params, &label->state, e->device, HX_PUBLIC);
     if (value)
@@ -144,7 +144,7 @@ static hx_status find_memory(exchange *e)
     const hx_parcel *own = e->parcels;
     hx_value **result = e->results->items;
     for (size_t i = 0; i < e->count; i++) {
-        const hx_label *label = &e->labels[i];
+        const hx_parcel_label *label = &e->labels[i];
         const hx_value *mine = label->from == e->group->rank ? own++->value : NULL;
         bool sends = mine && label->to != HX_TO_NOBODY && label->to != label->from;
         bool receives = !mine && is_for_me(e, label);

@@ -32,8 +32,9 @@ struct hx_group {
     hx_device *device;
     hx_nccl *nccl; /* on every rank, or on none */
     size_t piece_bytes;
-    hx_buffer *piece;        /* on the host, from its first use */
-    struct hx_label *labels; /* room for `label_room` of this rank's, and then of each rank's */
+    hx_buffer *piece; /* on the host, from its first use */
+    struct hx_parcel_label
+        *labels; /* room for `label_room` of this rank's, and then of each rank's */
     size_t label_room;
     _Atomic uint64_t bytes_received;
 

@@ -50,7 +50,7 @@ static bool is_well_formed(const hx_collective *c, const hx_state *state)
     return memcmp(&trimmed, &state->batch, sizeof trimmed) == 0;
 }
 
-static hx_status check_label(const hx_collective *c, const hx_label *label)
+static hx_status check_label(const hx_collective *c, const hx_parcel_label *label)
 {
     bool has_address = label->to < c->group->size || label->to >= HX_TO_NOBODY;
     const char *flaw = has_address && is_well_formed(c, &label->state)
@@ -61,7 +61,8 @@ static hx_status check_label(const hx_collective *c, const hx_label *label)
                 : HX_OK;
 }
 
-static hx_status check_alike(const hx_collective *c, const hx_label *first, const hx_label *other)
+static hx_status check_alike(const hx_collective *c, const hx_parcel_label *first,
+                             const hx_parcel_label *other)
 {
     const hx_state *a = &first->state, *b = &other->state;
     bool same_state = memcmp(a, b, HX_LAYOUT_BYTES) == 0 &&
@@ -79,10 +80,10 @@ static hx_status check_alike(const hx_collective *c, const hx_label *first, cons
     return HX_OK;
 }
 
-hx_status hx_check_labels(const hx_collective *c, const hx_label *labels, size_t count)
+hx_status hx_check_labels(const hx_collective *c, const hx_parcel_label *labels, size_t count)
 {
-    const hx_label *keyed = NULL;
-    for (const hx_label *label = labels; label < labels + count; label++) {
+    const hx_parcel_label *keyed = NULL;
+    for (const hx_parcel_label *label = labels; label < labels + count; label++) {
         HX_TRY(check_label(c, label));
         HX_TRY(check_alike(c, labels, label));
         uint64_t key_set = label->state.key_set;

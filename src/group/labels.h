@@ -5,17 +5,18 @@
 
 #include "group/exchange.h"
 
-typedef struct hx_label {
+typedef struct hx_parcel_label {
     hx_state state;
     hx_seed seed;
     uint32_t is_seeded;
     uint32_t from, to;
-} hx_label;
+} hx_parcel_label;
 
 /* Whether this rank may send it. */
 HX_CHECKED hx_status hx_check_parcel(const hx_collective *c, const hx_parcel *parcel);
 
 /* It trusts nothing in them but `from`. */
-HX_CHECKED hx_status hx_check_labels(const hx_collective *c, const hx_label *labels, size_t count);
+HX_CHECKED hx_status hx_check_labels(const hx_collective *c, const hx_parcel_label *labels,
+                                     size_t count);
 
 #endif

@@ -76,7 +76,7 @@ hx_node hx_graph_stored_input(hx_graph *graph, hx_basis rows, hx_storage storage
                                                 .number = (uint32_t)graph->ports.count,
                                                 .storage = storage,
                                                 .rows = rows});
-    hx_port port = {node, false, rows};
+    hx_graph_port port = {node, false, rows};
     return node != HX_NONE && hx_append(&graph->ports, port) ? node : HX_NONE;
 }
 
@@ -101,7 +101,7 @@ hx_status hx_graph_output(hx_graph *graph, hx_node x, hx_basis rows)
     const hx_node_data *node = hx_node_at(graph, x);
     if (hx_node_is_view(node) || !hx_basis_equal(node->rows, rows) || is_output(graph, x))
         x = unary(graph, HX_NODE_COPY, x, (uint32_t)graph->ports.count + 1, rows);
-    hx_port port = {x, true, rows};
+    hx_graph_port port = {x, true, rows};
     return x != HX_NONE && hx_append(&graph->ports, port) ? HX_OK : hx_failure();
 }
 

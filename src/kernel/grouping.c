@@ -337,7 +337,7 @@ static void write_groups(const grouper *g, const entry *entries, size_t count, h
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || entries[i].job != entries[i - 1].job)
             out->groups[out->count++] =
-                (hx_group){&out->nodes[i], 0, g->facts[entries[i].job].cost.weight};
+                (hx_node_group){&out->nodes[i], 0, g->facts[entries[i].job].cost.weight};
         out->groups[out->count - 1].count++;
         out->nodes[i] = entries[i].node;
         g->plans[entries[i].node].job = out->count - 1;

@@ -88,7 +88,7 @@ static hx_status write_columns(const hx_job_writer *writer, hx_node x, hx_job *o
     return listed ? HX_OK : hx_failure();
 }
 
-static hx_status write_lines(const hx_job_writer *writer, const hx_group *group, hx_job *out)
+static hx_status write_lines(const hx_job_writer *writer, const hx_node_group *group, hx_job *out)
 {
     HX_TRY(hx_write_line_job(writer, group, &out->lines));
     for (size_t i = 0; i < out->lines.count; i++) {
@@ -100,7 +100,7 @@ static hx_status write_lines(const hx_job_writer *writer, const hx_group *group,
     return hx_find_sections(&out->lines, group->weight > LOOP_FROM_WEIGHT);
 }
 
-static bool is_too_long(const hx_job *job, const hx_group *group)
+static bool is_too_long(const hx_job *job, const hx_node_group *group)
 {
     const hx_line_job *lines = hx_lines_of(job);
     size_t limit = lines->sections.count > 1 ? MAX_ROLLED_WEIGHT : HX_STRAIGHT_WEIGHT;
@@ -108,8 +108,8 @@ static bool is_too_long(const hx_job *job, const hx_group *group)
 }
 
 /* Marks the nodes of a job that is too long, and says so in `irregular`. */
-static hx_status write_job(const hx_job_writer *writer, const hx_group *group, hx_node_plan *plans,
-                           bool *irregular)
+static hx_status write_job(const hx_job_writer *writer, const hx_node_group *group,
+                           hx_node_plan *plans, bool *irregular)
 {
     hx_node last = group->nodes[group->count - 1];
     bool columns = hx_node_at(writer->graph, last)->kind == HX_NODE_COLUMNS;

@@ -377,7 +377,8 @@ static hx_status compact(emitter *e, const hx_basis *wanted, hx_line_job *job)
     return HX_OK;
 }
 
-hx_status hx_write_line_job(const hx_job_writer *writer, const hx_group *group, hx_line_job *job)
+hx_status hx_write_line_job(const hx_job_writer *writer, const hx_node_group *group,
+                            hx_line_job *job)
 {
     emitter e = {
         .writer = writer, .graph = writer->graph, .job = writer->plans[group->nodes[0]].job};

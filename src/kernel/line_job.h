@@ -18,7 +18,7 @@ typedef struct hx_job_writer {
 HX_CHECKED uint32_t hx_read_place(const hx_job_writer *writer, hx_node x, hx_basis rows);
 
 /* The job may come out empty, and has no sections yet. */
-HX_CHECKED hx_status hx_write_line_job(const hx_job_writer *writer, const hx_group *group,
+HX_CHECKED hx_status hx_write_line_job(const hx_job_writer *writer, const hx_node_group *group,
                                        hx_line_job *job);
 
 #endif

@@ -127,7 +127,7 @@ static bool rewrite_node(const rewrite *r, hx_node x)
 static hx_status add_ports(const rewrite *r)
 {
     for (size_t i = 0; i < r->from->ports.count; i++) {
-        hx_port port = r->from->ports.items[i];
+        hx_graph_port port = r->from->ports.items[i];
         port.node = renamed(r, port.node);
         if (port.is_output)
             HX_TRY(hx_graph_output(r->to, port.node, port.rows));

@@ -48,17 +48,17 @@ typedef struct hx_node_data {
     hx_factor factor;
 } hx_node_data;
 
-typedef struct hx_port {
+typedef struct hx_graph_port {
     hx_node node;
     bool is_output;
     hx_basis rows;
-} hx_port;
+} hx_graph_port;
 
 struct hx_graph {
     hx_object object;
     const hx_params *params;
     hx_interner nodes;
-    HX_ARRAY(hx_port) ports;
+    HX_ARRAY(hx_graph_port) ports;
     HX_ARRAY(hx_node) marks; /* node counts, ascending */
 };
 

@@ -29,14 +29,14 @@ typedef struct hx_node_plan {
 
 HX_CHECKED hx_status hx_time_nodes(const hx_graph *graph, hx_node_plan *plans);
 
-typedef struct hx_group {
+typedef struct hx_node_group {
     const hx_node *nodes; /* as they were made */
     uint32_t count, weight;
-} hx_group;
+} hx_node_group;
 
 /* The nodes of each job. A group comes after all those that it reads. */
 typedef struct hx_grouping {
-    hx_group *groups;
+    hx_node_group *groups;
     uint32_t count;
     hx_node *nodes;
 } hx_grouping;

@@ -193,7 +193,7 @@ hx_graph *hx_part_strands(const hx_graph *graph, size_t least_bytes)
     if (!parted || !copy_nodes(&r))
         return NULL;
     for (size_t i = 0; i < graph->ports.count; i++) {
-        hx_port port = graph->ports.items[i];
+        hx_graph_port port = graph->ports.items[i];
         port.node = of[port.node].late;
         if (!hx_append(&parted->ports, port))
             return NULL;

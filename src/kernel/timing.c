@@ -74,7 +74,7 @@ static bool inlines(const planner *p, hx_node x)
 static void count_readers(const planner *p)
 {
     for (size_t i = 0; i < p->graph->ports.count; i++) {
-        const hx_port *port = &p->graph->ports.items[i];
+        const hx_graph_port *port = &p->graph->ports.items[i];
         p->plans[port->node].readers += port->is_output;
         p->timings[port->node].needs_memory |= port->is_output;
     }
@@ -194,7 +194,7 @@ static void settle_with_twins(const planner *p, hx_node x)
 static void settle_times(const planner *p)
 {
     for (size_t i = 0; i < p->graph->ports.count; i++) {
-        const hx_port *port = &p->graph->ports.items[i];
+        const hx_graph_port *port = &p->graph->ports.items[i];
         if (port->is_output)
             demand(p, port->node, 1, (p->timings[port->node].round + 1) * ROUND - 1);
     }

@@ -79,9 +79,9 @@ static void words_out_of_range_are_refused(void **state)
                       .tamper = do_damage, .options.device = hx_device_name(devices[d]));
 }
 
-#define FIELD(name, value)              \
-    {                                   \
-        offsetof(hx_label, name), value \
+#define FIELD(name, value)                     \
+    {                                          \
+        offsetof(hx_parcel_label, name), value \
     }
 
 static void spoil_labels(const rank *r)
@@ -96,7 +96,7 @@ static void spoil_labels(const rank *r)
         FIELD(state.digit_of, 1),         FIELD(state.params, 0),      FIELD(state.batch.rank, 1),
         FIELD(state.batch.rank, 7),       FIELD(state.batch.shape, 2), FIELD(to, 2)};
     HX_AUTO hx_value *x = MADE(r, .seed = 1);
-    damage.bytes = r->count * sizeof(hx_label);
+    damage.bytes = r->count * sizeof(hx_parcel_label);
     damage.word_bytes = sizeof(uint32_t);
     for (size_t i = 0; i < HX_COUNT(fields); i++) {
         damage.offset = fields[i].offset;

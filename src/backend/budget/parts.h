@@ -7,11 +7,11 @@
 #include "device/feeder.h"
 
 /* An input or a material, as the latest run brought it. */
-typedef struct hx_source {
+typedef struct hx_budget_source {
     const hx_tensor *tensor; /* owned, so that no other words can take its address; or NULL */
     bool is_streamed;        /* some piece of it is not resident */
     bool is_new, is_pinned;
-} hx_source;
+} hx_budget_source;
 
 struct hx_budget {
     hx_object object;
@@ -27,7 +27,7 @@ struct hx_budget {
     /* A score, and what it was written for. */
     hx_score *score;
     struct hx_casting *casting;
-    hx_source *sources;
+    hx_budget_source *sources;
     hx_buffer *block; /* from the first run on, unless it would be empty */
 
     struct hx_rehearsal *rehearsal; /* while there is one */

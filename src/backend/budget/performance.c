@@ -180,7 +180,7 @@ hx_status hx_perform_step(const hx_frame *frame, size_t index)
 /* Locking pages costs more than one copy saves, so an input must have come before. */
 static void meet_source(const hx_budget *budget, size_t number, const hx_tensor *tensor)
 {
-    hx_source *source = &budget->sources[number];
+    hx_budget_source *source = &budget->sources[number];
     bool is_back = source->tensor && source->tensor->buffer == tensor->buffer;
     source->is_new = !is_back || source->tensor->data != tensor->data || tensor->buffer->may_change;
     source->is_pinned = source->is_streamed && tensor->buffer->secrecy == HX_PUBLIC &&

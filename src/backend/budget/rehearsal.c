@@ -121,7 +121,7 @@ static hx_status add_read(rehearsal *r, const hx_tape *tape, const hx_tape_launc
                           const hx_place_use *use)
 {
     const hx_tape_place *place = hx_launch_place(tape, launch, use->place);
-    const hx_slot *slot = &tape->slots.items[place->slot];
+    const hx_tape_slot *slot = &tape->slots.items[place->slot];
     if (slot->kind != HX_INCOMING_SLOT || phantom_of(slot->tensor)->where != IN_SOURCE)
         return HX_OK;
     const hx_tape_call *call = &tape->calls.items[launch->call];

@@ -20,7 +20,7 @@ static size_t kernel_count(const void *prepared)
 static void *load(const void *prepared, hx_services *services, hx_device *device)
 {
     (void)prepared;
-    return hx_extension_load(device, hx_services_params(services)->word_bits);
+    return hx_crt_kernel_load(device, hx_services_params(services)->word_bits);
 }
 
 static const hx_tensor *table(const hx_execution *run, hx_crt_table which)
@@ -50,7 +50,7 @@ static hx_status execute(const void *extension, const hx_execution *run)
                               table(run, HX_CRT_TARGET_RECIPROCALS)),
             .matrix = table(run, HX_CRT_MATRIX)->data,
             .normalizers = table(run, HX_CRT_SOURCE_NORMALIZERS)->data};
-        HX_TRY(hx_extension_run(extension, &arguments, params->n, part.count, run->secrecy));
+        HX_TRY(hx_crt_kernel_run(extension, &arguments, params->n, part.count, run->secrecy));
     }
     return HX_OK;
 }

@@ -69,7 +69,7 @@ static uint32_t shift_for(const builder *b, uint64_t rolls)
     return (uint32_t)(*count)++;
 }
 
-static uint32_t add_term(builder *b, hx_term term, hx_id id, uint64_t rolls)
+static uint32_t add_term(builder *b, hx_formula_term term, hx_id id, uint64_t rolls)
 {
     hx_formula *formula = &b->out->formula;
     if (term.a == HX_NONE || term.b == HX_NONE || formula->term_count == HX_FORMULA_TERMS)
@@ -92,13 +92,14 @@ static uint32_t term_for(builder *b, hx_id id, uint64_t rolls)
     while (index < b->end && b->program->ops.items[index].first_result != id)
         index++;
     if (index == b->end || b->program->ops.items[index].def == &hx_op_tensor_constant) {
-        hx_term read = {.code = HX_TERM_READ, .a = operand_for(b, id), .b = shift_for(b, rolls)};
+        hx_formula_term read = {
+            .code = HX_TERM_READ, .a = operand_for(b, id), .b = shift_for(b, rolls)};
         return add_term(b, read, id, rolls);
     }
     const hx_op *op = &b->program->ops.items[index];
     if (op->def == &hx_op_tensor_roll)
         return term_for(b, op->operands[0], rolls | UINT64_C(1) << (index - b->first));
-    hx_term term = {.code = (hx_term_code)code_of(op->def)};
+    hx_formula_term term = {.code = (hx_term_code)code_of(op->def)};
     if (term.code == HX_TERM_COMPARE)
         term.relation = (hx_relation)op->attributes[0].integer;
     term.a = term.b = term_for(b, op->operands[0], rolls);

@@ -63,7 +63,7 @@ static hx_status list_accesses(finder *f)
     if (!bases)
         return hx_failure();
     for (size_t i = 0, next = tape->arena_bytes; i < tape->slots.count; i++) {
-        const hx_slot *slot = &tape->slots.items[i];
+        const hx_tape_slot *slot = &tape->slots.items[i];
         bool planned = slot->kind == HX_ARENA_SLOT && tape->arena_bytes > 0;
         bases[i] = planned ? slot->offset : next;
         next += planned ? 0 : slot->bytes;

@@ -72,7 +72,7 @@ static hx_value *make_outgoing(const binding *b, const hx_tape_value *out)
                : NULL;
 }
 
-static void bind(hx_slot *slot, const hx_tensor *tensor)
+static void bind(hx_tape_slot *slot, const hx_tensor *tensor)
 {
     slot->tensor = tensor;
     slot->address = tensor->data;
@@ -98,7 +98,7 @@ hx_status hx_tape_bind(hx_tape *tape, const hx_frame *frame, const hx_reel *reel
 
 static char *address_of(const hx_tape *tape, char *arena, uint32_t number)
 {
-    const hx_slot *slot = &tape->slots.items[number];
+    const hx_tape_slot *slot = &tape->slots.items[number];
     return slot->kind == HX_ARENA_SLOT ? arena + slot->offset : slot->address;
 }
 
@@ -177,7 +177,8 @@ static hx_status launch_each(const playing *p)
 static bool has_moved(const hx_tape *tape, const hx_tape_launch *launch)
 {
     for (uint32_t k = 0; k < launch->outer.count; k++) {
-        const hx_slot *slot = &tape->slots.items[tape->outer_slots.items[launch->outer.first + k]];
+        const hx_tape_slot *slot =
+            &tape->slots.items[tape->outer_slots.items[launch->outer.first + k]];
         if (slot->address != slot->address_in_graph)
             return true;
     }
@@ -205,7 +206,7 @@ static hx_status launch_graph(const playing *p)
     HX_TRY(hx_cuda_graph_launch(tape->graph, p->replay->stream));
     tape->arena_in_graph = p->arena;
     for (size_t i = 0; i < tape->outer_slots.count; i++) {
-        hx_slot *slot = &tape->slots.items[tape->outer_slots.items[i]];
+        hx_tape_slot *slot = &tape->slots.items[tape->outer_slots.items[i]];
         slot->address_in_graph = slot->address;
     }
     return HX_OK;
@@ -219,7 +220,7 @@ void hx_tape_name_buffers(const hx_tape *tape, hx_stream *stream)
             hx_stream_will_read(stream, tensor->buffer);
     }
     for (size_t i = 0; i < tape->outgoing.count; i++) {
-        const hx_slot *slot = &tape->slots.items[tape->outgoing.items[i].slot];
+        const hx_tape_slot *slot = &tape->slots.items[tape->outgoing.items[i].slot];
         if (slot->kind == HX_OUTGOING_SLOT)
             hx_stream_will_write(stream, slot->tensor->buffer);
     }

@@ -78,7 +78,8 @@ typedef struct recording {
 /* HX_NONE on failure. */
 static uint32_t add_slot(hx_tape *tape, hx_slot_kind kind, size_t bytes)
 {
-    hx_slot slot = {.kind = kind, .bytes = hx_divide_up(bytes, SLOT_ALIGNMENT) * SLOT_ALIGNMENT};
+    hx_tape_slot slot = {.kind = kind,
+                         .bytes = hx_divide_up(bytes, SLOT_ALIGNMENT) * SLOT_ALIGNMENT};
     return hx_append(&tape->slots, slot) ? (uint32_t)tape->slots.count - 1 : HX_NONE;
 }
 
@@ -244,7 +245,7 @@ static hx_status give_out(const recording *r, const hx_frame *f, const hx_segmen
         if (!hx_append(&r->tape->outgoing, value))
             return hx_failure();
         hx_retain(value.standin);
-        hx_slot *slot = &r->tape->slots.items[value.slot];
+        hx_tape_slot *slot = &r->tape->slots.items[value.slot];
         slot->kind = slot->kind == HX_ARENA_SLOT ? HX_OUTGOING_SLOT : slot->kind;
     }
     return HX_OK;

@@ -23,7 +23,7 @@ typedef enum hx_slot_kind {
     HX_ARENA_SLOT
 } hx_slot_kind;
 
-typedef struct hx_slot {
+typedef struct hx_tape_slot {
     hx_slot_kind kind;
     size_t bytes;            /* of one that is written; in the arena, a multiple of 64 */
     size_t offset;           /* in the arena */
@@ -31,7 +31,7 @@ typedef struct hx_slot {
     const hx_tensor *tensor; /* during a replay: what comes in or goes out */
     char *address;
     char *address_in_graph;
-} hx_slot;
+} hx_tape_slot;
 
 /* An hx_view, from a slot's address. */
 typedef struct hx_tape_place {
@@ -80,7 +80,7 @@ typedef struct hx_tape {
     hx_object object;
     unsigned threads; /* 0 on a GPU */
     HX_ARRAY(hx_tape_value) incoming, outgoing;
-    HX_ARRAY(hx_slot) slots;
+    HX_ARRAY(hx_tape_slot) slots;
     HX_ARRAY(hx_tape_place) places;
     HX_ARRAY(hx_tape_call) calls;
     HX_ARRAY(hx_tape_launch) launches;

@@ -8,16 +8,16 @@
 extern const char hx_embedded_word_h[], hx_embedded_loops_h[], hx_embedded_crt_layout_cuh[],
     hx_embedded_crt_lanes_cuh[], hx_embedded_crt_kernel_cuh[];
 
-struct hx_extension {
+struct hx_crt_kernel {
     hx_object object;
     hx_device *device;
     hx_cuda_function *function;     /* on a GPU */
     hx_tile_extension *extend_tile; /* on a CPU */
 };
 
-static const hx_class extension_class = {.name = "hx_extension"};
+static const hx_class extension_class = {.name = "hx_crt_kernel"};
 
-static hx_status build_kernel(hx_extension *extension, unsigned word_bits)
+static hx_status build_kernel(hx_crt_kernel *extension, unsigned word_bits)
 {
     hx_text *text = hx_text_create();
     hx_print(text,
@@ -33,9 +33,9 @@ static hx_status build_kernel(hx_extension *extension, unsigned word_bits)
                          &extension->function);
 }
 
-hx_extension *hx_extension_load(hx_device *device, unsigned word_bits)
+hx_crt_kernel *hx_crt_kernel_load(hx_device *device, unsigned word_bits)
 {
-    HX_AUTO hx_extension *extension = hx_object_create(&extension_class, sizeof *extension);
+    HX_AUTO hx_crt_kernel *extension = hx_object_create(&extension_class, sizeof *extension);
     if (!extension)
         return NULL;
     extension->device = device;
@@ -64,8 +64,8 @@ static void run_tile(void *context, size_t index, unsigned worker)
                      job->secrecy);
 }
 
-hx_status hx_extension_run(const hx_extension *extension, const hx_crt_arguments *arguments,
-                           size_t n, size_t batch, hx_secrecy secrecy)
+hx_status hx_crt_kernel_run(const hx_crt_kernel *extension, const hx_crt_arguments *arguments,
+                            size_t n, size_t batch, hx_secrecy secrecy)
 {
     size_t tiles = n / HX_CRT_TILE;
     if (extension->function) {

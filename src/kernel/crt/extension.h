@@ -6,14 +6,14 @@
 #include "kernel/crt/crt_layout.cuh"
 
 /* The code for one word size on one device. Threads may share it. */
-typedef struct hx_extension hx_extension;
+typedef struct hx_crt_kernel hx_crt_kernel;
 
-HX_CHECKED hx_extension *hx_extension_load(hx_device *device, unsigned word_bits);
+HX_CHECKED hx_crt_kernel *hx_crt_kernel_load(hx_device *device, unsigned word_bits);
 
 /* The target's words are apart from all that is read. The batch is at most 65535. */
-HX_CHECKED hx_status hx_extension_run(const hx_extension *extension,
-                                      const hx_crt_arguments *arguments, size_t n, size_t batch,
-                                      hx_secrecy secrecy);
+HX_CHECKED hx_status hx_crt_kernel_run(const hx_crt_kernel *extension,
+                                       const hx_crt_arguments *arguments, size_t n, size_t batch,
+                                       hx_secrecy secrecy);
 
 /* One tile on a CPU. */
 typedef void hx_tile_extension(const hx_crt_arguments *arguments, size_t entry, size_t position,

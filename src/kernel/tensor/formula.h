@@ -25,15 +25,15 @@ typedef enum hx_term_code {
 } hx_term_code;
 
 /* But for a read, `a` and `b` are earlier terms, and equal if there is only one. */
-typedef struct hx_term {
+typedef struct hx_formula_term {
     hx_term_code code;
     hx_dtype dtype; /* of its value */
     hx_relation relation;
     uint32_t a, b;
-} hx_term;
+} hx_formula_term;
 
 typedef struct hx_formula {
-    hx_term terms[HX_FORMULA_TERMS];
+    hx_formula_term terms[HX_FORMULA_TERMS];
     uint32_t results[HX_FORMULA_RESULTS]; /* terms */
     size_t term_count, result_count, operand_count;
     size_t shift_count; /* shift 0 is always there, and always 0 */

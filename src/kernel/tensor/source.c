@@ -8,7 +8,7 @@ _Static_assert(HX_FORMULA_AXES == HX_MAX_TENSOR_RANK, "the arguments hold any sh
 /* The texts of the files of these names, which the build embeds. */
 extern const char hx_embedded_formula_layout_cuh[], hx_embedded_formula_kernel_cuh[];
 
-static void print_value(hx_text *text, const hx_term *term)
+static void print_value(hx_text *text, const hx_formula_term *term)
 {
     static const char *const functions[] = {
         [HX_TERM_ADD] = "add", [HX_TERM_SUBTRACT] = "subtract", [HX_TERM_MULTIPLY] = "multiply"};

@@ -49,7 +49,7 @@ static void gather_complex128(void *to, const void *from, size_t stride, size_t 
         ((hx_complex128 *)to)[i] = ((const hx_complex128 *)from)[i * stride];
 }
 
-static void compute_complex128(const hx_term *term, void *restrict out, const void *first,
+static void compute_complex128(const hx_formula_term *term, void *restrict out, const void *first,
                                const void *second, size_t count)
 {
     if (term->code != HX_TERM_MULTIPLY) {
@@ -70,7 +70,8 @@ static void store_complex128(void *restrict out, const void *from, size_t count)
 
 static const struct loops {
     void (*gather)(void *to, const void *from, size_t stride, size_t count);
-    void (*compute)(const hx_term *term, void *out, const void *a, const void *b, size_t count);
+    void (*compute)(const hx_formula_term *term, void *out, const void *a, const void *b,
+                    size_t count);
     void (*store)(void *out, const void *from, size_t count);
 } loops[] = {
     [HX_FLOAT32] = {gather_float32, compute_float32, store_float32},
@@ -118,7 +119,8 @@ typedef struct tile {
 } tile;
 
 /* The operand's own memory where the tile is contiguous there, and otherwise a copy in `slot`. */
-static const void *read_tile(const sweep *s, const hx_term *term, const tile *at, char *slot)
+static const void *read_tile(const sweep *s, const hx_formula_term *term, const tile *at,
+                             char *slot)
 {
     const hx_formula_operand *operand = &s->arguments->operands[term->a];
     size_t bytes = hx_dtype_bytes(term->dtype);
@@ -142,7 +144,7 @@ static void run_tile(const sweep *s, const tile *at, char *slots, const void **v
 {
     const hx_formula *formula = s->formula;
     for (size_t t = 0; t < formula->term_count; t++) {
-        const hx_term *term = &formula->terms[t];
+        const hx_formula_term *term = &formula->terms[t];
         char *slot = slots + s->plan->slots[t] * s->plan->slot_bytes;
         values[t] = term->code == HX_TERM_READ ? read_tile(s, term, at, slot) : slot;
         if (term->code != HX_TERM_READ)

@@ -6,7 +6,7 @@ static void OF_TYPE(gather)(void *to, const void *from, size_t stride, size_t co
         ((NUMBER *)to)[i] = ((const NUMBER *)from)[i * stride];
 }
 
-static void OF_TYPE(compute)(const hx_term *term, void *restrict out, const void *first,
+static void OF_TYPE(compute)(const hx_formula_term *term, void *restrict out, const void *first,
                              const void *second, size_t count)
 {
     const NUMBER *a = first, *b = second;

@@ -51,7 +51,7 @@ static void describe(const hx_slot_circuit *circuit, const hx_slot_vertex *v,
     if (!v->vertex || v->vertex->kind == HX_VERTEX_VIEW)
         return;
     for (size_t k = 0; k < hx_use_count(v); k++) {
-        hx_use read = hx_use_at(circuit, v, k);
+        hx_slot_use read = hx_use_at(circuit, v, k);
         unsigned rise = read.height - v->height;
         if (circuit->vertices[read.vertex].vertex->kind == HX_VERTEX_VIEW)
             node->ceiling = HX_MIN(node->ceiling, top - (int)rise);

@@ -32,9 +32,9 @@ typedef struct hx_slot_term {
 } hx_slot_term;
 
 /* A block that goes into a linear transform. */
-typedef struct hx_feed {
+typedef struct hx_slot_feed {
     uint32_t vertex, block;
-} hx_feed;
+} hx_slot_feed;
 
 /* The terms of a sum that are added over one period. If that is longer than the sum's own,
  * rotations then add its halves until it is not. */
@@ -45,7 +45,7 @@ typedef struct hx_part {
 
     /* Its diagonals that are not direct, once the lanes are known; and the blocks at both ends. */
     const hx_linear_transform *transform;
-    hx_interner feeds, targets; /* hx_feed, and uint32_t */
+    hx_interner feeds, targets; /* hx_slot_feed, and uint32_t */
 } hx_part;
 
 /* Folding before the rescale divides the noise away, but cannot wait for late terms. */
@@ -147,13 +147,13 @@ unsigned hx_term_height(const hx_slot_circuit *circuit, const hx_slot_vertex *su
 unsigned hx_operand_height(const hx_slot_vertex *v);
 
 /* Those terms or operands, in turn. */
-typedef struct hx_use {
+typedef struct hx_slot_use {
     uint32_t vertex;
     unsigned height;
-} hx_use;
+} hx_slot_use;
 
 size_t hx_use_count(const hx_slot_vertex *v);
-hx_use hx_use_at(const hx_slot_circuit *circuit, const hx_slot_vertex *v, size_t index);
+hx_slot_use hx_use_at(const hx_slot_circuit *circuit, const hx_slot_vertex *v, size_t index);
 
 /* ---- transforms.c ---- */
 

@@ -40,7 +40,7 @@ static void clear_composer(composer *c)
     hx_release(c->graph);
 }
 
-static pending pending_in(hx_frame frame, hx_blame blame, double magnitude)
+static pending pending_in(hx_tensor_frame frame, hx_blame blame, double magnitude)
 {
     return (pending){.form.size = hx_batch_size(&frame.shape),
                      .like = {.frame = frame, .blame = blame, .magnitude = magnitude},
@@ -157,7 +157,7 @@ static hx_status weigh(composer *c, pending *result, const hx_contraction *how, 
 }
 
 /* A factor, read over the frame of its product. */
-static uint32_t factor_in(composer *c, const hx_frame *frame, hx_walk walk, pending *factor,
+static uint32_t factor_in(composer *c, const hx_tensor_frame *frame, hx_walk walk, pending *factor,
                           bool may_be_plaintext)
 {
     HX_CLEANUP(clear_pending)
@@ -188,9 +188,9 @@ static hx_status contract(composer *c, pending *result, const hx_contraction *ho
         if (factors[i]->form.terms.count == 0)
             return weigh(c, result, how, factors, i);
     size_t entries = result->form.size;
-    hx_frame frame = result->like.frame;
+    hx_tensor_frame frame = result->like.frame;
     if (how->taps > 1)
-        frame = (hx_frame){
+        frame = (hx_tensor_frame){
             hx_batch_of((size_t[]){how->taps, how->shape.shape[0], how->shape.shape[1]}, 3),
             .sums_first_axis = true};
     else
@@ -220,7 +220,7 @@ static hx_status mask_rows(composer *c, pending *masked, pending *table, hx_view
     const hx_batch *shape = &table->like.frame.shape;
     HX_CLEANUP(clear_pending)
     pending mask =
-        pending_in((hx_frame){.shape = hx_batch_of(shape->shape, 1)}, masked->like.blame, 1);
+        pending_in((hx_tensor_frame){.shape = hx_batch_of(shape->shape, 1)}, masked->like.blame, 1);
     mask.like.blame.factor *= table->like.magnitude;
     HX_TRY(become(c, &mask, (hx_vertex){.source = source, .is_public = true}));
     hx_contraction how = {.shape = *shape, .taps = 1, .walks[1].strides = {1}};
@@ -396,8 +396,8 @@ static hx_status start(composer *c)
         const hx_front_value *value = &front->values[id];
         lattices[id] = hx_lattice_of(front, id, lattices);
         c->values[id] =
-            pending_in((hx_frame){value->type->batch, false, lattices[id]}, (hx_blame){id, 1, 1},
-                       fmax(-value->range.low, value->range.high));
+            pending_in((hx_tensor_frame){value->type->batch, false, lattices[id]},
+                       (hx_blame){id, 1, 1}, fmax(-value->range.low, value->range.high));
         for (size_t i = 0; value->op && i < value->op->operand_count; i++)
             c->values[value->op->operands[i]].readers++;
     }

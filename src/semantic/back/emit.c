@@ -6,12 +6,12 @@
 
 #include <string.h>
 
-static size_t heights_in(const hx_emitter *e)
+static size_t heights_in(const hx_circuit_emitter *e)
 {
     return e->contract->params->depth + 1;
 }
 
-static void clear_emitter(hx_emitter *e)
+static void clear_emitter(hx_circuit_emitter *e)
 {
     for (size_t i = 0; e->blocks && i < e->circuit->count * heights_in(e); i++)
         hx_release(e->blocks[i]);
@@ -24,19 +24,19 @@ static void clear_emitter(hx_emitter *e)
     hx_release(e->program);
 }
 
-hx_values **hx_holder_of(const hx_emitter *e, const hx_slot_vertex *v, unsigned height)
+hx_values **hx_holder_of(const hx_circuit_emitter *e, const hx_slot_vertex *v, unsigned height)
 {
     return &e->blocks[(size_t)(v - e->circuit->vertices) * heights_in(e) + height];
 }
 
-void hx_forget_blocks(const hx_emitter *e, const hx_slot_vertex *v)
+void hx_forget_blocks(const hx_circuit_emitter *e, const hx_slot_vertex *v)
 {
     for (unsigned height = 0; height < heights_in(e); height++)
         hx_release_variable(hx_holder_of(e, v, height));
 }
 
 /* One depth down, hx_to_depth would multiply by about the scale, and it refuses less than 2^30. */
-static hx_value *lower(const hx_emitter *e, const hx_value *block, unsigned depth)
+static hx_value *lower(const hx_circuit_emitter *e, const hx_value *block, unsigned depth)
 {
     if (depth > hx_value_depth(block) + 1)
         return hx_to_depth(e->engine, block, depth, 0);
@@ -53,7 +53,7 @@ static hx_value *bootstrap(const hx_value *block, const hx_bootstrap_profile *pr
     return hx_symbol_of(home, hx_apply(home, &hx_op_ckks_bootstrap, &operand, 1, attributes));
 }
 
-const hx_values *hx_blocks_at(hx_emitter *e, uint32_t vertex, unsigned height)
+const hx_values *hx_blocks_at(hx_circuit_emitter *e, uint32_t vertex, unsigned height)
 {
     const hx_slot_vertex *v = &e->circuit->vertices[vertex];
     hx_values **holder = hx_holder_of(e, v, height);
@@ -76,14 +76,14 @@ const hx_values *hx_blocks_at(hx_emitter *e, uint32_t vertex, unsigned height)
     return *holder = hx_take(&moved);
 }
 
-hx_value *hx_finish_product(const hx_emitter *e, const hx_value *product)
+hx_value *hx_finish_product(const hx_circuit_emitter *e, const hx_value *product)
 {
     return hx_value_components(product) == 3 ? hx_relinearize_rescale(e->engine, product, e->keys)
                                              : hx_rescale(e->engine, product);
 }
 
 /* A number for each position, encoded once however often it is used. Borrowed. */
-static const hx_value *constant_of(hx_emitter *e, const double *positions, size_t period,
+static const hx_value *constant_of(hx_circuit_emitter *e, const double *positions, size_t period,
                                    unsigned depth)
 {
     size_t lanes = e->contract->lanes, length = period * lanes;
@@ -106,7 +106,7 @@ static const hx_value *constant_of(hx_emitter *e, const double *positions, size_
     return number == HX_NONE ? NULL : e->constants.items[number];
 }
 
-hx_status hx_add_places(hx_emitter *e, const hx_slot_vertex *v, const double *places,
+hx_status hx_add_places(hx_circuit_emitter *e, const hx_slot_vertex *v, const double *places,
                         hx_values *blocks)
 {
     for (size_t b = 0; b < blocks->count; b++) {
@@ -126,7 +126,7 @@ hx_status hx_add_places(hx_emitter *e, const hx_slot_vertex *v, const double *pl
     return HX_OK;
 }
 
-static hx_status emit_product(hx_emitter *e, const hx_slot_vertex *v, hx_values *blocks)
+static hx_status emit_product(hx_circuit_emitter *e, const hx_slot_vertex *v, hx_values *blocks)
 {
     const uint32_t *operands = v->vertex->operands;
     const hx_values *a = hx_blocks_at(e, operands[0], hx_operand_height(v));
@@ -147,7 +147,7 @@ static hx_status emit_product(hx_emitter *e, const hx_slot_vertex *v, hx_values 
     return HX_OK;
 }
 
-static hx_status emit_polynomial(hx_emitter *e, const hx_slot_vertex *v, hx_values *blocks)
+static hx_status emit_polynomial(hx_circuit_emitter *e, const hx_slot_vertex *v, hx_values *blocks)
 {
     const hx_polynomial *polynomial = v->vertex->polynomial;
     const hx_values *x = hx_blocks_at(e, v->vertex->operands[0], hx_operand_height(v));
@@ -166,7 +166,7 @@ static hx_status emit_polynomial(hx_emitter *e, const hx_slot_vertex *v, hx_valu
     return hx_add_places(e, v, unused, blocks);
 }
 
-static hx_status emit_vertex(hx_emitter *e, const hx_slot_vertex *v)
+static hx_status emit_vertex(hx_circuit_emitter *e, const hx_slot_vertex *v)
 {
     hx_forget_blocks(e, v);
     hx_values *blocks = *hx_holder_of(e, v, v->height) = hx_values_create(v->grid.blocks);
@@ -177,7 +177,7 @@ static hx_status emit_vertex(hx_emitter *e, const hx_slot_vertex *v)
     return v->vertex->polynomial ? emit_polynomial(e, v, blocks) : emit_product(e, v, blocks);
 }
 
-hx_status hx_emit_vertices(hx_emitter *e, size_t first, size_t end)
+hx_status hx_emit_vertices(hx_circuit_emitter *e, size_t first, size_t end)
 {
     for (size_t i = first; i < end; i++) {
         const hx_slot_vertex *v = &e->circuit->vertices[i];
@@ -191,7 +191,7 @@ hx_status hx_emit_vertices(hx_emitter *e, size_t first, size_t end)
     return HX_OK;
 }
 
-static hx_status emit_all_vertices(hx_emitter *e)
+static hx_status emit_all_vertices(hx_circuit_emitter *e)
 {
     const hx_tensor_graph *graph = e->circuit->graph;
     size_t done = 0;
@@ -208,7 +208,7 @@ static hx_status emit_all_vertices(hx_emitter *e)
 }
 
 /* The Program's inputs for one of the contract's views, which any number of vertices may have. */
-static hx_status emit_view(hx_emitter *e, size_t number, const hx_slot_view *view)
+static hx_status emit_view(hx_circuit_emitter *e, size_t number, const hx_slot_view *view)
 {
     hx_kind kind = HX_CIPHERTEXT;
     HX_AUTO hx_values *blocks = hx_values_create(hx_grid_of(view, e->contract->width).blocks);
@@ -230,7 +230,7 @@ static hx_status emit_view(hx_emitter *e, size_t number, const hx_slot_view *vie
     return HX_OK;
 }
 
-static hx_status emit_outputs(hx_emitter *e)
+static hx_status emit_outputs(hx_circuit_emitter *e)
 {
     const hx_tensor_graph *graph = e->circuit->graph;
     for (size_t i = 0; i < e->contract->output_count; i++) {
@@ -249,14 +249,14 @@ hx_program *hx_emit_circuit(const hx_design *design)
 {
     const hx_contract *contract = &design->client->contract;
     HX_CLEANUP(clear_emitter)
-    hx_emitter e = {.design = design,
-                    .circuit = design->circuit,
-                    .contract = contract,
-                    .fewer_keys = design->precision.fewer_keys,
-                    .engine = design->client->engine,
-                    .program = hx_program_create(contract->params),
-                    .keys = hx_describe_keys(contract),
-                    .anchor = HX_NONE};
+    hx_circuit_emitter e = {.design = design,
+                            .circuit = design->circuit,
+                            .contract = contract,
+                            .fewer_keys = design->precision.fewer_keys,
+                            .engine = design->client->engine,
+                            .program = hx_program_create(contract->params),
+                            .keys = hx_describe_keys(contract),
+                            .anchor = HX_NONE};
     e.blocks = hx_allocate(e.circuit->count * heights_in(&e), sizeof(hx_values *));
     if (!e.program || !e.keys || !e.blocks)
         return NULL;

@@ -5,7 +5,7 @@
 #include <heliox/control.h>
 
 typedef struct loop_emitter {
-    hx_emitter *e;
+    hx_circuit_emitter *e;
     const hx_stretch *stretch;
 } loop_emitter;
 
@@ -55,12 +55,12 @@ static hx_values *emit_body(hx_engine *engine, const hx_keys *keys,
 }
 
 /* What all windows read is lowered, or bootstrapped, once and for all. */
-static hx_status prepare_invariants(hx_emitter *e, const hx_stretch *stretch)
+static hx_status prepare_invariants(hx_circuit_emitter *e, const hx_stretch *stretch)
 {
     for (size_t i = stretch->first; i < stretch->first + stretch->length; i++) {
         const hx_slot_vertex *v = &e->circuit->vertices[i];
         for (size_t k = 0; v->vertex && k < hx_use_count(v); k++) {
-            hx_use read = hx_use_at(e->circuit, v, k);
+            hx_slot_use read = hx_use_at(e->circuit, v, k);
             bool is_invariant = read.vertex < stretch->settled ||
                                 e->circuit->vertices[read.vertex].vertex->kind == HX_VERTEX_VIEW;
             if (is_invariant && !hx_blocks_at(e, read.vertex, read.height))
@@ -70,7 +70,7 @@ static hx_status prepare_invariants(hx_emitter *e, const hx_stretch *stretch)
     return HX_OK;
 }
 
-hx_status hx_emit_loop(hx_emitter *e, const hx_stretch *stretch)
+hx_status hx_emit_loop(hx_circuit_emitter *e, const hx_stretch *stretch)
 {
     HX_TRY(prepare_invariants(e, stretch));
     loop_emitter l = {e, stretch};

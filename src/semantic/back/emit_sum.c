@@ -2,12 +2,12 @@
 #include "semantic/back/emitter.h"
 
 /* A total that is NULL is 0. */
-static hx_status add_to(const hx_emitter *e, hx_value **total, const hx_value *term)
+static hx_status add_to(const hx_circuit_emitter *e, hx_value **total, const hx_value *term)
 {
     return hx_replace(total, *total ? hx_add(e->engine, *total, term) : hx_retain(term));
 }
 
-static hx_status add_direct(const hx_emitter *e, hx_value **total, const hx_value *block,
+static hx_status add_direct(const hx_circuit_emitter *e, hx_value **total, const hx_value *block,
                             const hx_slot_diagonal *d, bool is_exact)
 {
     int step = (int)(d->step * e->contract->lanes);
@@ -23,8 +23,8 @@ static hx_status add_direct(const hx_emitter *e, hx_value **total, const hx_valu
     return add_to(e, total, weighted);
 }
 
-static hx_status add_terms(hx_emitter *e, const hx_slot_vertex *sum, size_t part, bool early,
-                           hx_values *totals)
+static hx_status add_terms(hx_circuit_emitter *e, const hx_slot_vertex *sum, size_t part,
+                           bool early, hx_values *totals)
 {
     for (size_t i = 0; i < sum->vertex->sum.terms.count; i++) {
         const hx_slot_term *term = &sum->terms[i];
@@ -44,13 +44,13 @@ static hx_status add_terms(hx_emitter *e, const hx_slot_vertex *sum, size_t part
     return HX_OK;
 }
 
-static hx_status add_transform(hx_emitter *e, const hx_part *part, unsigned height,
+static hx_status add_transform(hx_circuit_emitter *e, const hx_part *part, unsigned height,
                                hx_values *totals)
 {
     size_t count = part->feeds.entries.count;
     HX_LOCAL const hx_value **inputs = hx_allocate(count, sizeof(hx_value *));
     for (uint32_t i = 0; inputs && i < count; i++) {
-        const hx_feed *feed = hx_interned_key(&part->feeds, i);
+        const hx_slot_feed *feed = hx_interned_key(&part->feeds, i);
         const hx_values *read = hx_blocks_at(e, feed->vertex, height);
         inputs[i] = read ? read->items[feed->block] : NULL;
     }
@@ -69,7 +69,7 @@ static hx_status add_transform(hx_emitter *e, const hx_part *part, unsigned heig
 }
 
 /* Only a sum of one block has a part with a longer period. */
-static hx_status fold(const hx_emitter *e, const hx_slot_vertex *sum, const hx_part *part,
+static hx_status fold(const hx_circuit_emitter *e, const hx_slot_vertex *sum, const hx_part *part,
                       hx_value **total)
 {
     for (size_t half = sum->grid.period; half < part->period; half *= 2) {
@@ -84,7 +84,7 @@ static hx_status fold(const hx_emitter *e, const hx_slot_vertex *sum, const hx_p
     return HX_OK;
 }
 
-static hx_status emit_part(hx_emitter *e, const hx_slot_vertex *sum, size_t index,
+static hx_status emit_part(hx_circuit_emitter *e, const hx_slot_vertex *sum, size_t index,
                            hx_values *totals)
 {
     const hx_part *part = &sum->parts.items[index];
@@ -100,7 +100,7 @@ static hx_status emit_part(hx_emitter *e, const hx_slot_vertex *sum, size_t inde
     return hx_folds_early(part) ? HX_OK : fold(e, sum, part, totals->items);
 }
 
-static hx_status add_constant(hx_emitter *e, const hx_slot_vertex *sum, hx_values *blocks)
+static hx_status add_constant(hx_circuit_emitter *e, const hx_slot_vertex *sum, hx_values *blocks)
 {
     const hx_affine *form = &sum->vertex->sum;
     HX_LOCAL double *places = hx_allocate(sum->grid.blocks, sum->grid.period * sizeof *places);
@@ -113,7 +113,8 @@ static hx_status add_constant(hx_emitter *e, const hx_slot_vertex *sum, hx_value
 
 /* Any block at the sum's height. Only an output can have no terms, and an input reaches the floor.
  */
-static const hx_value *any_block(hx_emitter *e, const hx_slot_vertex *sum, const hx_values *blocks)
+static const hx_value *any_block(hx_circuit_emitter *e, const hx_slot_vertex *sum,
+                                 const hx_values *blocks)
 {
     for (size_t b = 0; b < blocks->count; b++)
         if (blocks->items[b])
@@ -122,7 +123,7 @@ static const hx_value *any_block(hx_emitter *e, const hx_slot_vertex *sum, const
     return anchor ? anchor->items[0] : NULL;
 }
 
-hx_status hx_emit_sum(hx_emitter *e, const hx_slot_vertex *sum, hx_values *blocks)
+hx_status hx_emit_sum(hx_circuit_emitter *e, const hx_slot_vertex *sum, hx_values *blocks)
 {
     for (size_t i = 0; i < sum->parts.count; i++) {
         HX_AUTO hx_values *totals = hx_values_create(blocks->count);

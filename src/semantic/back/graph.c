@@ -159,7 +159,7 @@ hx_status hx_read_as_views(hx_tensor_graph *graph, hx_affine *form, const hx_bat
     return HX_OK;
 }
 
-bool hx_same_frame(const hx_frame *a, const hx_frame *b)
+bool hx_same_frame(const hx_tensor_frame *a, const hx_tensor_frame *b)
 {
     return hx_batch_equal(&a->shape, &b->shape) && a->sums_first_axis == b->sums_first_axis &&
            memcmp(&a->lattice, &b->lattice, sizeof a->lattice) == 0;

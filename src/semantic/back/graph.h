@@ -20,13 +20,13 @@ typedef enum hx_vertex_kind {
 } hx_vertex_kind;
 
 /* Tensors in equal frames are laid out alike. */
-typedef struct hx_frame {
+typedef struct hx_tensor_frame {
     hx_batch shape;
     bool sums_first_axis; /* so that axis is best outermost */
     hx_lattice lattice;   /* never that of a view or an output */
-} hx_frame;
+} hx_tensor_frame;
 
-bool hx_same_frame(const hx_frame *a, const hx_frame *b);
+bool hx_same_frame(const hx_tensor_frame *a, const hx_tensor_frame *b);
 
 /* Where a vertex's noise counts: `copies` of it, times `factor`, are in each entry of `value`. */
 typedef struct hx_blame {
@@ -48,7 +48,7 @@ typedef struct hx_affine {
 
 typedef struct hx_vertex {
     hx_vertex_kind kind;
-    hx_frame frame;
+    hx_tensor_frame frame;
     hx_blame blame;
     double magnitude; /* a bound on its entries */
     unsigned readers; /* 0 if no output needs it */

@@ -37,7 +37,7 @@ static void destroy_circuit(void *object)
 static const hx_class circuit_class = {.name = "hx_slot_circuit", .destroy = destroy_circuit};
 
 /* The axis of a frame that is number `inner` from the innermost. */
-static size_t axis_at(const hx_frame *frame, bool by_columns, size_t inner)
+static size_t axis_at(const hx_tensor_frame *frame, bool by_columns, size_t inner)
 {
     size_t rank = frame->shape.rank;
     if (!by_columns)
@@ -54,7 +54,7 @@ static const hx_lattice *lattice_of(const hx_slot_vertex *v, hx_layout_choice ch
 /* Sets the view and the grid, and gives the step in places along each axis of the frame. */
 static void arrange(hx_slot_vertex *v, hx_layout_choice choice, int64_t *steps)
 {
-    const hx_frame *frame = &v->vertex->frame;
+    const hx_tensor_frame *frame = &v->vertex->frame;
     hx_walk walk = v->vertex->walk;
     if (v->vertex->kind != HX_VERTEX_VIEW)
         hx_row_major_strides(&frame->shape, walk.strides);

@@ -20,11 +20,11 @@ size_t hx_use_count(const hx_slot_vertex *v)
     return v->vertex->sum.terms.count + hx_operand_count(v->vertex);
 }
 
-hx_use hx_use_at(const hx_slot_circuit *circuit, const hx_slot_vertex *v, size_t index)
+hx_slot_use hx_use_at(const hx_slot_circuit *circuit, const hx_slot_vertex *v, size_t index)
 {
     return v->vertex->kind == HX_VERTEX_SUM
-               ? (hx_use){v->terms[index].vertex, hx_term_height(circuit, v, &v->terms[index])}
-               : (hx_use){v->vertex->operands[index], hx_operand_height(v)};
+               ? (hx_slot_use){v->terms[index].vertex, hx_term_height(circuit, v, &v->terms[index])}
+               : (hx_slot_use){v->vertex->operands[index], hx_operand_height(v)};
 }
 
 /* Three components cannot be rotated, and must not be relinearized once for each copy. */
@@ -75,7 +75,7 @@ void hx_place_depths(hx_slot_circuit *circuit)
         circuit->depth = HX_MAX(circuit->depth, v->height);
         order_terms(circuit, v);
         for (size_t k = 0; k < hx_use_count(v); k++) {
-            hx_use read = hx_use_at(circuit, v, k);
+            hx_slot_use read = hx_use_at(circuit, v, k);
             demand(&circuit->vertices[read.vertex], read.height);
         }
     }

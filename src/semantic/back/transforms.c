@@ -28,7 +28,8 @@ static hx_status gather(gathering *g, hx_part *part, const hx_slot_term *term, d
         if (d->is_direct)
             continue;
         next.step = (int)(d->step * lanes);
-        next.input = hx_intern(&part->feeds, &(hx_feed){term->vertex, d->input}, sizeof(hx_feed));
+        next.input =
+            hx_intern(&part->feeds, &(hx_slot_feed){term->vertex, d->input}, sizeof(hx_slot_feed));
         next.output = hx_intern(&part->targets, &d->output, sizeof d->output);
         if (next.input == HX_NONE || next.output == HX_NONE || !hx_append(&g->diagonals, next))
             return hx_failure();

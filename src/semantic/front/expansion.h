@@ -5,26 +5,26 @@
 #include "semantic/front/model.h"
 
 /* A value of the expanded Program. */
-typedef struct hx_part {
+typedef struct hx_expanded_value {
     hx_id node;       /* whose result its noise reaches... */
     double gain;      /* ...times this */
     double tolerance; /* the most that its own noise may be */
     hx_id same;       /* the first node that it is the value of; HX_NONE inside a curve */
     hx_range *ranges; /* of its entries */
-} hx_part;
+} hx_expanded_value;
 
-typedef HX_ARRAY(hx_part) hx_parts; /* by id */
+typedef HX_ARRAY(hx_expanded_value) hx_expanded_values; /* by id */
 
 /* Replaces each curve by its polynomials, and drops the assertions. Ranges are widened by `errors`.
  */
-HX_CHECKED hx_program *hx_write_out(const hx_errors *errors, hx_parts *parts);
+HX_CHECKED hx_program *hx_write_out(const hx_errors *errors, hx_expanded_values *parts);
 
 struct hx_front_model {
     const hx_program *simplified; /* which the curves borrow from */
     HX_ARRAY(hx_curve) curves;
     hx_model model;
     hx_noise *fixed; /* hx_fixed_errors */
-    hx_parts parts;
+    hx_expanded_values parts;
     double *sensitivities;
 };
 

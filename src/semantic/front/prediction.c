@@ -26,7 +26,7 @@ double *hx_find_sensitivities(const struct hx_front_model *front, double max_err
     }
     double *of_parts = of_nodes ? hx_allocate(front->parts.count, sizeof *of_parts) : NULL;
     for (size_t id = 0; of_parts && id < front->parts.count; id++) {
-        const hx_part *part = &front->parts.items[id];
+        const hx_expanded_value *part = &front->parts.items[id];
         of_parts[id] = fmax(part->gain * of_nodes[part->node], max_error / part->tolerance);
     }
     return of_parts;
@@ -57,7 +57,7 @@ hx_status hx_front_predict(const hx_front *front, const hx_noise *noise, double 
     *out = (hx_prediction){.worst = front->outputs[0].id, .culprit = front->outputs[0].id};
     double most_cost = 0;
     for (hx_id id = 0; id < inner->parts.count; id++) {
-        const hx_part *part = &inner->parts.items[id];
+        const hx_expanded_value *part = &inner->parts.items[id];
         double bound = own_bound(&noise[id], deviations);
         own[part->node].variance += part->gain * part->gain * noise[id].variance;
         own[part->node].bias += part->gain * noise[id].bias;

@@ -6,7 +6,7 @@
 
 typedef struct writer {
     const hx_errors *errors;
-    hx_parts *parts;
+    hx_expanded_values *parts;
     const hx_emitter *e;
     hx_id node; /* that is being written */
 } writer;
@@ -19,8 +19,8 @@ static hx_id record(const writer *w, hx_id result, hx_range range, double gain, 
         const hx_dense *dense = hx_constant_of(to, id);
         size_t count = hx_entry_count(hx_type_of(to, id));
         bool is_own = hx_definer(to, id) && (!dense || id == result);
-        hx_part part = {w->node, is_own ? gain : 0, is_own ? tolerance : INFINITY, HX_NONE,
-                        hx_allocate(count, sizeof(hx_range))};
+        hx_expanded_value part = {w->node, is_own ? gain : 0, is_own ? tolerance : INFINITY,
+                                  HX_NONE, hx_allocate(count, sizeof(hx_range))};
         if (!part.ranges || !hx_append(w->parts, part)) {
             hx_free(part.ranges);
             return HX_NONE;
@@ -117,7 +117,7 @@ static hx_id take_ranges(const writer *w, hx_id id)
     const hx_error *errors = w->errors->of[w->node];
     if (id == HX_NONE)
         return id;
-    hx_part *part = &w->parts->items[id];
+    hx_expanded_value *part = &w->parts->items[id];
     if (part->same != HX_NONE && w->errors->model->nodes[part->same].code == HX_SEM_INPUT)
         return id;
     for (size_t i = 0; i < node->count; i++) {
@@ -149,7 +149,7 @@ static hx_id write_op(void *context, const hx_emitter *e, const hx_op *op)
     return take_ranges(w, record(w, id, node->range, 1, INFINITY));
 }
 
-hx_program *hx_write_out(const hx_errors *errors, hx_parts *parts)
+hx_program *hx_write_out(const hx_errors *errors, hx_expanded_values *parts)
 {
     return hx_rewrite_with(errors->model->program, write_op, &(writer){errors, parts, NULL, 0});
 }

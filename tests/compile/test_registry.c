@@ -143,6 +143,43 @@ static void an_engine_s_default_lasts_through_the_default_passes(void **state)
     }
 }
 
+static void an_engine_s_default_holds_for_what_a_lowering_writes(void **state)
+{
+    (void)state;
+    HX_AUTO hx_extensions *set = with_copy();
+    assert_ok(add_lowering(set, .operation = COPY, .name = "minus", .write = return_negative));
+    assert_ok(add_implementation(set, .operation = "ckks.negate", .name = "a",
+                                 .execute = return_operand));
+    assert_ok(hx_extensions_assign(set, "ckks.negate", "a"));
+    HX_AUTO hx_engine *engine = engine_of(set);
+    HX_AUTO hx_program *program = parse_ir(engine, ONE_COPY);
+    HX_AUTO hx_program *compiled = hx_program_transform(engine, program, hx_default_passes());
+    assert_gives(run_linked(engine, compiled), x);
+
+    /* A caller who asks for everything to be lowered gets that. */
+    HX_AUTO hx_program *lowered = hx_program_transform(engine, program, "lower");
+    assert_int_equal(count_operations(lowered, "ckks.negate"), 0);
+}
+
+static void an_engine_s_default_keeps_its_own_division(void **state)
+{
+    (void)state;
+    static const char *const operations[] = {"ckks.negate", "ckks.rotate", "ckks.add"};
+    for (size_t i = 0; i < HX_COUNT(operations); i++) {
+        HX_AUTO hx_extensions *set = hx_extensions_create();
+        assert_ok(add_implementation(set, .operation = operations[i], .name = "hot",
+                                     .execute = fail_loudly));
+        assert_ok(hx_extensions_assign(set, operations[i], "hot"));
+        HX_AUTO hx_engine *engine = engine_of(set);
+        HX_AUTO hx_compilation *done =
+            run_passes(engine, "share-division",
+                       PROGRAM("^bb0(%x: !fresh, %l: !left, %r: !right): %a = 'ckks.rotate'(%x, %l)"
+                               " %b = 'ckks.rotate'(%x, %r) %c = 'ckks.add'(%a, %b)"
+                               " 'heliox.yield'(%c)"));
+        assert_int_equal(counted(done, "sums"), i == 0);
+    }
+}
+
 static void a_failure_is_not_retried(void **state)
 {
     (void)state;
@@ -424,6 +461,8 @@ int main(void)
         cmocka_unit_test(a_builtin_default_holds_until_another_is_assigned),
         cmocka_unit_test(a_recorded_assignment_lasts_through_the_default_passes),
         cmocka_unit_test(an_engine_s_default_lasts_through_the_default_passes),
+        cmocka_unit_test(an_engine_s_default_holds_for_what_a_lowering_writes),
+        cmocka_unit_test(an_engine_s_default_keeps_its_own_division),
         cmocka_unit_test(a_failure_is_not_retried),
         cmocka_unit_test(an_in_place_call_that_fails_as_it_runs_changes_nothing),
         cmocka_unit_test(all_missing_resources_are_listed),

@@ -163,6 +163,10 @@ static const char *obstacle(const lowerer *l, const hx_program *program, const h
         return "it is not among those asked for";
     if (hx_is_transform(op->def) && hx_constrains_ntt(op))
         return "it has NTT constraints";
+    /* select-execution has not seen what a lowering writes, and would have kept this whole. */
+    if (l->selected && !op->lowering && !hx_constrains_ntt(op) &&
+        hx_extensions_default(l->extensions, op->def->name))
+        return "the engine's extensions assign it";
     return hx_why_whole(program, op);
 }
 

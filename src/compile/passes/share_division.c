@@ -20,14 +20,14 @@ typedef struct sharer {
     hx_ids operands;
 } sharer;
 
-static bool is_open(const hx_op *op)
+static bool is_open(const sharer *s, const hx_op *op)
 {
-    return hx_same_choices(op, &(hx_op){0});
+    return !hx_is_assigned(s->rewriter, op) && !hx_constrains_ntt(op);
 }
 
-static bool is_sum(const hx_op *op)
+static bool is_sum(const sharer *s, const hx_op *op)
 {
-    return (op->def == &hx_op_ckks_add || op->def == &hx_op_ckks_sum) && is_open(op);
+    return (op->def == &hx_op_ckks_add || op->def == &hx_op_ckks_sum) && is_open(s, op);
 }
 
 static const hx_op *definer(const sharer *s, hx_id id)
@@ -51,8 +51,8 @@ static term classify(sharer *s, hx_id id, hx_basis *special)
     if (!can_absorb(s, s->tree.items[0].id, id))
         return found;
     const hx_op *op = definer(s, id);
-    found.is_sum = is_sum(op);
-    if (op->def != &hx_op_ckks_rotate || !is_open(op))
+    found.is_sum = is_sum(s, op);
+    if (op->def != &hx_op_ckks_rotate || !is_open(s, op))
         return found;
     hx_id key = op->operands[1 + id - op->first_result];
     hx_basis own = hx_key_special(hx_type_of(s->rewriter->from, key));
@@ -88,7 +88,7 @@ static hx_status choose_trees(sharer *s)
     const hx_program *program = s->rewriter->from;
     for (size_t i = program->ops.count; i-- > 0;) {
         const hx_op *op = &program->ops.items[i];
-        if (!is_sum(op) || s->seen[op->first_result])
+        if (!is_sum(s, op) || s->seen[op->first_result])
             continue;
         HX_TRY(collect_tree(s, op->first_result));
         s->is_root[op->first_result] = s->rotations > 1;
@@ -159,9 +159,9 @@ static hx_status rewrite_trees(sharer *s)
         const hx_op *op = &program->ops.items[i];
         if (op->def == &hx_op_ckks_rotate)
             HX_TRY(hx_rewrite_rotation(s->rewriter, op, s->kept));
-        else if (is_sum(op) && s->is_root[op->first_result])
+        else if (is_sum(s, op) && s->is_root[op->first_result])
             HX_TRY(add_tree(s, op->first_result));
-        else if (!is_sum(op) || s->kept[op->first_result])
+        else if (!is_sum(s, op) || s->kept[op->first_result])
             HX_TRY(hx_rewrite_copy(s->rewriter, op));
     }
     return HX_OK;

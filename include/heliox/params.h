@@ -28,8 +28,9 @@ typedef struct hx_config {
     hx_chain_kind chain;
     bool insecure; /* accept a modulus over the security budget, and a fixed seed */
 
-    /* Put the 14 depths of a bootstrap above `depth`; see bootstrap.h. The scale is then 2^30 to
-     * 2^50, and the headroom by default makes a last modulus of 50 to 55 bits. */
+    /* Put 14 depths for a bootstrap above `depth`; without `well_spread` it takes two of `depth`
+     * too. See bootstrap.h. The scale is then 2^30 to 2^50, and the headroom by default makes a
+     * last modulus of 50 to 55 bits. */
     bool bootstrapping;
 } hx_config;
 #define HX_CONFIG(...) HX_OPTIONS(hx_config, __VA_ARGS__)

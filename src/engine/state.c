@@ -30,6 +30,17 @@ hx_value *hx_align(hx_engine *engine, const hx_value *ciphertext, const hx_value
         return hx_fail_null(HX_ERROR_STATE,
                             "align: a depth or scale is not known until the Program runs; name "
                             "them with hx_to_depth");
+    bool is_movable = from->kind == HX_CIPHERTEXT && from->params == to->params;
+    if (is_movable && from->depth > to->depth)
+        return hx_fail_null(HX_ERROR_STATE,
+                            "align: the operand is at depth %u, and depth %u is not deeper; bring "
+                            "the other value down to this one instead",
+                            from->depth, to->depth);
+    if (is_movable && from->depth == to->depth && !hx_scales_equal(from->scale, to->scale))
+        return hx_fail_null(HX_ERROR_STATE,
+                            "align: both are at depth %u, and a change of scale costs at least one "
+                            "depth; rescale a product first, or take both deeper with hx_to_depth",
+                            from->depth);
     if (!hx_scales_equal(from->scale, to->scale) || !hx_basis_within(to->primes, from->primes))
         return hx_to_depth(engine, ciphertext, to->depth, to->scale);
     return from->depth == to->depth ? hx_reinterpret_scale(engine, ciphertext, to->scale)

@@ -103,6 +103,7 @@ static void a_bootstrapping_chain_is_explained(void **state)
     const char *text = output_of(run_program("params --log-n 17 --depth 2 --bootstrapping"));
     assert_contains(text, "Security    128 bits");
     assert_contains(text, "which leaves none to use");
+    assert_contains(text, "raise its depth");
 }
 
 static void bad_requests_are_refused(void **state)

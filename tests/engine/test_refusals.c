@@ -424,7 +424,8 @@ static void states_that_cannot_be_reached(void **state)
     assert_bad_argument(hx_reinterpret_scale(engine, v[X], NAN), "is nan");
     assert_bad_state(hx_reinterpret_scale(engine, v[LAST], 0x1p60), "2^60.0");
     assert_bad_state(hx_align(engine, v[DEEPER], v[X]), "depth 2, and depth 0");
-    assert_bad_state(hx_align(engine, v[X], v[OFF_SCALE]), "at least one depth");
+    assert_bad_state(hx_align(engine, v[DEEPER], v[X]), "bring the other value down");
+    assert_bad_state(hx_align(engine, v[X], v[OFF_SCALE]), "at least one depth; rescale a product");
     assert_bad_state(hx_align(engine, v[X], v[FOREIGN]), "parameters");
     assert_bad_state(hx_align(engine, v[FOREIGN], v[X]), "parameters");
     assert_bad_argument(hx_convert(engine, v[X], 0, HX_STANDARD_FORM), "hx_domain");

@@ -61,7 +61,7 @@ static hx_status lay_out_depths(hx_bootstrapper *b)
     if (p->output_depth >= b->params->depth)
         return hx_fail(HX_ERROR_ARGUMENT,
                        CALL ": this bootstrap takes %u depths, and the parameters have %u, which "
-                            "leaves none to use; " WAY_OUT,
+                            "leaves none to use; " WAY_OUT " and raise its depth",
                        p->output_depth, b->params->depth);
     return hx_resolve_scale(CALL, b->params, p->output_depth, &b->options.output_scale);
 }

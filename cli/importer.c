@@ -40,7 +40,7 @@ static const char *interpreter(void)
 static bool complain_of_python(const char *path, const char *cause)
 {
     return complain("%s: ONNX is read by a Python package, and %s %s; run `pip install "
-                    "'heliox[onnx]'`, or name a Python that has it in HELIOX_PYTHON",
+                    "'.[onnx]'` in Heliox's source, or name a Python that has it in HELIOX_PYTHON",
                     path, interpreter(), cause);
 }
 

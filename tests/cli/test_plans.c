@@ -128,7 +128,7 @@ static void onnx_needs_its_importer(void **state)
     (void)state;
     assert_int_equal(setenv("HELIOX_PYTHON", "./no-python", 1), 0);
     assert_complaint(run_program("compile m.onnx --range x=0:1 -o m.plan"), 1,
-                     "./no-python does not run; run `pip install 'heliox[onnx]'`");
+                     "./no-python does not run; run `pip install '.[onnx]'`");
     assert_complaint(run_program("compile m.onnx -o m.plan"), 2, "--calibrate");
     assert_int_equal(unsetenv("HELIOX_PYTHON"), 0);
 }

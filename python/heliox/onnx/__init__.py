@@ -5,7 +5,7 @@ Each node is spelled as operations of the `semantic` dialect. All the rest is th
 try:
     import onnx as _onnx  # noqa: F401
 except ImportError as error:
-    raise ImportError("reading ONNX models needs `pip install 'heliox[onnx]'`") from error
+    raise ImportError("reading ONNX models needs `pip install onnx`") from error
 
 from ._reader import read
 

@@ -24,7 +24,7 @@ def test_importing_heliox_leaves_onnx_alone():
     result = subprocess.run(
         [sys.executable, "-c", program + "heliox.from_onnx('m.onnx')"], capture_output=True
     )
-    assert b"ImportError: reading ONNX models needs `pip install 'heliox[onnx]'`" in result.stderr
+    assert b"ImportError: reading ONNX models needs `pip install onnx`" in result.stderr
 
 
 def test_a_model_is_a_path_bytes_or_a_proto(dense, tmp_path):

@@ -31,9 +31,9 @@ bool read_real(const char **text, char end, double *number)
     return true;
 }
 
-bool is_path(const char *argument)
+static bool is_path(const char *argument)
 {
-    return argument && (argument[0] != '-' || argument[1] == '\0' || argument[1] == ':');
+    return argument[0] != '-' || argument[1] == '\0' || argument[1] == ':';
 }
 
 bool expect_option(const char *command_name, bool given, const char *wanted)
@@ -65,6 +65,27 @@ static const option *find_option(const option *table, const char *name, size_t l
         if (strlen(row->name) == length && strncmp(row->name, name, length) == 0)
             return row;
     return NULL;
+}
+
+static bool is_value_of(const option *row, const char *next)
+{
+    return row->kind != OPTION_FLAG && next && strncmp(next, "--", 2) != 0;
+}
+
+bool asks_for_file(const option *table, const option *file_table, char *const *arguments)
+{
+    while (*arguments) {
+        const char *argument = *arguments++;
+        if (is_path(argument) || strcmp(argument, "--") == 0)
+            return true;
+        size_t length = strcspn(argument, "=");
+        const option *row = find_option(table, argument, length);
+        if (!row)
+            return find_option(file_table, argument, length);
+        if (argument[length] != '=' && is_value_of(row, *arguments))
+            arguments++;
+    }
+    return false;
 }
 
 static bool store_number(const char *command_name, const option *row, const char *value,
@@ -168,7 +189,7 @@ bool parse_arguments(const char *command_name, const option *table, char **argum
         char *value = NULL;
         if (argument[length] == '=')
             value = &argument[length + 1];
-        else if (row->kind != OPTION_FLAG && *arguments && strncmp(*arguments, "--", 2) != 0)
+        else if (is_value_of(row, *arguments))
             value = *arguments++;
         if (!store(command_name, row, value, settings))
             return false;

@@ -52,8 +52,9 @@ bool parse_options(const char *command_name, const option *table, char **argumen
 bool parse_arguments(const char *command_name, const option *table, char **arguments,
                      void *settings, text_list *paths);
 
-/* Whether an argument names a file, and no option. */
-bool is_path(const char *argument);
+/* For a command with a second form that takes a file: whether the first argument that `table` does
+ * not account for is a path, or one of that form's options. */
+bool asks_for_file(const option *table, const option *file_table, char *const *arguments);
 
 /* Each complains, with "give ...", unless the command line has what it should. */
 bool expect_operands(const char *command_name, const text_list *paths, size_t least, size_t most,

@@ -83,7 +83,9 @@ static bool parse(source *from, const char *name, const contents *file)
 {
     if (!is_text(name, file))
         return false;
-    if (!from->preset && hx_text_is_semantic(file->chars)) {
+    if (hx_text_is_semantic(file->chars)) {
+        if (from->preset)
+            return complain("%s: a semantic Program has no parameters; leave out --preset", name);
         from->program = hx_semantic_parse(file->chars);
         return from->program || complain_of_text(name, "");
     }
@@ -98,6 +100,17 @@ static bool parse(source *from, const char *name, const contents *file)
     return from->program || complain_of_text(name, "");
 }
 
+/* Of a file of another kind, the library says what it holds, and goes on in the terms of C. */
+static bool complain_of_saved(const char *name)
+{
+    const char *held = strstr(hx_error_message(), "the file holds ");
+    const char *advice = held ? strstr(held, "; read it with hx_") : NULL;
+    if (held && !advice)
+        advice = strstr(held, ", not one object");
+    return advice ? complain("%s: %.*s, not a Program", name, (int)(advice - held), held)
+                  : complain_of_library();
+}
+
 static bool load(source *from, const char *name, const contents *file)
 {
     if (from->preset)
@@ -106,7 +119,9 @@ static bool load(source *from, const char *name, const contents *file)
     from->program = strcmp(from->path, "-") == 0
                         ? hx_load_program_from_memory(file->chars, file->size, options)
                         : hx_load_program(from->path, options);
-    if (from->program && hx_program_is_semantic(from->program))
+    if (!from->program)
+        return complain_of_saved(name);
+    if (hx_program_is_semantic(from->program))
         return true;
     from->engine = hx_engine_create(hx_program_params(from->program));
     return from->engine || complain_of_library();
@@ -144,6 +159,18 @@ void close_source(const source *from)
     hx_release(from->engine);
 }
 
+static void complain_of_params(const char *name)
+{
+    complain("%s: the Program has its parameters already; give one of `semantic` operations", name);
+}
+
+static bool names_a_preset(const char *text)
+{
+    HX_AUTO hx_params *params = hx_text_is_semantic(text) ? NULL : hx_program_parse_params(text);
+    hx_error_clear();
+    return params;
+}
+
 static hx_program *semantic_program_of(const char *path, const char *name, const contents *file)
 {
     if (is_saved(file)) {
@@ -153,14 +180,18 @@ static hx_program *semantic_program_of(const char *path, const char *name, const
         if (good && hx_program_is_semantic(saved.program))
             return saved.program;
         if (good)
-            complain(
-                "%s: the Program has its parameters already; give one of `semantic` operations",
-                name);
+            complain_of_params(name);
         hx_release(saved.program);
         return NULL;
     }
-    hx_program *program = is_text(name, file) ? hx_semantic_parse(file->chars) : NULL;
-    if (!program && strlen(file->chars) == file->size)
+    if (!is_text(name, file))
+        return NULL;
+    if (names_a_preset(file->chars)) {
+        complain_of_params(name);
+        return NULL;
+    }
+    hx_program *program = hx_semantic_parse(file->chars);
+    if (!program)
         complain_of_text(name, "");
     return program;
 }

@@ -52,7 +52,7 @@ static void print_help(void)
     print_options(options);
     printf("\nGiven a FILE, as `heliox opt` reads it, it times that Program after the passes, on\n"
            "random arguments, checks it against the Program linked whole, and says what ran:\n");
-    print_variant_options();
+    print_options(variant_options);
     printf("\nOperations:\n");
     for (size_t i = 0; i < OPERATION_COUNT; i++)
         printf("  %-20s%s\n", operations[i].name, operations[i].summary);
@@ -149,21 +149,13 @@ static bool bench(const settings *asked)
     return good;
 }
 
-static bool check_no_file(const text_list *paths)
-{
-    return paths->count == 0 ||
-           complain("bench: there is no option '%s'; a file comes before all options",
-                    paths->items[0]);
-}
-
 static int run(char **arguments)
 {
-    if (is_path(*arguments))
+    if (asks_for_file(options, variant_options, arguments))
         return bench_variant(arguments);
     settings asked = {.shape.size = sizeof(hx_shape), .device = "cpu", .batch = 1, .rounds = 11};
-    text_list paths = {0};
-    if (!parse_arguments("bench", options, arguments, &asked, &paths) || !check_no_file(&paths) ||
-        !check_parameter_options(&asked) || !choose_operations(&asked))
+    if (!parse_options("bench", options, arguments, &asked) || !check_parameter_options(&asked) ||
+        !choose_operations(&asked))
         return EXIT_USAGE;
     return bench(&asked) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -17,7 +17,7 @@ typedef struct settings {
     bool json, profile, lists_source, no_graphs;
 } settings;
 
-static const option options[] = {
+const option variant_options[] = {
     SOURCE_OPTIONS,
     {"--integer", "VALUE", "of integer inputs, such as a loop's count; 2 by default",
      NUMBER(integer, 0, 1000000)},
@@ -29,11 +29,6 @@ static const option options[] = {
     TIMING_OPTIONS,
     {0},
 };
-
-void print_variant_options(void)
-{
-    print_options(options);
-}
 
 /* ---- Checking ---- */
 
@@ -235,9 +230,12 @@ static bool check_options(const settings *asked)
 
 int bench_variant(char **arguments)
 {
-    settings asked = {.source.path = *arguments, .device = "cpu", .rounds = 11, .integer = 2};
-    if (!parse_options("bench", options, arguments + 1, &asked) || !check_options(&asked))
+    settings asked = {.device = "cpu", .rounds = 11, .integer = 2};
+    text_list paths = {0};
+    if (!parse_arguments("bench", variant_options, arguments, &asked, &paths) ||
+        !expect_operands("bench", &paths, 1, 1, "one file") || !check_options(&asked))
         return EXIT_USAGE;
+    asked.source.path = paths.items[0];
     bool good = open_source(&asked.source) && require_params(&asked.source) && bench(&asked);
     close_source(&asked.source);
     return good ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -2,6 +2,7 @@
 #ifndef CLI_BENCH_VARIANT_H
 #define CLI_BENCH_VARIANT_H
 
+#include "options.h"
 #include "source.h"
 
 #include <jansson.h>
@@ -20,7 +21,7 @@ typedef struct variant_report {
 
 bool print_variant(const variant_report *report, bool as_json);
 
-void print_variant_options(void);
-int bench_variant(char **arguments); /* the first is the file; returns the exit status */
+extern const option variant_options[];
+int bench_variant(char **arguments); /* returns the exit status */
 
 #endif

@@ -72,6 +72,7 @@ static void wrong_keys_contracts_and_directions(void **state)
          "out.hx: it was made for another contract"},
         {"decrypt " OWNER " in.hx -o old", "in.hx: the file holds encrypted inputs, not outputs"},
         {"run " SERVER " out.hx -o old", "out.hx: the file holds encrypted outputs, not inputs"},
+        {"opt in.hx -o old", "in.hx: the file holds encrypted inputs, not a Program"},
         {"run " SERVER " data.csv -o old", "not a Heliox file"},
         {"run f.client --insecure --keys server.keys in.hx -o old",
          "a client's contract, not a plan"},

@@ -115,6 +115,32 @@ static void errors_give_their_place_and_keep_the_old_output(void **state)
     assert_complaint(run_program("bench " SQUARE " --depth 1"), 2, "no option '--depth'");
 }
 
+static void bench_takes_its_file_anywhere(void **state)
+{
+    (void)state;
+    static const char *const lines[] = {"--rounds 1 --passes none " SQUARE,
+                                        "--rounds=1 --no-graphs " SQUARE " --passes none",
+                                        "--passes none --rounds 1 -- " SQUARE};
+    for (size_t i = 0; i < sizeof lines / sizeof *lines; i++)
+        assert_contains(output_of(run_program("bench %s", lines[i])), "lift-fused: 3 steps");
+}
+
+/* The library's own advice is a C call, which is of no use here. */
+static void a_file_of_another_kind_is_refused_in_the_commands_terms(void **state)
+{
+    (void)state;
+    output_of(run_program("compile " LOGISTIC " --insecure-log-n 10 -o f.plan"));
+    static const char *const cases[][2] = {
+        {"opt f.plan", "heliox: f.plan: the file holds a plan, not a Program\n"},
+        {"bench f.client", ", not a Program\n"},
+        {"compile f.plan -o out", "holds a plan, not a Program\n"},
+        {"compile " SQUARE " -o out", "has its parameters already"},
+        {"opt " LOGISTIC " --preset n13-s40-d2", "leave out --preset"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        assert_complaint(run_program("%s", cases[i][0]), 1, cases[i][1]);
+    assert_true(unlink("f.plan") == 0 && unlink("f.client") == 0);
+}
+
 static void bench_says_what_ran(void **state)
 {
     (void)state;
@@ -205,6 +231,8 @@ int main(void)
         cmocka_unit_test(opt_reads_stdin_and_saved_programs),
         cmocka_unit_test(errors_give_their_place_and_keep_the_old_output),
         cmocka_unit_test(opt_takes_a_semantic_program),
+        cmocka_unit_test(a_file_of_another_kind_is_refused_in_the_commands_terms),
+        cmocka_unit_test(bench_takes_its_file_anywhere),
         cmocka_unit_test(bench_says_what_ran),
         cmocka_unit_test(bench_profiles_traces_and_lists),
         cmocka_unit_test(bench_tells_other_words_from_wrong_ones),

@@ -201,6 +201,8 @@ typedef struct hx_operation_definition {
 } hx_operation_definition;
 #define HX_OPERATION(...) HX_OPTIONS(hx_operation_definition, __VA_ARGS__)
 
+/* The constants and keys that `write` uses become materials of the Program. Within a region, they
+ * become further operands of its operation too. The same holds for an editor's replacement. */
 typedef struct hx_lowering_definition {
     size_t size;
     const char *operation; /* built in, or added before */

@@ -14,7 +14,7 @@ struct hx_rewriter {
     const hx_material **materials; /* by value of `from`; NULL for the others */
     hx_ids operands;               /* of the latest hx_rewrite_operands */
     struct hx_rewritten_regions *regions;
-    bool in_region; /* so `to` may have no materials */
+    bool in_region; /* so any materials of `to` will become operands */
 };
 
 HX_CHECKED hx_program *hx_rewrite(const hx_program *program, const hx_pass_context *context);
@@ -23,7 +23,7 @@ HX_CHECKED hx_program *hx_rewrite(const hx_program *program, const hx_pass_conte
 hx_id hx_rewritten(hx_rewriter *rewriter, hx_id id);
 
 /* The operation with its operands' new ids, which last until the next call, and with the pass
- * applied to any regions of control flow. */
+ * applied to any regions of control flow. Materials that it adds to those are further operands. */
 HX_CHECKED hx_status hx_rewrite_operands(hx_rewriter *rewriter, const hx_op *op, hx_op *out);
 
 /* Adds an operation as it is. Its results stand for the values from op->first_result on. */

@@ -36,6 +36,12 @@ hx_id hx_add_material(hx_program *program, const char *name, const hx_state *typ
     return material.id;
 }
 
+static bool is_taken(const hx_program *program, const char *name)
+{
+    return hx_find_material(program, name) != HX_NONE ||
+           (program->predecessor && hx_find_material(program->predecessor, name) != HX_NONE);
+}
+
 /* "relinearization", "rotation.-3" or "constant.7", with a further number if that is taken. */
 static void invent_name(const hx_program *program, const hx_state *state, char *name, size_t room)
 {
@@ -49,14 +55,13 @@ static void invent_name(const hx_program *program, const hx_state *state, char *
                                                           : "relinearization");
     else
         stem = snprintf(name, room, "constant.%zu", program->materials.count);
-    for (unsigned suffix = 1; hx_find_material(program, name) != HX_NONE; suffix++)
+    for (unsigned suffix = 1; is_taken(program, name); suffix++)
         (void)snprintf(name + stem, room - (size_t)stem, ".%u", suffix);
 }
 
-hx_id hx_capture_material(hx_program *program, const hx_value *value)
+hx_id hx_add_unnamed_material(hx_program *program, const hx_state *type, const hx_value *bound)
 {
-    const hx_value *bound = hx_is_evaluation_key(value->state.kind) ? NULL : value;
-    const void *identity[] = {hx_intern_type(program, &value->state), bound ? bound->tensor : NULL};
+    const void *identity[] = {hx_intern_type(program, type), bound ? bound->tensor : NULL};
     uint32_t number =
         identity[0] ? hx_intern(&program->captured, identity, sizeof identity) : HX_NONE;
     if (number == HX_NONE)
@@ -73,10 +78,16 @@ hx_id hx_capture_material(hx_program *program, const hx_value *value)
             return material->id;
     }
     char name[64];
-    invent_name(program, &value->state, name, sizeof name);
-    hx_id id = hx_add_material(program, name, &value->state, bound);
+    invent_name(program, type, name, sizeof name);
+    hx_id id = hx_add_material(program, name, type, bound);
     *index = id == HX_NONE ? HX_NONE : (uint32_t)program->materials.count - 1;
     return id;
+}
+
+hx_id hx_capture_material(hx_program *program, const hx_value *value)
+{
+    return hx_add_unnamed_material(program, &value->state,
+                                   hx_is_evaluation_key(value->state.kind) ? NULL : value);
 }
 
 static bool can_bind(const char *call, const hx_program *program, const char *name,

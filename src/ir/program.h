@@ -72,6 +72,8 @@ struct hx_program {
     bool communicates;    /* one of them is a collective, or has one in a region */
     bool constrains_ntt;  /* one of them has an NTT constraint, or an optional table */
     hx_recording recording;
+    /* While a pass builds this one: the Program that it reads, whose materials' names are taken. */
+    const hx_program *predecessor;
     HX_ARRAY(hx_program *) functions; /* recorded at any level, for later calls to share */
 };
 
@@ -131,7 +133,10 @@ bool hx_check_name(const char *call, const char *name);
 uint32_t hx_material_for(const char *call, const hx_program *program, const char *name,
                          const hx_value *value);
 
-/* A material for a concrete value, or for an evaluation key like it; the same each time. */
+/* A material under an invented name, the same each time. `bound` is NULL for an evaluation key. */
+hx_id hx_add_unnamed_material(hx_program *program, const hx_state *type, const hx_value *bound);
+
+/* Such a material for a concrete value, or for an evaluation key like it. */
 hx_id hx_capture_material(hx_program *program, const hx_value *value);
 
 /* Both copy their arguments, and return the first result. `op`'s own results are not read. */

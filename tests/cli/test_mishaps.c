@@ -192,20 +192,11 @@ static const char *const writers[] = {
     "eval f.plan --insecure data.csv -o new.npy"};
 
 /* A command that is cut short as it saves its counts would spoil those of `make coverage`. */
-static int discard_line_counts(void **state)
+static void count_lines(bool wanted)
 {
-    (void)state;
-    return setenv("GCOV_PREFIX", "/dev/null", true) | setenv("GCOV_ERROR_FILE", "/dev/null", true);
+    assert_int_equal(wanted ? unsetenv("GCOV_PREFIX") : setenv("GCOV_PREFIX", "/dev/null", true),
+                     0);
 }
-
-static int keep_line_counts(void **state)
-{
-    (void)state;
-    return unsetenv("GCOV_PREFIX") | unsetenv("GCOV_ERROR_FILE");
-}
-
-#define uncounted_test(test) \
-    cmocka_unit_test_setup_teardown(test, discard_line_counts, keep_line_counts)
 
 static void assert_harmless_within(rlim_t bytes, const char *line)
 {
@@ -213,7 +204,9 @@ static void assert_harmless_within(rlim_t bytes, const char *line)
     struct rlimit usual;
     assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, usual.rlim_max}), 0);
+    count_lines(false);
     const outcome *run = run_program("%s", line);
+    count_lines(true);
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
     assert_complaint(run, 1, "which is left as it was: File too large");
     assert_int_equal(fingerprint(), before);
@@ -335,7 +328,9 @@ static void a_kill_at_any_moment(void **state)
             (void)remove("new.key");
             for (size_t j = 0; j < HX_COUNT(outputs); j++)
                 write_text(outputs[j], "before");
+            count_lines(false);
             pid_t child = start_program(writers[i], STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO);
+            count_lines(true);
             usleep((useconds_t)(1e6 * seconds * (0.6 + 0.5 * random_unit())));
             assert_int_equal(kill(child, SIGKILL), 0);
             wait_for_program(child);
@@ -355,10 +350,10 @@ int main(void)
         cmocka_unit_test(bad_cells_have_their_row_and_column),
         cmocka_unit_test(truncated_and_damaged_files),
         cmocka_unit_test(outputs_never_replace_inputs_or_secrets),
-        uncounted_test(a_full_disk),
+        cmocka_unit_test(a_full_disk),
         cmocka_unit_test(an_interruption_leaves_nothing),
         cmocka_unit_test(a_terminal_shows_progress),
-        uncounted_test(a_kill_at_any_moment),
+        cmocka_unit_test(a_kill_at_any_moment),
     };
     return run_in_scratch_folder(tests, add_strangers, NULL);
 }

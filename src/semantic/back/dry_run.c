@@ -3,6 +3,7 @@
 #include "semantic/back/design.h"
 
 #include <math.h>
+#include <string.h>
 
 struct hx_dry_run {
     hx_object object;
@@ -51,9 +52,14 @@ static hx_text *write_report(const hx_dry_run *run, const hx_design *design, con
     hx_print(text, "%12s %12s %10s  %s\n", "from", "to", "error", "value");
     for (hx_id id = 0; id < front->value_count; id++) {
         const hx_front_value *value = &front->values[id];
-        if (value->op && !value->numbers)
-            hx_print(text, "%12.5g %12.5g %10.3g  %s in %s\n", value->range.low, value->range.high,
-                     errors[id], hx_op_short_name(value->op->def), value->origin);
+        if (!value->op || value->numbers)
+            continue;
+        const char *step = hx_op_short_name(value->op->def);
+        size_t length = strlen(step);
+        hx_print(text, "%12.5g %12.5g %10.3g  ", value->range.low, value->range.high, errors[id]);
+        if (strncmp(value->origin, step, length) != 0 || value->origin[length] != ' ')
+            hx_print(text, "%s in ", step);
+        hx_print(text, "%s\n", value->origin);
     }
     hx_print(text, "At N = 2^%u, depth %u and a scale of 2^%.0f, the error is at most %.3g.\n",
              design->precision.log_n, design->circuit->depth, log2(design->precision.scale),

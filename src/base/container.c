@@ -91,8 +91,8 @@ json_t *hx_section_json(const hx_section *section)
 
 /* ---- Windows ---- */
 
-static hx_status visit_section(const hx_container *file, hx_window window, hx_window_visitor *visit,
-                               const void *context)
+static hx_status visit_section(const hx_container *file, hx_file_window window,
+                               hx_file_window_visitor *visit, const void *context)
 {
     const hx_section *section = &file->sections.items[window.section];
     for (; window.offset < section->bytes; window.offset += HX_WINDOW_BYTES) {
@@ -104,8 +104,8 @@ static hx_status visit_section(const hx_container *file, hx_window window, hx_wi
     return HX_OK;
 }
 
-hx_status hx_visit_windows(const hx_container *file, const bool *skipped, hx_window_visitor *visit,
-                           const void *context)
+hx_status hx_visit_windows(const hx_container *file, const bool *skipped,
+                           hx_file_window_visitor *visit, const void *context)
 {
     HX_SECRET_SCOPE(true); /* it may be a secret key, of which hashing leaves a block behind */
     size_t room = HX_MIN(file->data_bytes, HX_WINDOW_BYTES);
@@ -115,14 +115,15 @@ hx_status hx_visit_windows(const hx_container *file, const bool *skipped, hx_win
     hx_status status = HX_OK;
     for (size_t i = 0; status == HX_OK && i < file->sections.count; i++)
         if (!skipped || !skipped[i])
-            status = visit_section(file, (hx_window){.section = i, .data = data}, visit, context);
+            status =
+                visit_section(file, (hx_file_window){.section = i, .data = data}, visit, context);
     hx_wipe(data, room);
     return status;
 }
 
 typedef struct digesting {
     const hx_container *file;
-    const hx_window *window;
+    const hx_file_window *window;
     hx_digest *digests;
 } digesting;
 
@@ -138,7 +139,7 @@ static void digest_chunk(void *context, size_t chunk, unsigned worker)
                                            HX_MIN(job->window->bytes - start, HX_CHUNK_BYTES));
 }
 
-void hx_digest_window(const hx_container *file, const hx_window *window, hx_digest *digests)
+void hx_digest_window(const hx_container *file, const hx_file_window *window, hx_digest *digests)
 {
     digesting job = {file, window, digests};
     hx_parallel_for(window->chunks, hx_threads(), digest_chunk, &job);

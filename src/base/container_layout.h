@@ -24,21 +24,21 @@ json_t *hx_section_json(const hx_section *section);
 size_t hx_element_bytes(const char *dtype);
 
 /* Up to HX_WINDOW_BYTES of a section, in memory. */
-typedef struct hx_window {
+typedef struct hx_file_window {
     size_t section, offset, bytes;
     size_t first_checksum, chunks;
     void *data;
-} hx_window;
+} hx_file_window;
 
-typedef hx_status hx_window_visitor(const hx_container *file, const hx_window *window,
-                                    const void *context);
+typedef hx_status hx_file_window_visitor(const hx_container *file, const hx_file_window *window,
+                                         const void *context);
 
 /* Visits each window of each section in order, with one buffer, which it wipes. `skipped` is NULL,
  * or has a flag for each section. */
 HX_CHECKED hx_status hx_visit_windows(const hx_container *file, const bool *skipped,
-                                      hx_window_visitor *visit, const void *context);
+                                      hx_file_window_visitor *visit, const void *context);
 
 /* The checksums of a window's chunks, computed in parallel. */
-void hx_digest_window(const hx_container *file, const hx_window *window, hx_digest *digests);
+void hx_digest_window(const hx_container *file, const hx_file_window *window, hx_digest *digests);
 
 #endif

@@ -210,7 +210,8 @@ typedef struct reading {
 #define MANY_SECTIONS 32
 #define SECTIONS_BETWEEN_POLLS 256
 
-static hx_status read_window(const hx_container *file, const hx_window *window, const void *context)
+static hx_status read_window(const hx_container *file, const hx_file_window *window,
+                             const void *context)
 {
     const reading *job = context;
     const hx_section *section = &file->sections.items[window->section];
@@ -228,7 +229,8 @@ static hx_status read_window(const hx_container *file, const hx_window *window, 
     return job->take(job->context, window->section, window->offset, window->data, window->bytes);
 }
 
-static hx_status poll_and_read(const hx_container *file, const hx_window *window, const void *job)
+static hx_status poll_and_read(const hx_container *file, const hx_file_window *window,
+                               const void *job)
 {
     HX_TRY(hx_poll_interrupt());
     return read_window(file, window, job);
@@ -250,11 +252,11 @@ static void read_short_section(void *context, size_t index, unsigned worker)
     const hx_section *section = &all->file->sections.items[index];
     if (section->bytes == 0 || section->bytes > HX_CHUNK_BYTES)
         return;
-    hx_window window = {.section = index,
-                        .bytes = section->bytes,
-                        .first_checksum = section->first_checksum,
-                        .chunks = 1,
-                        .data = all->chunks + worker * HX_CHUNK_BYTES};
+    hx_file_window window = {.section = index,
+                             .bytes = section->bytes,
+                             .first_checksum = section->first_checksum,
+                             .chunks = 1,
+                             .data = all->chunks + worker * HX_CHUNK_BYTES};
     hx_saved_error before = hx_error_save();
     all->done[index] = read_window(all->file, &window, all->job) == HX_OK;
     hx_error_restore(&before);

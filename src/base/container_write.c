@@ -85,7 +85,7 @@ typedef struct writing {
     hx_digest *checksums;
 } writing;
 
-static hx_status write_window(const hx_container *file, const hx_window *window,
+static hx_status write_window(const hx_container *file, const hx_file_window *window,
                               const void *context)
 {
     const writing *job = context;

@@ -17,7 +17,7 @@ typedef struct binding {
 } binding;
 
 typedef struct parser {
-    hx_formula f;
+    hx_formula_reader f;
     hx_interner names;          /* the variables first */
     HX_ARRAY(binding) bindings; /* in step with those */
     size_t constant_steps;
@@ -123,7 +123,7 @@ static hx_id look_up(parser *p, const hx_formula_token *name)
 
 static hx_id read_atom(parser *p)
 {
-    hx_formula *f = &p->f;
+    hx_formula_reader *f = &p->f;
     hx_formula_token token = f->token;
     if (hx_formula_accept(f, "["))
         return read_call(p, "[", token.place, "]");
@@ -148,7 +148,7 @@ static hx_id read_atom(parser *p)
 /* An index drops its axis, and a slice keeps it, so the next subscript is for `*axis`. */
 static hx_id read_subscript(parser *p, hx_id x, size_t *axis)
 {
-    hx_formula *f = &p->f;
+    hx_formula_reader *f = &p->f;
     hx_formula_place place = f->token.place;
     hx_id bounds[3] = {HX_NONE, HX_NONE, HX_NONE};
     size_t colons = 0;
@@ -166,7 +166,7 @@ static hx_id read_subscript(parser *p, hx_id x, size_t *axis)
 
 static hx_id read_power(parser *p)
 {
-    hx_formula *f = &p->f;
+    hx_formula_reader *f = &p->f;
     hx_id x = read_atom(p);
     while (x != HX_NONE && hx_formula_accept(f, "[")) {
         size_t axis = 0;
@@ -184,7 +184,7 @@ static hx_id read_power(parser *p)
 /* Every recursion passes through here. An operand may stand on the line after its operator. */
 static hx_id read_signed(parser *p)
 {
-    hx_formula *f = &p->f;
+    hx_formula_reader *f = &p->f;
     while (f->token.kind == HX_FORMULA_NEWLINE)
         hx_formula_advance(f);
     hx_formula_place place = f->token.place;
@@ -228,14 +228,14 @@ static hx_id read_expression(parser *p)
 
 /* ---- Statements ---- */
 
-static bool sees_name(const hx_formula *f)
+static bool sees_name(const hx_formula_reader *f)
 {
     return f->token.kind >= HX_FORMULA_WORD;
 }
 
 static hx_id read_statement(parser *p)
 {
-    hx_formula *f = &p->f;
+    hx_formula_reader *f = &p->f;
     if (!sees_name(f))
         return hx_formula_expected(f, "a name for the result, as in `y = a * b`");
     hx_formula_token name = f->token;
@@ -285,7 +285,7 @@ static hx_status declare(parser *p, const hx_formula_variable *variable)
 
 static hx_status read_formula(parser *p)
 {
-    hx_formula *f = &p->f;
+    hx_formula_reader *f = &p->f;
     for (size_t i = 0; i < f->options.variable_count; i++)
         HX_TRY(declare(p, &f->options.variables[i]));
     for (hx_formula_advance(f); f->token.kind != HX_FORMULA_END;)

@@ -27,7 +27,7 @@ typedef struct hx_formula_token {
     double number;
 } hx_formula_token;
 
-typedef struct hx_formula {
+typedef struct hx_formula_reader {
     const char *next; /* after the token */
     hx_formula_place next_place;
     hx_formula_token token;
@@ -40,17 +40,17 @@ typedef struct hx_formula {
     hx_emitter e;
     hx_label origin;
     hx_formula_place place; /* of the operation that is being added */
-} hx_formula;
+} hx_formula_reader;
 
 /* ---- formula_lexer.c ---- */
 
-void hx_formula_advance(hx_formula *f);
-bool hx_formula_sees(const hx_formula *f, const char *mark);
-bool hx_formula_accept(hx_formula *f, const char *mark);
+void hx_formula_advance(hx_formula_reader *f);
+bool hx_formula_sees(const hx_formula_reader *f, const char *mark);
+bool hx_formula_accept(hx_formula_reader *f, const char *mark);
 
 /* Each puts the place before the error, and gives HX_NONE. */
 hx_id hx_formula_locate(hx_formula_place place);
-hx_id hx_formula_expected(const hx_formula *f, const char *what);
+hx_id hx_formula_expected(const hx_formula_reader *f, const char *what);
 #define hx_formula_fail(place, ...) \
     (hx_set_error(HX_ERROR_ARGUMENT, __VA_ARGS__), hx_formula_locate(place))
 
@@ -59,7 +59,7 @@ hx_id hx_formula_expected(const hx_formula *f, const char *what);
 #define HX_ROWS_ARGUMENT (HX_NONE - 1) /* the word `rows`, in place of an axis */
 
 /* An operator is a function that is named by its mark: "+", "<=" or "[". */
-hx_id hx_formula_call(hx_formula *f, const char *name, const hx_id *arguments, size_t count);
+hx_id hx_formula_call(hx_formula_reader *f, const char *name, const hx_id *arguments, size_t count);
 
 /* ---- formula_shapes.c, likewise ---- */
 
@@ -67,7 +67,7 @@ hx_id hx_formula_call(hx_formula *f, const char *name, const hx_id *arguments, s
 
 /* A function with its arguments. */
 typedef struct hx_formula_use {
-    hx_formula *f;
+    hx_formula_reader *f;
     const hx_emitter *e;
     const char *name;
     hx_semantic_code code;
@@ -76,19 +76,19 @@ typedef struct hx_formula_use {
 } hx_formula_use;
 
 /* 1 if a table's rows come before its own axes. */
-size_t hx_formula_lead(const hx_formula *f, hx_id id);
+size_t hx_formula_lead(const hx_formula_reader *f, hx_id id);
 
-size_t hx_formula_rank(const hx_formula *f, hx_id id);
-bool hx_formula_number(const hx_formula *f, hx_id id, const char *what, double *out);
+size_t hx_formula_rank(const hx_formula_reader *f, hx_id id);
+bool hx_formula_number(const hx_formula_reader *f, hx_id id, const char *what, double *out);
 
 /* Puts an axis of 1 before own axis `axis`; or takes that axis away. */
-hx_id hx_formula_with_axis(hx_formula *f, hx_id x, size_t axis, bool adds);
+hx_id hx_formula_with_axis(hx_formula_reader *f, hx_id x, size_t axis, bool adds);
 
-hx_id hx_formula_combine(hx_formula *f, hx_semantic_code code, hx_id a, hx_id b,
+hx_id hx_formula_combine(hx_formula_reader *f, hx_semantic_code code, hx_id a, hx_id b,
                          const hx_attribute *attributes);
 
 /* An own axis, as the operation counts it. */
-bool hx_formula_axis(const hx_formula *f, hx_id x, hx_id given, hx_attribute *out);
+bool hx_formula_axis(const hx_formula_reader *f, hx_id x, hx_id given, hx_attribute *out);
 
 hx_id hx_formula_optional(const hx_formula_use *a, size_t index);
 hx_id hx_formula_roll(const hx_formula_use *a);
@@ -98,7 +98,7 @@ hx_id hx_formula_to_shape(const hx_formula_use *a);
 hx_id hx_formula_join(const hx_formula_use *a);
 
 /* One index or slice, of the own axis `axis`. Bounds are constants, or HX_NONE if left out. */
-hx_id hx_formula_index(hx_formula *f, hx_id x, size_t axis, hx_id index);
-hx_id hx_formula_slice(hx_formula *f, hx_id x, size_t axis, const hx_id bounds[3]);
+hx_id hx_formula_index(hx_formula_reader *f, hx_id x, size_t axis, hx_id index);
+hx_id hx_formula_slice(hx_formula_reader *f, hx_id x, size_t axis, const hx_id bounds[3]);
 
 #endif

@@ -7,7 +7,7 @@
 
 /* ---- Sums ---- */
 
-static hx_id over_rows(hx_formula *f, hx_semantic_code code, hx_id x)
+static hx_id over_rows(hx_formula_reader *f, hx_semantic_code code, hx_id x)
 {
     if (hx_per_sample(hx_type_of(f->e.to, x))) {
         f->needs_table = f->options.max_rows > 0;
@@ -22,7 +22,7 @@ static hx_id over_rows(hx_formula *f, hx_semantic_code code, hx_id x)
 }
 
 /* With no axis: over a vector's own axes, and over the rows of a single number. */
-static hx_id add_up(hx_formula *f, hx_semantic_code code, hx_id x, hx_id given)
+static hx_id add_up(hx_formula_reader *f, hx_semantic_code code, hx_id x, hx_id given)
 {
     if (x == HX_NONE)
         return x;
@@ -48,7 +48,7 @@ static hx_id sum(const hx_formula_use *a)
 /* As the mean of squares about the mean, whose range is not negative. */
 static hx_id variance(const hx_formula_use *a)
 {
-    hx_formula *f = a->f;
+    hx_formula_reader *f = a->f;
     hx_id x = a->arguments[0], given = hx_formula_optional(a, 1),
           mean = add_up(f, HX_SEM_MEAN, x, given);
     hx_attribute axis;
@@ -77,7 +77,7 @@ static hx_id dot(const hx_formula_use *a)
 /* Rows on the right make a stack of matrices, so vectors become matrices meanwhile. */
 static hx_id matmul(const hx_formula_use *a)
 {
-    hx_formula *f = a->f;
+    hx_formula_reader *f = a->f;
     hx_id x = a->arguments[0], y = a->arguments[1];
     size_t left = hx_formula_rank(f, x), right = hx_formula_rank(f, y);
     if (left == 0 || right == 0 || left + right == 2)
@@ -252,7 +252,7 @@ static const struct function *find_function(const char *name)
                         hx_text_so_far(known));
 }
 
-hx_id hx_formula_call(hx_formula *f, const char *name, const hx_id *arguments, size_t count)
+hx_id hx_formula_call(hx_formula_reader *f, const char *name, const hx_id *arguments, size_t count)
 {
     const struct function *function = find_function(name);
     if (!function)

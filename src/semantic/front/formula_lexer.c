@@ -13,7 +13,7 @@ hx_id hx_formula_locate(hx_formula_place place)
     return HX_NONE;
 }
 
-hx_id hx_formula_expected(const hx_formula *f, const char *what)
+hx_id hx_formula_expected(const hx_formula_reader *f, const char *what)
 {
     const hx_formula_token *token = &f->token;
     if (token->kind == HX_FORMULA_BAD)
@@ -24,7 +24,7 @@ hx_id hx_formula_expected(const hx_formula *f, const char *what)
     return hx_formula_fail(token->place, "expected %s, not `%s`", what, token->text);
 }
 
-static void move(hx_formula *f, size_t bytes)
+static void move(hx_formula_reader *f, size_t bytes)
 {
     for (; bytes > 0; bytes--, f->next++) {
         f->next_place.column += (*f->next & 0xC0) != 0x80;
@@ -33,13 +33,13 @@ static void move(hx_formula *f, size_t bytes)
     }
 }
 
-static void refuse(hx_formula *f, const char *flaw)
+static void refuse(hx_formula_reader *f, const char *flaw)
 {
     f->token.kind = HX_FORMULA_BAD;
     (void)hx_formula_fail(f->token.place, "%s", flaw);
 }
 
-static void take(hx_formula *f, hx_formula_token_kind kind, size_t bytes)
+static void take(hx_formula_reader *f, hx_formula_token_kind kind, size_t bytes)
 {
     _Static_assert(HX_MAX_SEMANTIC_NAME == 255, "the message below");
     if (bytes > HX_MAX_SEMANTIC_NAME) {
@@ -52,7 +52,7 @@ static void take(hx_formula *f, hx_formula_token_kind kind, size_t bytes)
 }
 
 /* The IR's reader does not depend on the locale. It wants a digit before the point. */
-static void read_number(hx_formula *f)
+static void read_number(hx_formula_reader *f)
 {
     size_t bytes = strspn(f->next, DIGITS "." LETTERS);
     if (strchr("eE", f->next[bytes - 1]) && (f->next[bytes] == '+' || f->next[bytes] == '-'))
@@ -70,7 +70,7 @@ static void read_number(hx_formula *f)
 }
 
 /* A quote within the name is doubled, as in CSV. */
-static void read_quoted(hx_formula *f)
+static void read_quoted(hx_formula_reader *f)
 {
     const char quote = *f->next, *at = f->next + 1;
     size_t length = 0;
@@ -87,7 +87,7 @@ static void read_quoted(hx_formula *f)
     }
 }
 
-static void read_mark(hx_formula *f)
+static void read_mark(hx_formula_reader *f)
 {
     char c = *f->next;
     bool is_pair = (c == '*' && f->next[1] == '*') || (strchr("<>=", c) && f->next[1] == '=');
@@ -96,7 +96,7 @@ static void read_mark(hx_formula *f)
     take(f, HX_FORMULA_MARK, is_pair ? 2 : 1);
 }
 
-void hx_formula_advance(hx_formula *f)
+void hx_formula_advance(hx_formula_reader *f)
 {
     if (f->token.kind == HX_FORMULA_BAD)
         return;
@@ -123,12 +123,12 @@ void hx_formula_advance(hx_formula *f)
                "\"quotes\"");
 }
 
-bool hx_formula_sees(const hx_formula *f, const char *mark)
+bool hx_formula_sees(const hx_formula_reader *f, const char *mark)
 {
     return f->token.kind == HX_FORMULA_MARK && strcmp(f->token.text, mark) == 0;
 }
 
-bool hx_formula_accept(hx_formula *f, const char *mark)
+bool hx_formula_accept(hx_formula_reader *f, const char *mark)
 {
     bool found = hx_formula_sees(f, mark);
     if (found)

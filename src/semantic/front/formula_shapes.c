@@ -3,17 +3,17 @@
 
 #include <math.h>
 
-size_t hx_formula_lead(const hx_formula *f, hx_id id)
+size_t hx_formula_lead(const hx_formula_reader *f, hx_id id)
 {
     return hx_has_rows(hx_type_of(f->e.to, id));
 }
 
-size_t hx_formula_rank(const hx_formula *f, hx_id id)
+size_t hx_formula_rank(const hx_formula_reader *f, hx_id id)
 {
     return hx_type_of(f->e.to, id)->batch.rank - hx_formula_lead(f, id);
 }
 
-bool hx_formula_number(const hx_formula *f, hx_id id, const char *what, double *out)
+bool hx_formula_number(const hx_formula_reader *f, hx_id id, const char *what, double *out)
 {
     const hx_dense *dense = hx_constant_of(f->e.to, id);
     *out = dense ? dense->numbers[0] : 0;
@@ -21,7 +21,7 @@ bool hx_formula_number(const hx_formula *f, hx_id id, const char *what, double *
            hx_fail_false(HX_ERROR_ARGUMENT, "%s must be one constant number", what);
 }
 
-static bool read_integer(const hx_formula *f, hx_id id, const char *what, int64_t *out)
+static bool read_integer(const hx_formula_reader *f, hx_id id, const char *what, int64_t *out)
 {
     double number;
     bool is_whole = hx_formula_number(f, id, what, &number) && number == floor(number) &&
@@ -31,7 +31,7 @@ static bool read_integer(const hx_formula *f, hx_id id, const char *what, int64_
            hx_fail_false(HX_ERROR_ARGUMENT, "%s must be a constant whole number below 2^31", what);
 }
 
-hx_id hx_formula_with_axis(hx_formula *f, hx_id x, size_t axis, bool adds)
+hx_id hx_formula_with_axis(hx_formula_reader *f, hx_id x, size_t axis, bool adds)
 {
     if (x == HX_NONE)
         return x;
@@ -49,14 +49,14 @@ hx_id hx_formula_with_axis(hx_formula *f, hx_id x, size_t axis, bool adds)
 }
 
 /* Broadcasting would otherwise line a table's rows up with an own axis of the other operand. */
-static hx_id with_rank(hx_formula *f, hx_id x, size_t rank)
+static hx_id with_rank(hx_formula_reader *f, hx_id x, size_t rank)
 {
     while (x != HX_NONE && hx_formula_lead(f, x) && hx_formula_rank(f, x) < rank)
         x = hx_formula_with_axis(f, x, 0, true);
     return x;
 }
 
-hx_id hx_formula_combine(hx_formula *f, hx_semantic_code code, hx_id a, hx_id b,
+hx_id hx_formula_combine(hx_formula_reader *f, hx_semantic_code code, hx_id a, hx_id b,
                          const hx_attribute *attributes)
 {
     if (a == HX_NONE || b == HX_NONE)
@@ -66,7 +66,7 @@ hx_id hx_formula_combine(hx_formula *f, hx_semantic_code code, hx_id a, hx_id b,
     return hx_emit(&f->e, &(hx_op){hx_semantic_ops[code], operands, 2, .attributes = attributes});
 }
 
-bool hx_formula_axis(const hx_formula *f, hx_id x, hx_id given, hx_attribute *out)
+bool hx_formula_axis(const hx_formula_reader *f, hx_id x, hx_id given, hx_attribute *out)
 {
     int64_t axis = -1, rank = (int64_t)hx_formula_rank(f, x);
     if (given != HX_NONE && !read_integer(f, given, "the axis", &axis))
@@ -112,7 +112,7 @@ hx_id hx_formula_to_shape(const hx_formula_use *a)
                          (hx_attribute[]){hx_borrowed(&shape, sizeof shape), hx_integer(0)});
 }
 
-static bool read_extent(const hx_formula *f, hx_id x, size_t axis, int64_t *extent)
+static bool read_extent(const hx_formula_reader *f, hx_id x, size_t axis, int64_t *extent)
 {
     if (axis >= hx_formula_rank(f, x))
         return hx_fail_false(HX_ERROR_ARGUMENT, "the value has no axis left for this subscript");
@@ -120,14 +120,15 @@ static bool read_extent(const hx_formula *f, hx_id x, size_t axis, int64_t *exte
     return true;
 }
 
-static hx_id take(hx_formula *f, hx_id x, size_t axis, int64_t start, int64_t count, int64_t step)
+static hx_id take(hx_formula_reader *f, hx_id x, size_t axis, int64_t start, int64_t count,
+                  int64_t step)
 {
     return hx_emit_unary(&f->e, HX_SEM_SLICE, x,
                          (hx_attribute[]){hx_integer((int64_t)(hx_formula_lead(f, x) + axis)),
                                           hx_integer(start), hx_integer(count), hx_integer(step)});
 }
 
-hx_id hx_formula_index(hx_formula *f, hx_id x, size_t axis, hx_id index)
+hx_id hx_formula_index(hx_formula_reader *f, hx_id x, size_t axis, hx_id index)
 {
     int64_t extent, at;
     if (!read_extent(f, x, axis, &extent) || !read_integer(f, index, "an index", &at))
@@ -139,7 +140,7 @@ hx_id hx_formula_index(hx_formula *f, hx_id x, size_t axis, hx_id index)
 }
 
 /* As Python's. */
-hx_id hx_formula_slice(hx_formula *f, hx_id x, size_t axis, const hx_id bounds[3])
+hx_id hx_formula_slice(hx_formula_reader *f, hx_id x, size_t axis, const hx_id bounds[3])
 {
     int64_t extent, step = 1;
     if (!read_extent(f, x, axis, &extent) ||
@@ -160,7 +161,7 @@ hx_id hx_formula_slice(hx_formula *f, hx_id x, size_t axis, const hx_id bounds[3
 }
 
 /* A value that is the same for all rows gets them by adding a 0 that has them. */
-static hx_id with_rows_of(hx_formula *f, hx_id x, hx_id table)
+static hx_id with_rows_of(hx_formula_reader *f, hx_id x, hx_id table)
 {
     while (table != HX_NONE && hx_formula_rank(f, table) > 0)
         table = hx_formula_with_axis(f, take(f, table, 0, 0, 1, 1), 0, false);
@@ -169,7 +170,7 @@ static hx_id with_rows_of(hx_formula *f, hx_id x, hx_id table)
 
 hx_id hx_formula_join(const hx_formula_use *a)
 {
-    hx_formula *f = a->f;
+    hx_formula_reader *f = a->f;
     HX_LOCAL hx_id *parts = hx_allocate(a->count, sizeof *parts);
     if (!parts)
         return HX_NONE;

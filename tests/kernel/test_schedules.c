@@ -210,7 +210,7 @@ static void waiting_values_cut_a_job(void **state)
     rig *on = rig_create(10, word_bits_of(state), 3);
     for (size_t count = 4; count <= 16; count *= 4) {
         mirror *m = mirror_create(on, 1);
-        twin values[16];
+        twin values[16] = {0};
         for (size_t i = 0; i < count; i++)
             values[i] = twin_negate(twin_input(m, ROWS));
         twin result = values[0];

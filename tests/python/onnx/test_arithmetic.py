@@ -105,6 +105,7 @@ def test_gemm_of_whole_matrices(flip_a, flip_b):
     g.check(y, shapes=shapes, max_error=1e-3)
 
 
+@pytest.mark.skipif(onnx.defs.onnx_opset_version() < 29, reason="this onnx is older than opset 29")
 @pytest.mark.parametrize("flipped", [0, 1])
 def test_gemm_of_any_rank_from_opset_29(flipped):
     g = Graph(opset=29)

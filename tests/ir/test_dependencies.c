@@ -234,6 +234,7 @@ static void rules_read_attributes_and_domains(void **state)
     assert_reads("", ON("!fresh", "%y = 'ckks.rotate'(%x, %k)"), 0, 0, "rmm?");
     assert_reads("", ON("!fresh", "%y = 'ckks.rotate'(%x, %k)"), 0, 1, "?mm?");
     assert_reads("", ON("!fresh", PART "%y = 'rns.automorphism'(%a) {element = 1}"), 0, 0, "?ee?");
+    assert_reads("", ON("!fresh", "%y = 'control.transfer'(%x) {device = 'cpu'}"), 0, 0, "eeee");
     assert_reads("", ON("!fresh", "%y = 'other.thing'(%x) : (!fresh) -> !fresh"), 0, 0, "????");
 
     const char *broadcast = PROGRAM(

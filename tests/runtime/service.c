@@ -68,7 +68,7 @@ hx_value *run_on(const service *s, hx_runner *runner, const hx_value *x)
     return first_of(hx_run(runner, VALUES(x), s->keys));
 }
 
-size_t counted(standin_counter counter)
+size_t driver_count(standin_counter counter)
 {
     size_t (*count)(standin_counter);
     find_driver_function(&count, "standin_count");

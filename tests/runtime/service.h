@@ -46,7 +46,7 @@ hx_value *eagerly(const service *s, const hx_value *x);
     } while (0)
 
 /* Only on the stand-in. */
-size_t counted(standin_counter counter);
+size_t driver_count(standin_counter counter);
 
 /* Of the stand-in or of the real one. */
 void find_driver_function(void *pointer, const char *name);

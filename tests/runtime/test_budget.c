@@ -190,7 +190,7 @@ static hx_values *random_arguments(int64_t trips)
 
 static size_t sent_so_far(void)
 {
-    return counted(STANDIN_PINNED_BYTES) + counted(STANDIN_PAGEABLE_BYTES);
+    return driver_count(STANDIN_PINNED_BYTES) + driver_count(STANDIN_PAGEABLE_BYTES);
 }
 
 /* In the debug mode the host waits for each launch alone, which shows one that does not wait for
@@ -373,15 +373,16 @@ static void memory_is_pinned_once_and_need_not_be(void **state)
         refuse_pins(false);
         assert_int_equal(hx_runner_memory(runner)->moved_pinned, 0);
     }
-    size_t pins = refuse_pins ? counted(STANDIN_PINS) : 0;
+    size_t pins = refuse_pins ? driver_count(STANDIN_PINS) : 0;
     assert_serves(runner, x, own.keys);
-    size_t pinned = refuse_pins ? counted(STANDIN_PINNED_BYTES) : 0;
+    size_t pinned = refuse_pins ? driver_count(STANDIN_PINNED_BYTES) : 0;
     assert_serves(runner, x, own.keys);
     const hx_memory_use *use = hx_runner_memory(runner);
     assert_true(use->moved > 0 && use->moved_pinned == use->moved);
     if (refuse_pins) {
-        assert_in_range(counted(STANDIN_PINS) - pins, 2, 3); /* two keys, and perhaps the input */
-        assert_int_equal(counted(STANDIN_PINNED_BYTES) - pinned, use->moved);
+        assert_in_range(driver_count(STANDIN_PINS) - pins, 2,
+                        3); /* two keys, and perhaps the input */
+        assert_int_equal(driver_count(STANDIN_PINNED_BYTES) - pinned, use->moved);
     }
     HX_AUTO hx_keys *moved = hx_keys_to(own.keys, gpu); /* pinned keys, and their neighbours */
     assert_serves(runner, x, moved);

@@ -44,24 +44,24 @@ static void branches_overlap_and_only_moved_nodes_are_patched(void **state)
     need_gpu(true);
     HX_AUTO hx_runner *runner = service_runner(&s, NULL);
     REQUEST r = request_of(&s);
-    size_t nodes = counted(STANDIN_NODES), choices = counted(STANDIN_CHOICES);
-    size_t launches = counted(STANDIN_LAUNCHES), patches = counted(STANDIN_PATCHES);
+    size_t nodes = driver_count(STANDIN_NODES), choices = driver_count(STANDIN_CHOICES);
+    size_t launches = driver_count(STANDIN_LAUNCHES), patches = driver_count(STANDIN_PATCHES);
     HX_AUTO hx_value *first = run_on(&s, runner, r.x);
     assert_words(first, r.expected);
-    size_t count = counted(STANDIN_NODES) - nodes;
+    size_t count = driver_count(STANDIN_NODES) - nodes;
     assert_true(count > 4);
-    assert_true(counted(STANDIN_CHOICES) - choices >= (count - 2) / 2);
+    assert_true(driver_count(STANDIN_CHOICES) - choices >= (count - 2) / 2);
 
     HX_AUTO hx_value *second = run_on(&s, runner, r.x); /* only the last sum writes elsewhere */
     assert_words(second, r.expected);
-    assert_int_equal(counted(STANDIN_PATCHES), patches + 1);
-    assert_int_equal(counted(STANDIN_NODES), nodes + count);
-    assert_int_equal(counted(STANDIN_LAUNCHES), launches);
+    assert_int_equal(driver_count(STANDIN_PATCHES), patches + 1);
+    assert_int_equal(driver_count(STANDIN_NODES), nodes + count);
+    assert_int_equal(driver_count(STANDIN_LAUNCHES), launches);
 
     assert_ok(hx_runner_configure(runner, HX_RUNNER_OPTIONS(.no_graphs = true)));
     hx_release(run_on(&s, runner, r.x));
-    assert_int_equal(counted(STANDIN_LAUNCHES), launches + count);
-    assert_int_equal(counted(STANDIN_NODES), nodes + count);
+    assert_int_equal(driver_count(STANDIN_LAUNCHES), launches + count);
+    assert_int_equal(driver_count(STANDIN_NODES), nodes + count);
 }
 
 static void eager_calls_and_runners_feed_each_other(void **state)
@@ -127,14 +127,14 @@ static void independent_runners_never_wait_for_each_other(void **state)
     HX_AUTO hx_runner *other = service_runner(&s, NULL);
     REQUEST r = request_of(&s);
     assert_ok(hx_device_trim(s.device));
-    size_t waits = counted(STANDIN_WAITS);
+    size_t waits = driver_count(STANDIN_WAITS);
     for (int round = 0; round < 3; round++) {
         HX_AUTO hx_value *first = run_on(&s, one, r.x);
         HX_AUTO hx_value *second = run_on(&s, other, r.x);
         assert_made(second);
         hx_release_variable(&first); /* so that the newest idle block is the other's */
     }
-    assert_int_equal(counted(STANDIN_WAITS), waits);
+    assert_int_equal(driver_count(STANDIN_WAITS), waits);
     assert_ok(hx_runner_wait(other));
     assert_int_equal(pending(), 3);
     assert_ok(hx_synchronize(s.device));
@@ -165,7 +165,7 @@ static void an_upload_passes_the_run_before_it(void **state)
     HX_AUTO hx_runner *runner = service_runner(&s, NULL);
     request requests[3] = {request_of(&s), request_of(&s), request_of(&s)};
     hx_value *copies[3];
-    size_t patches = cuda_is_standin() ? counted(STANDIN_PATCHES) : 0;
+    size_t patches = cuda_is_standin() ? driver_count(STANDIN_PATCHES) : 0;
     assert_ok(hx_runner_upload(runner, 0, requests[0].on_host));
     for (size_t i = 0; i < 3; i++) {
         assert_ok(hx_runner_replay(runner, s.keys));
@@ -173,7 +173,7 @@ static void an_upload_passes_the_run_before_it(void **state)
         const hx_value *output = hx_runner_output(runner, 0);
         copies[i] = hx_add(s.p.engine, output, output);
     }
-    assert_true(!cuda_is_standin() || counted(STANDIN_PATCHES) == patches);
+    assert_true(!cuda_is_standin() || driver_count(STANDIN_PATCHES) == patches);
     for (size_t i = 0; i < 3; i++) {
         HX_AUTO hx_value *twice = hx_add(s.p.engine, requests[i].expected, requests[i].expected);
         assert_words(copies[i], twice);
@@ -181,12 +181,12 @@ static void an_upload_passes_the_run_before_it(void **state)
     }
 
     if (cuda_is_standin()) {
-        size_t choices = counted(STANDIN_CHOICES);
+        size_t choices = driver_count(STANDIN_CHOICES);
         assert_ok(hx_runner_replay(runner, s.keys));
         assert_ok(hx_runner_upload(runner, 0, requests[1].on_host));
         /* This one waits until that one has landed, for which the graph need not have run. */
         assert_ok(hx_runner_upload(runner, 0, requests[2].on_host));
-        assert_int_equal(counted(STANDIN_CHOICES), choices);
+        assert_int_equal(driver_count(STANDIN_CHOICES), choices);
         assert_words(hx_runner_output(runner, 0), requests[0].expected);
     }
     for (size_t i = 0; i < 3; i++)
@@ -218,10 +218,10 @@ static void the_callers_stream_carries_the_work(void **state)
     HX_AUTO hx_value *twice = hx_add(s.p.engine, r.on_host, r.on_host);
     HX_AUTO hx_value *expected = eagerly(&s, twice);
     HX_AUTO hx_value *x = hx_add(s.p.engine, r.x, r.x);
-    size_t choices = cuda_is_standin() ? counted(STANDIN_CHOICES) : 0;
+    size_t choices = cuda_is_standin() ? driver_count(STANDIN_CHOICES) : 0;
     HX_AUTO hx_value *first = run_on(&s, runner, x);
     assert_int_equal(hx_driver.stream_synchronize(stream), 0);
-    assert_true(!cuda_is_standin() || counted(STANDIN_CHOICES) > choices);
+    assert_true(!cuda_is_standin() || driver_count(STANDIN_CHOICES) > choices);
     HX_AUTO hx_value *second = run_on(&s, runner, r.x);
     close_stream(stream);
     assert_words(first, expected);

@@ -2,6 +2,7 @@
 #include "runtime/service.h"
 
 #include "base/json.h"
+#include "support/ir.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -203,6 +204,22 @@ static void source_needs_no_gpu(void)
     service_close(&s);
 }
 
+static void source_has_the_kernels_of_tensors(void)
+{
+    party p = party_of_config(&nested_32);
+    HX_AUTO hx_program *program =
+        parse_ir(p.engine, PROGRAM("^bb0(%x: tensor<8xf64>): %a = 'tensor.multiply'(%x, %x) "
+                                   "%b = 'tensor.add'(%a, %x) 'heliox.yield'(%b)"));
+    HX_AUTO hx_plan *apart = hx_link(p.engine, program), *fused = hx_compile(p.engine, program);
+    HX_AUTO hx_text *two = hx_plan_source(apart, "cuda"), *one = hx_plan_source(fused, "cuda");
+    HX_AUTO hx_text *none = hx_plan_source(fused, "cpu");
+    assert_made(two && one && none ? one : NULL);
+    assert_int_equal(occurrences(two, "__global__"), 2);
+    assert_int_equal(occurrences(one, "__global__"), 1);
+    assert_int_equal(occurrences(none, "__global__"), 0);
+    party_free(&p);
+}
+
 static const char *(*open_range)(void);
 
 static void expect_range(const hx_launch *launch, void *context)
@@ -248,6 +265,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         isolated_test(source_needs_no_gpu),
+        isolated_test(source_has_the_kernels_of_tensors),
         isolated_test(each_launch_has_a_range),
         isolated_test(without_nvtx_nothing_is_missed),
         cmocka_unit_test(hooks_profiles_and_source_agree_on_the_launches),

@@ -11,7 +11,8 @@ def rotate_sum(editor: hx.Editor, left: hx.Operation, right: hx.Operation, *_: o
     """A replacement is an ordinary function of Values, and is recorded."""
     a, key = map(editor.symbol, left.operands)
     b = editor.symbol(right.operands[0])
-    return a.engine.call("ckks.rotate", a + b, key)[0]
+    rotated: hx.Value = a.engine.call("ckks.rotate", a + b, key)[0]
+    return rotated
 
 
 def factor_rotations(editor: hx.Editor) -> None:
